@@ -1,0 +1,98 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errname
+    - errorlint
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - intrange
+    - lll
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gocognit:
+      min-complexity: 25
+    lll:
+      line-length: 120
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # The import rule. docs/architecture.md draws it.
+    depguard:
+      rules:
+        libraries:
+          files:
+            - "${base-path}/internal/**"
+            - "!${base-path}/internal/engine/**"
+            - "!${base-path}/internal/milltest/**"
+          deny:
+            - {pkg: github.com/rowmill/rowmill/dag, desc: libraries know nothing of DAGs}
+            - {pkg: github.com/rowmill/rowmill/specs, desc: libraries know nothing of specs}
+            - {pkg: github.com/rowmill/rowmill/internal/engine, desc: the engine stands above the libraries}
+        specs:
+          files: ["${base-path}/specs/**"]
+          deny:
+            - {pkg: github.com/rowmill/rowmill/dag, desc: dag imports specs}
+        below-the-engine:
+          files:
+            - "${base-path}/specs/**"
+            - "${base-path}/dag/**"
+            - "${base-path}/modules/**"
+            - "${base-path}/sinks/**"
+          deny:
+            - {pkg: github.com/rowmill/rowmill/internal/engine, desc: a module gets its services through dag}
+            - {pkg: github.com/rowmill/rowmill/internal/lake, desc: only the engine touches the lake}
+            - {pkg: github.com/rowmill/rowmill/internal/duck, desc: a module gets SQL from its planner}
+        below-pipelines:
+          files:
+            - "$all"
+            - "!${base-path}/cmd/**"
+            - "!${base-path}/bench/**"
+            - "!${base-path}/pipelines/**"
+            - "!${base-path}/internal/milltest/**"
+          deny:
+            - {pkg: github.com/rowmill/rowmill/pipelines, desc: only commands and users' programs run pipelines}
+        no-module-by-name:
+          files:
+            - "$all"
+            - "!$test"
+            - "!${base-path}/cmd/**"
+            - "!${base-path}/bench/**"
+            - "!${base-path}/modules/**"
+            - "!${base-path}/sinks/**"
+            - "!${base-path}/internal/milltest/**"
+          deny:
+            - {pkg: github.com/rowmill/rowmill/modules, desc: take a registry instead}
+            - {pkg: github.com/rowmill/rowmill/sinks, desc: take a registry instead}
+  exclusions:
+    presets:
+      - std-error-handling
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable:
+    - gofumpt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - github.com/rowmill/rowmill

@@ -1,0 +1,18 @@
+// Package dag is the contract between a module and the engine that runs it.
+//
+// A module declares its options in a struct, and turns them into one of a few shapes: [Source], [Map], [Group],
+// [Select], [Whole] or [Sink]. The engine owns everything else: threads, memory, files, counting and commits.
+//
+// Every function in a shape must keep three rules. The engine cannot check them, and a broken one shows as output
+// that differs from run to run.
+//
+//   - It is pure. Its result depends on its arguments and the step's options alone: not on the clock, and not on
+//     where one batch ends and the next begins. The engine stores results and uses them again.
+//   - It is safe to call from many goroutines at once.
+//   - It changes nothing that it was handed.
+//
+// Arrow data belongs to the garbage collector. Build it with memory.DefaultAllocator; nothing needs a Release.
+//
+// The interfaces here are implemented by the engine alone, and may gain methods. The structs may gain fields, so
+// fill them by name.
+package dag

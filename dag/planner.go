@@ -1,0 +1,79 @@
+package dag
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/specs"
+)
+
+// Planner gives a module what it needs to plan one step.
+//
+// Its methods do not fail. One that is handed a mistake records it and returns a stand-in, and the step never runs.
+type Planner interface {
+	// Scope describes the step's input. A source, and a module with [Separate] inputs, has no columns in it.
+	Scope
+
+	// Errorf records a mistake at an option, named by its path, such as "threshold" or "rules.0.fraction". An
+	// option that the spec does not have stands for the nearest one above it, and in the end for the step.
+	Errorf(option, format string, args ...any)
+
+	// Table returns another step's rows, as a side input. They are complete before any of this step's work starts.
+	Table(step specs.StepRef) Table
+
+	// Query binds a SELECT over the step's [Separate] inputs, each a table named by its step's id, and returns the
+	// shape that runs it.
+	Query(query specs.Expr) *Whole
+
+	// Dataset returns a source of the rows of NAME or NAME@VERSION in the lake. The option is where a mistake goes.
+	Dataset(option, ref string) *Source
+
+	// Survey calls look for the pieces 0 to n-1 of a source's input, in parallel, and returns what each found. A
+	// check may survey only the first few, so the result can be shorter than n, though not empty unless n is 0.
+	Survey(ctx context.Context, n int, look func(ctx context.Context, piece int) ([]byte, error)) ([][]byte, error)
+
+	// DependsOn declares something besides the options and the input that the step's result depends on, such as
+	// the hash of a file that Plan read. Stored work is used again only while it stays the same.
+	DependsOn(fingerprint string)
+
+	// HoldsSecrets declares that the step's input must not outlive the run: work files made above this step are
+	// never used again, and are deleted when the run ends.
+	HoldsSecrets()
+}
+
+// Scope is a set of columns that options can refer to.
+type Scope interface {
+	// Schema returns the columns.
+	Schema() *arrow.Schema
+
+	// Column returns the position of the named column, or -1 after recording that there is none.
+	Column(column specs.Column) int
+
+	// Expr binds an expression of any type. Condition binds one that must be true or false, and yields an
+	// *array.Boolean. Text binds one of any type and yields it as an *array.String; nested values become JSON.
+	Expr(expr specs.Expr) Expr
+	Condition(expr specs.Expr) Expr
+	Text(expr specs.Expr) Expr
+}
+
+// Expr is an expression that is bound to a scope's columns.
+type Expr interface {
+	// Type is the type of the arrays that Eval returns.
+	Type() arrow.DataType
+
+	// Columns names the columns that Eval reads. It is never nil.
+	Columns() []string
+
+	// Eval returns one value for each row. A bare column costs nothing; anything else costs a millisecond or more
+	// for each call, so call it on whole batches.
+	Eval(ctx context.Context, rows arrow.RecordBatch) (arrow.Array, error)
+}
+
+// Table is all the rows of another step.
+type Table interface {
+	Scope
+
+	// Scan calls visit with each batch in order. It works only while the step runs, not during Plan.
+	Scan(ctx context.Context, visit func(arrow.RecordBatch) error) error
+}

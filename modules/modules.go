@@ -1,0 +1,21 @@
+// Package modules lists Rowmill's built-in sources and transformations.
+package modules
+
+import "github.com/rowmill/rowmill/dag"
+
+// All returns the built-in modules other than sinks, in the order in which the reference lists them.
+func All() []dag.Module {
+	return []dag.Module{
+		// Files.
+
+		// Trajectories.
+
+		// Shaping.
+
+		// Text.
+
+		// Duplicates and contamination.
+
+		// Sampling.
+	}
+}

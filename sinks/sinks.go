@@ -1,0 +1,9 @@
+// Package sinks lists Rowmill's built-in sinks.
+package sinks
+
+import "github.com/rowmill/rowmill/dag"
+
+// All returns the built-in sinks, in the order in which the reference lists them.
+func All() []dag.Module {
+	return []dag.Module{}
+}
