@@ -1,0 +1,180 @@
+package trajectory
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/layout"
+)
+
+// The columns that other packages name.
+const (
+	IDColumn            = "trajectory_id"
+	TenantColumn        = "tenant_id"
+	TaskColumn          = "task_id"
+	TaskRunColumn       = "task_run_id"
+	MessagesColumn      = "messages"
+	ToolsColumn         = "tools"
+	OutcomeColumn       = "outcome"
+	OutcomeSourceColumn = "outcome_source"
+)
+
+// Schema returns the columns of trajectories, `_id` first.
+func Schema() *arrow.Schema { return table.Schema() }
+
+// Is reports whether rows of that schema are trajectories, which is so if they have the message tree. Any other
+// column may have been removed.
+func Is(schema *arrow.Schema) bool {
+	if Check(schema, MessagesColumn) != nil {
+		return false
+	}
+
+	list, ok := schema.Field(columns.Index(schema, MessagesColumn)).Type.(*arrow.ListType)
+	if !ok {
+		return false
+	}
+
+	message, ok := list.Elem().(*arrow.StructType)
+	if !ok {
+		return false
+	}
+
+	for _, name := range []string{"parent", "role", "content", "generated"} {
+		if _, found := message.FieldIdx(name); !found {
+			return false
+		}
+	}
+
+	return true
+}
+
+// Check returns an error if one of the named columns of [Schema] is missing, or has a type that cannot be read.
+func Check(schema *arrow.Schema, names ...string) error { return table.Check(schema, names...) }
+
+// Append adds a trajectory to a builder whose first columns are those of [Schema].
+func Append(out *array.RecordBuilder, t *Trajectory) { table.Append(out, t) }
+
+// Reader reads trajectories from a batch. The strings that it returns share the batch's memory.
+type Reader struct {
+	read func(int, *Trajectory)
+}
+
+// NewReader returns a reader of the named columns of [Schema], or of all if none is named. It costs only what those
+// columns cost. Columns that the batch lacks read as unknown.
+func NewReader(rows arrow.RecordBatch, names ...string) Reader {
+	return Reader{read: table.Reader(rows, names...)}
+}
+
+// At returns the trajectory in a row.
+func (r Reader) At(row int) *Trajectory {
+	t := &Trajectory{}
+	r.read(row, t)
+
+	return t
+}
+
+func text[T any](name string, at func(*T) *string) layout.Field[T] {
+	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
+}
+
+func count[T any](name string, at func(*T) **int64) layout.Field[T] {
+	return layout.Of(name, layout.Optional(layout.Int[int64]()), at)
+}
+
+func position[T any](name string, at func(*T) **int) layout.Field[T] {
+	return layout.Of(name, layout.Optional(layout.Int[int]()), at)
+}
+
+func number[T any](name string, at func(*T) **float64) layout.Field[T] {
+	return layout.Of(name, layout.Optional(layout.Float()), at)
+}
+
+var table = layout.NewTable(
+	layout.Derived("_id", layout.Text(), func(t *Trajectory) string { return t.ID }),
+	text(IDColumn, func(t *Trajectory) *string { return &t.ID }),
+	text(TenantColumn, func(t *Trajectory) *string { return &t.TenantID }),
+	text("user_id", func(t *Trajectory) *string { return &t.UserID }),
+	text(TaskColumn, func(t *Trajectory) *string { return &t.TaskID }),
+	text(TaskRunColumn, func(t *Trajectory) *string { return &t.TaskRunID }),
+	text("session_id", func(t *Trajectory) *string { return &t.SessionID }),
+	text("parent_id", func(t *Trajectory) *string { return &t.ParentID }),
+	layout.Of("trace_ids", layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.TraceIDs }),
+	text("agent_key", func(t *Trajectory) *string { return &t.AgentKey }),
+	text("agent_release", func(t *Trajectory) *string { return &t.AgentRelease }),
+	text("model_version", func(t *Trajectory) *string { return &t.ModelVersion }),
+	layout.Of("versions", versionsCodec, func(t *Trajectory) *Versions { return &t.Versions }),
+	layout.Of("started_at", layout.Time(), func(t *Trajectory) *time.Time { return &t.StartedAt }),
+	number("duration_ms", func(t *Trajectory) **float64 { return &t.DurationMS }),
+	text("input", func(t *Trajectory) *string { return &t.Input }),
+	text("output", func(t *Trajectory) *string { return &t.Output }),
+	layout.Of(MessagesColumn, layout.List(messageCodec), func(t *Trajectory) *[]Message { return &t.Messages }),
+	text(ToolsColumn, func(t *Trajectory) *string { return &t.Tools }),
+	layout.Of("steps", layout.List(stepCodec), func(t *Trajectory) *[]Step { return &t.Steps }),
+	layout.Of("tool_calls", layout.List(toolCallCodec), func(t *Trajectory) *[]ToolCall { return &t.ToolCalls }),
+	count("model_calls", func(t *Trajectory) **int64 { return &t.ModelCalls }),
+	count("input_tokens", func(t *Trajectory) **int64 { return &t.InputTokens }),
+	count("output_tokens", func(t *Trajectory) **int64 { return &t.OutputTokens }),
+	number("cost", func(t *Trajectory) **float64 { return &t.Cost }),
+	text(OutcomeColumn, func(t *Trajectory) *string { return &t.Outcome }),
+	text(OutcomeSourceColumn, func(t *Trajectory) *string { return &t.OutcomeSource }),
+	number("reward", func(t *Trajectory) **float64 { return &t.Reward }),
+	layout.Of("gaps", layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.Gaps }),
+	text("content_level", func(t *Trajectory) *string { return &t.Content }),
+)
+
+var versionsCodec = layout.Struct(
+	text("prompt", func(v *Versions) *string { return &v.Prompt }),
+	text("context_policy", func(v *Versions) *string { return &v.ContextPolicy }),
+	text("memory_policy", func(v *Versions) *string { return &v.MemoryPolicy }),
+	text("skills", func(v *Versions) *string { return &v.Skills }),
+	text("knowledge", func(v *Versions) *string { return &v.Knowledge }),
+	text("tools", func(v *Versions) *string { return &v.Tools }),
+	text("runtime", func(v *Versions) *string { return &v.Runtime }),
+	text("baseline", func(v *Versions) *string { return &v.Baseline }),
+)
+
+var messageCodec = layout.Struct(
+	position("parent", func(m *Message) **int { return &m.Parent }),
+	text("role", func(m *Message) *string { return &m.Role }),
+	layout.Of("content", layout.Text(), func(m *Message) *string { return &m.Content }),
+	text("reasoning", func(m *Message) *string { return &m.Reasoning }),
+	layout.Of("tool_calls", layout.List(callCodec), func(m *Message) *[]Call { return &m.Calls }),
+	text("tool_call_id", func(m *Message) *string { return &m.ToolCallID }),
+	layout.Of("generated", layout.Bool(), func(m *Message) *bool { return &m.Generated }),
+	text("name", func(m *Message) *string { return &m.Name }),
+	layout.Of("incomplete", layout.Bool(), func(m *Message) *bool { return &m.Incomplete }),
+	text("tools", func(m *Message) *string { return &m.Tools }),
+)
+
+var callCodec = layout.Struct(
+	text("id", func(c *Call) *string { return &c.ID }),
+	text("name", func(c *Call) *string { return &c.Name }),
+	text("arguments", func(c *Call) *string { return &c.Arguments }),
+)
+
+var toolCallCodec = layout.Struct(
+	text("id", func(c *ToolCall) *string { return &c.ID }),
+	text("name", func(c *ToolCall) *string { return &c.Name }),
+	text("arguments", func(c *ToolCall) *string { return &c.Arguments }),
+	text("status", func(c *ToolCall) *string { return &c.Status }),
+	layout.Of("attempt", layout.Int[int](), func(c *ToolCall) *int { return &c.Attempt }),
+	layout.Of("side_effect", layout.Optional(layout.Bool()), func(c *ToolCall) **bool { return &c.SideEffect }),
+	number("duration_ms", func(c *ToolCall) **float64 { return &c.DurationMS }),
+	position("message", func(c *ToolCall) **int { return &c.Message }),
+	position("result", func(c *ToolCall) **int { return &c.Result }),
+)
+
+var stepCodec = layout.Struct(
+	text("kind", func(s *Step) *string { return &s.Kind }),
+	text("name", func(s *Step) *string { return &s.Name }),
+	text("status", func(s *Step) *string { return &s.Status }),
+	position("message", func(s *Step) **int { return &s.Message }),
+	text("span_id", func(s *Step) *string { return &s.SpanID }),
+	layout.Of("started_at", layout.Time(), func(s *Step) *time.Time { return &s.StartedAt }),
+	number("duration_ms", func(s *Step) **float64 { return &s.DurationMS }),
+	count("input_tokens", func(s *Step) **int64 { return &s.InputTokens }),
+	count("output_tokens", func(s *Step) **int64 { return &s.OutputTokens }),
+)

@@ -1,0 +1,144 @@
+// Package trajectory is the record of one task run: its types and columns, how it is built from model calls or a
+// transcript, and which of its messages can be trained on.
+package trajectory
+
+import "time"
+
+// Trajectory is one task run. An empty string, a nil pointer and a zero time all mean unknown.
+type Trajectory struct {
+	ID string
+
+	TenantID, UserID, TaskID, TaskRunID, SessionID, ParentID string
+
+	TraceIDs []string
+
+	AgentKey, AgentRelease, ModelVersion string
+	Versions                             Versions
+
+	StartedAt  time.Time
+	DurationMS *float64
+
+	// Input is the first user text, and Output the last text that the model wrote.
+	Input, Output string
+
+	// Messages is a tree, in which a parent comes before its children.
+	Messages []Message
+
+	// Tools is a JSON array of every definition that the model was given, in OpenAI's layout.
+	Tools string
+
+	Steps     []Step
+	ToolCalls []ToolCall
+
+	ModelCalls, InputTokens, OutputTokens *int64
+	Cost                                  *float64
+
+	Outcome, OutcomeSource string
+	Reward                 *float64
+
+	// Gaps says why the record is incomplete. Each starts with its kind.
+	Gaps []string
+
+	// Content is how much of the text the reader kept: full, structured or digest.
+	Content string
+}
+
+// Versions names what the agent was made of.
+type Versions struct {
+	Prompt        string `json:"prompt,omitempty"`
+	ContextPolicy string `json:"context_policy,omitempty"`
+	MemoryPolicy  string `json:"memory_policy,omitempty"`
+	Skills        string `json:"skills,omitempty"`
+	Knowledge     string `json:"knowledge,omitempty"`
+	Tools         string `json:"tools,omitempty"`
+	Runtime       string `json:"runtime,omitempty"`
+	Baseline      string `json:"baseline,omitempty"`
+}
+
+// The roles of messages. A file's other roles are kept as they are spelled.
+const (
+	System    = "system"
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
+)
+
+// Message is one turn of a conversation.
+type Message struct {
+	// Parent is the position of the message before this one in the model's context, or nil.
+	Parent *int
+
+	Role, Content, Reasoning string
+
+	// Name is that of the speaker, or of the tool whose result this is.
+	Name string
+
+	Calls      []Call
+	ToolCallID string
+
+	// Generated says that the model wrote the message in this run.
+	Generated bool
+
+	// Incomplete says that the record lacks part of this message or something just before it, so that neither the
+	// message nor any below it is known as the model saw it.
+	Incomplete bool
+
+	// Tools is the JSON array of definitions that a generated message was written with, if not the trajectory's.
+	Tools string
+}
+
+// Call is a message's request to run a tool. Arguments is JSON text, with its digits and key order intact.
+type Call struct {
+	ID, Name, Arguments string
+}
+
+// The statuses of tool calls and steps.
+const (
+	OK      = "ok"
+	Error   = "error"
+	Timeout = "timeout"
+
+	// Unknown is also an outcome.
+	Unknown = "unknown"
+)
+
+// ToolCall is a call that the model made in this run, and what came of it.
+type ToolCall struct {
+	Call
+
+	Status string
+
+	// Attempt counts from 1, and goes up when the same call is made again right after it failed.
+	Attempt int
+
+	SideEffect *bool
+	DurationMS *float64
+
+	// Message and Result are the positions of the messages that hold the call and its result, where there are such.
+	Message, Result *int
+}
+
+// Failed reports whether the call ended in an error or timed out.
+func (c *ToolCall) Failed() bool { return c.Status == Error || c.Status == Timeout }
+
+// The kinds of steps.
+const (
+	UserStep  = "user"
+	ModelStep = "model"
+	ToolStep  = "tool"
+)
+
+// Step is one thing that happened in a run.
+type Step struct {
+	// Name is that of the model or the tool.
+	Kind, Name, Status string
+
+	// Message is the position of what the user said, the model wrote or the tool returned.
+	Message *int
+
+	SpanID     string
+	StartedAt  time.Time
+	DurationMS *float64
+
+	InputTokens, OutputTokens *int64
+}
