@@ -1,0 +1,253 @@
+package pq
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/rowmill/rowmill/internal/columns"
+)
+
+const (
+	batchBytes = 2 << 20
+
+	// probeRows bounds the first batch. A dictionary can hide any amount of text, so only reading tells a row's size.
+	probeRows = 256
+	maxRows   = 1 << 16
+
+	readAhead = 64 << 10
+)
+
+// File is an open Parquet file. Its methods are safe to call from many goroutines at once.
+type File struct {
+	reader   *pqarrow.FileReader
+	schema   *arrow.Schema
+	forms    []form
+	groups   []RowGroup
+	warnings []string
+}
+
+// RowGroup is a part of a file that can be read by itself.
+type RowGroup struct {
+	Rows int64
+
+	// Bytes is the size of its encoded values before compression.
+	Bytes int64
+}
+
+// Open reads a file's footer. A column that cannot be read right is an error that names it.
+func Open(r io.ReaderAt, size int64) (*File, error) {
+	f := &File{}
+	if err := contain(func() error { return f.open(io.NewSectionReader(r, 0, size)) }); err != nil {
+		return nil, fmt.Errorf("opening Parquet: %w", err)
+	}
+
+	return f, nil
+}
+
+func (f *File) open(r parquet.ReaderAtSeeker) error {
+	properties := parquet.NewReaderProperties(memory.DefaultAllocator)
+	properties.BufferedStreamEnabled, properties.BufferSize = true, readAhead
+
+	raw, err := file.NewParquetReader(r, file.WithReadProps(properties))
+	if err != nil {
+		return err
+	}
+
+	meta := raw.MetaData()
+	meta.WriterVersion() // The first call fills a cache, without a lock.
+
+	// Without the writer's Arrow schema, pqarrow keeps to the simple types. What matters of it is restored by forms.
+	original := takeOriginalSchema(meta)
+
+	options := pqarrow.ArrowReadProperties{BatchSize: probeRows, PreAllocBinaryData: true}
+	if f.reader, err = pqarrow.NewFileReader(raw, options, memory.DefaultAllocator); err != nil {
+		return err
+	}
+
+	if err := f.chooseForms(original); err != nil {
+		return err
+	}
+
+	for i := range raw.NumRowGroups() {
+		group := meta.RowGroup(i)
+		if group.NumRows() < 0 {
+			return fmt.Errorf("row group %d has %d rows", i, group.NumRows())
+		}
+
+		f.groups = append(f.groups, RowGroup{Rows: group.NumRows(), Bytes: max(0, group.TotalByteSize())})
+	}
+
+	return nil
+}
+
+// Schema returns the file's columns, as a [columns.PlainSchema] of [columns.Supported] types.
+func (f *File) Schema() *arrow.Schema { return f.schema }
+
+// RowGroups returns the file's row groups, in order. The caller must not change them.
+func (f *File) RowGroups() []RowGroup { return f.groups }
+
+// Warnings names the columns whose meaning [File.Schema] cannot express, and says how they are read.
+func (f *File) Warnings() []string { return f.warnings }
+
+// NumRows returns the rows in all row groups. Some writers leave the footer's own total at 0.
+func (f *File) NumRows() int64 {
+	var rows int64
+	for _, group := range f.groups {
+		rows += group.Rows
+	}
+
+	return rows
+}
+
+// Read calls visit with the named columns of the given row groups, both in the order given; nil means all. Batches
+// hold about 2 MiB, are never empty, and stay valid after visit returns. An error from visit is returned as it is.
+func (f *File) Read(ctx context.Context, groups []int, names []string, visit func(arrow.RecordBatch) error) error {
+	s, err := f.newScan(names)
+	if err != nil {
+		return err
+	}
+
+	if groups == nil {
+		for i := range f.groups {
+			groups = append(groups, i)
+		}
+	}
+
+	for _, group := range groups {
+		if group < 0 || group >= len(f.groups) {
+			return fmt.Errorf("the Parquet file has no row group %d", group)
+		}
+
+		if err := s.readGroup(ctx, group, visit); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// scan is the state of one Read.
+type scan struct {
+	*File
+
+	picked []int
+	result *arrow.Schema
+	leaves map[int]bool
+
+	// step is how many rows to ask for next.
+	step int64
+}
+
+func (f *File) newScan(names []string) (*scan, error) {
+	if names == nil {
+		names = columns.Names(f.schema)
+	}
+
+	s := &scan{File: f, leaves: map[int]bool{}, step: probeRows}
+
+	var fields []arrow.Field
+
+	for _, name := range names {
+		at := columns.Index(f.schema, name)
+		if at < 0 {
+			return nil, fmt.Errorf("the Parquet file has no column %q", name)
+		}
+
+		s.picked, fields = append(s.picked, at), append(fields, f.schema.Field(at))
+	}
+
+	for leaf := range f.reader.Manifest.ColIndexToField {
+		s.leaves[leaf] = true
+	}
+
+	s.result = arrow.NewSchema(fields, nil)
+
+	return s, nil
+}
+
+func (s *scan) readGroup(ctx context.Context, group int, visit func(arrow.RecordBatch) error) error {
+	readers, size := make([]*pqarrow.ColumnReader, len(s.picked)), s.groups[group]
+	if len(s.picked) == s.schema.NumFields() {
+		s.step = min(s.step, rowsPerBatch(size.Rows, size.Bytes))
+	}
+
+	for left := size.Rows; left > 0; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+
+		count, arrays := min(left, s.step), make([]arrow.Array, len(readers))
+
+		for i, at := range s.picked {
+			err := contain(func() (err error) {
+				if readers[i] == nil {
+					if readers[i], err = s.reader.GetFieldReader(ctx, at, s.leaves, []int{group}); err != nil {
+						return err
+					}
+				}
+
+				arrays[i], err = readValues(readers[i], s.forms[at], count)
+
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("reading Parquet column %q in row group %d: %w", s.result.Field(i).Name, group, err)
+			}
+		}
+
+		rows := array.NewRecordBatch(s.result, arrays, count)
+		left, s.step = left-count, rowsPerBatch(count, columns.Size(rows))
+
+		if err := visitInParts(rows, visit); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+func rowsPerBatch(rows, bytes int64) int64 {
+	return int64(max(1, min(maxRows, batchBytes*float64(rows)/float64(bytes+1))))
+}
+
+func readValues(reader *pqarrow.ColumnReader, to form, count int64) (arrow.Array, error) {
+	chunked, err := reader.NextBatch(count)
+	if err != nil {
+		return nil, err
+	}
+
+	if int64(chunked.Len()) != count {
+		return nil, fmt.Errorf("found %d values where the footer promises %d", chunked.Len(), count)
+	}
+
+	values := chunked.Chunk(0)
+	if len(chunked.Chunks()) > 1 {
+		if values, err = array.Concatenate(chunked.Chunks(), memory.DefaultAllocator); err != nil {
+			return nil, err
+		}
+	}
+
+	return array.MakeFromData(to.apply(values.Data())), nil
+}
+
+// visitInParts cuts up a batch whose rows turned out much larger than those before them.
+func visitInParts(rows arrow.RecordBatch, visit func(arrow.RecordBatch) error) error {
+	for rows.NumRows() > 1 && columns.Size(rows) > 2*batchBytes {
+		cut := min(rowsToFill(rows, batchBytes), rows.NumRows()-1)
+		if err := visit(rows.NewSlice(0, cut)); err != nil {
+			return err
+		}
+
+		rows = rows.NewSlice(cut, rows.NumRows())
+	}
+
+	return visit(rows)
+}
