@@ -1,0 +1,67 @@
+package specs
+
+import (
+	"slices"
+)
+
+// Spec is a parsed pipeline, with its params in place.
+type Spec struct {
+	File        string
+	Name        string
+	Version     int
+	Description string
+	Owner       string
+
+	// Params holds the value that each param has in this run.
+	Params map[string]string
+
+	// SHA256 identifies what the file means, whatever its layout and whichever params were set.
+	SHA256 string
+
+	Steps []*Step
+}
+
+// specKeys is the top level of a spec.
+type specKeys struct {
+	Name        string `spec:"name,required" pattern:"[A-Za-z0-9][A-Za-z0-9_.-]*" doc:"The pipeline's name."`
+	Version     int    `spec:"version" min:"1" doc:"The version of the pipeline that this file is."`
+	Description string `spec:"description" doc:"What the pipeline is for."`
+	Owner       string `spec:"owner" doc:"Who looks after it."`
+	Params      *node  `spec:"params" doc:"Values for ${NAME}, each with its default. --set NAME=VALUE replaces one."`
+	Steps       *node  `spec:"steps,required" doc:"What the pipeline does."`
+}
+
+func newSpecKeys() *specKeys {
+	return &specKeys{Version: 1}
+}
+
+// Parse reads a spec in YAML or JSON. The file's name is for positions only, and set replaces the defaults of params.
+//
+// Beside any problems it returns as much of the spec as it could read, so that the caller can look for further ones.
+// Such a spec must not be run. It is nil if the text is not a map in valid YAML.
+func Parse(file string, text []byte, set map[string]string) (*Spec, Problems) {
+	root, problems := parseTree(file, text)
+	if root == nil {
+		return nil, problems
+	}
+
+	if root.kind != mapNode {
+		problems.Addf(root.at, "a spec is a map with a name and steps, not %s", root.summary())
+		return nil, problems
+	}
+
+	spec := &Spec{File: file, SHA256: digest(root)}
+	spec.Params, problems = substitute(root, set)
+
+	keys := newSpecKeys()
+	d := &decoder{owner: "a spec", member: "key"}
+	d.decodeRoot(root, keys)
+
+	spec.Name, spec.Version, spec.Description, spec.Owner = keys.Name, keys.Version, keys.Description, keys.Owner
+
+	if keys.Steps != nil {
+		spec.Steps = parseSteps(keys.Steps, &problems)
+	}
+
+	return spec, slices.Concat(problems, d.problems, root.allProblems()).sorted()
+}
