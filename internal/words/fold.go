@@ -1,0 +1,167 @@
+package words
+
+import (
+	"encoding/binary"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// fold passes the text through s.folded, draining that whenever it is full, and returns how many bytes are left
+// there. Runs of ASCII go in bulk and most other characters come from a table, so that the normalizer sees only
+// the few that depend on their neighbours.
+func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
+	var (
+		table *foldTable
+
+		// The last character and its output start here. A mark that follows has both done again.
+		lastAt, lastFilled int
+	)
+
+	for at := 0; at < len(text); {
+		if text[at] < utf8.RuneSelf {
+			if filled >= chunk {
+				filled = s.drain(filled, visit)
+			}
+
+			n := s.foldASCII(s.folded[filled:], text[at:min(at+chunk, len(text))])
+			at, filled = at+n, filled+n
+			lastAt, lastFilled = at-1, filled-1
+
+			continue
+		}
+
+		if table == nil {
+			table = sharedTable()
+		}
+
+		r, size := utf8.DecodeRuneInString(text[at:])
+		entry := table.lookup(r, &s.normalizer)
+
+		if entry&(joins|irregular) != 0 {
+			if entry&joins != 0 {
+				at, filled = lastAt, lastFilled
+			}
+
+			at, filled = s.foldCluster(text, at, filled, visit)
+			lastAt, lastFilled = at, filled
+
+			continue
+		}
+
+		if filled >= chunk {
+			filled = s.drain(filled, visit)
+		}
+
+		lastAt, lastFilled = at, filled
+		binary.LittleEndian.PutUint64(s.folded[filled:], uint64(entry))
+		at, filled = at+size, filled+entry.size()
+	}
+
+	return filled
+}
+
+// foldASCII folds src up to its first byte that is not ASCII, and returns how far that is.
+func (s *Splitter) foldASCII(dst []byte, src string) int {
+	at := 0
+	if s.avx2 {
+		at = foldASCIIAVX2(dst, src)
+	}
+
+	for dst = dst[:len(src)]; at < len(src) && src[at] < utf8.RuneSelf; at++ {
+		dst[at] = foldedASCII[src[at]]
+	}
+
+	return at
+}
+
+var foldedASCII = func() (folded [utf8.RuneSelf]byte) {
+	for r := range rune(utf8.RuneSelf) {
+		folded[r] = appendFolded(nil, r)[0]
+	}
+
+	return folded
+}()
+
+// foldCluster folds one character with those that join it, and returns the new positions in text and in s.folded.
+func (s *Splitter) foldCluster(text string, at, filled int, visit func([]uint64)) (int, int) {
+	table := sharedTable()
+	first, size := utf8.DecodeRuneInString(text[at:])
+
+	end := at + size
+	for end < len(text) && first != utf8.RuneError {
+		r, size := utf8.DecodeRuneInString(text[end:])
+		if table.lookup(r, &s.normalizer)&joins == 0 {
+			break
+		}
+
+		end += size
+	}
+
+	s.normalizer.each(text[at:end], func(r rune) {
+		if filled >= chunk {
+			filled = s.drain(filled, visit)
+		}
+
+		if r == 'Σ' && s.normalizer.endsWord(text[:at], text[at+size:]) {
+			r = 'ς'
+		}
+
+		filled = len(appendFolded(s.folded[:filled], r))
+	})
+
+	return end, filled
+}
+
+// appendFolded appends what a character of a text in NFKC adds to the folded text.
+func appendFolded(dst []byte, r rune) []byte {
+	switch {
+	case r == 'İ':
+		// The one character whose lower case is two.
+		return append(dst, "i\u0307"...)
+	case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
+		return append(utf8.AppendRune(append(dst, 0), r), 0)
+	case unicode.IsLetter(r), unicode.IsNumber(r):
+		return utf8.AppendRune(dst, unicode.ToLower(r))
+	case unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r):
+		// A selector only picks a glyph. As a word, it would make every emoji that has one equal to the others.
+		return utf8.AppendRune(dst, r)
+	default:
+		return append(dst, 0)
+	}
+}
+
+// normalizer gives the NFKC form of a cluster. Unlike norm's simpler calls, it does not allocate.
+type normalizer struct {
+	segments norm.Iter
+	encoded  [utf8.UTFMax]byte
+}
+
+// decompose returns the NFKD form of a character, but leaves a Hangul syllable whole. It is valid until the next call.
+func (n *normalizer) decompose(r rune) []byte {
+	encoded := utf8.AppendRune(n.encoded[:0], r)
+	if parts := norm.NFKD.Properties(encoded).Decomposition(); parts != nil {
+		return parts
+	}
+
+	return encoded
+}
+
+func (n *normalizer) each(cluster string, visit func(rune)) {
+	if norm.NFKC.QuickSpanString(cluster) == len(cluster) || !utf8.ValidString(cluster) {
+		for _, r := range cluster {
+			visit(r)
+		}
+
+		return
+	}
+
+	for n.segments.InitString(norm.NFKC, cluster); !n.segments.Done(); {
+		for segment := n.segments.Next(); len(segment) > 0; {
+			r, size := utf8.DecodeRune(segment)
+			visit(r)
+			segment = segment[size:]
+		}
+	}
+}

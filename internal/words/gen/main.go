@@ -1,0 +1,154 @@
+//go:build generate
+
+// Command gen writes the AVX2 routines of package words. They are described where they are declared.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func main() {
+	ConstraintExpr("!purego")
+	foldASCII()
+	findEdges()
+	Generate()
+}
+
+func foldASCII() {
+	TEXT("foldASCIIAVX2", NOSPLIT, "func(dst []byte, src string) int")
+
+	dst := Load(Param("dst").Base(), GP64())
+	src := Load(Param("src").Base(), GP64())
+	lastBlock := Load(Param("src").Len(), GP64())
+	SUBQ(Imm(32), lastBlock)
+
+	caseBit := repeated(0x20)
+	letters, digits := newByteRange('a', 'z'), newByteRange('0', '9')
+
+	at := GP64()
+	XORQ(at, at)
+
+	Label("block")
+	CMPQ(at, lastBlock)
+	JG(LabelRef("done"))
+
+	raw, lower := YMM(), YMM()
+	VMOVDQU(Mem{Base: src, Index: at, Scale: 1}, raw)
+
+	Comment("Setting the case bit lowers a letter and leaves a digit as it is. All else becomes zero.")
+	VPOR(raw, caseBit, lower)
+
+	inWord := letters.holds(lower)
+	VPOR(digits.holds(raw), inWord, inWord)
+	VPAND(inWord, lower, lower)
+	VMOVDQU(lower, Mem{Base: dst, Index: at, Scale: 1})
+
+	high := GP64()
+	VPMOVMSKB(raw, high.As32())
+	ADDQ(Imm(32), at)
+	TESTL(high.As32(), high.As32())
+	JZ(LabelRef("block"))
+
+	Comment("Step back to the first byte that is not ASCII.")
+	TZCNTL(high.As32(), high.As32())
+	LEAQ(Mem{Base: at, Index: high, Scale: 1, Disp: -32}, at)
+
+	Label("done")
+	VZEROUPPER()
+	Store(at, ReturnIndex(0))
+	RET()
+}
+
+// byteRange tests bytes with one signed comparison, by first moving the range to the bottom of the signed bytes.
+type byteRange struct{ shift, limit reg.VecVirtual }
+
+func newByteRange(first, last byte) byteRange {
+	return byteRange{shift: repeated(0x80 - first), limit: repeated(0x80 + last - first + 1)}
+}
+
+// holds returns 0xFF for each byte in the range, and zero for the others.
+func (r byteRange) holds(bytes reg.VecVirtual) reg.VecVirtual {
+	mask := YMM()
+	VPADDB(bytes, r.shift, mask)
+	VPCMPGTB(mask, r.limit, mask)
+
+	return mask
+}
+
+func repeated(b byte) reg.VecVirtual {
+	scalar, vector := GP32(), YMM()
+	MOVL(U32(b), scalar)
+	VMOVD(scalar, vector.AsX())
+	VPBROADCASTB(vector.AsX(), vector)
+
+	return vector
+}
+
+func findEdges() {
+	const unroll = 8
+
+	TEXT("findEdgesAVX2", NOSPLIT, "func(edges []uint16, folded []byte) int")
+
+	edges := Load(Param("edges").Base(), GP64())
+	folded := Load(Param("folded").Base(), GP64())
+	size := Load(Param("folded").Len(), GP64())
+
+	at, count, gapBefore, zero := GP64(), GP64(), GP64(), YMM()
+	XORQ(at, at)
+	XORQ(count, count)
+	MOVQ(U32(1), gapBefore)
+	VPXOR(zero, zero, zero)
+
+	Label("block")
+	Comment("One bit for each of 64 bytes, set between words.")
+
+	gaps, upper := zeroBytes(folded, at, 0, zero), zeroBytes(folded, at, 32, zero)
+	SHLQ(Imm(32), upper)
+	ORQ(upper, gaps)
+
+	Comment("An edge is a bit that differs from the one before it.")
+
+	changes := GP64()
+	LEAQ(Mem{Base: gapBefore, Index: gaps, Scale: 2}, changes)
+	XORQ(gaps, changes)
+	SHRQ(Imm(63), gaps)
+	MOVQ(gaps, gapBefore)
+
+	out, found := GP64(), GP64()
+	LEAQ(Mem{Base: edges, Index: count, Scale: 2}, out)
+	POPCNTQ(changes, found)
+	ADDQ(found, count)
+
+	Label("extract")
+	Comment("Writing a few too many is cheaper than a branch for each. The next block overwrites them.")
+
+	for i := range unroll {
+		position := GP64()
+		TZCNTQ(changes, position)
+		ADDQ(at, position)
+		MOVW(position.As16(), Mem{Base: out, Disp: 2 * i})
+		BLSRQ(changes, changes)
+	}
+
+	LEAQ(Mem{Base: out, Disp: 2 * unroll}, out)
+	JNZ(LabelRef("extract"))
+
+	ADDQ(Imm(64), at)
+	CMPQ(at, size)
+	JL(LabelRef("block"))
+
+	VZEROUPPER()
+	Store(count, ReturnIndex(0))
+	RET()
+}
+
+// zeroBytes returns a bit for each of 32 bytes, set where the byte is zero.
+func zeroBytes(base, at reg.Register, offset int, zero reg.VecVirtual) reg.GPVirtual {
+	equal, bits := YMM(), GP64()
+	VPCMPEQB(Mem{Base: base, Index: at, Scale: 1, Disp: offset}, zero, equal)
+	VPMOVMSKB(equal, bits.As32())
+
+	return bits
+}
