@@ -1,0 +1,222 @@
+package redact
+
+import "strings"
+
+const (
+	// maxName is how far a name is followed in either direction from the word that the sieve found.
+	maxName = 64
+
+	// maxJudged is how much of an unquoted value is read to tell whether it is a secret.
+	maxJudged = 128
+
+	// maxGap is the most blanks between a name, its operator and its value.
+	maxGap = 40
+)
+
+// binding is how a name in plain text is tied to its value.
+type binding int
+
+const (
+	unbound binding = iota
+	tight           // name=value
+	spaced          // name = value, name := value, name => value
+	colon           // name: value
+	flag            // --name value
+	element         // <name>value</name>
+	prose           // the name is value
+)
+
+// assignment is a name and the start of its value, in plain text.
+type assignment struct {
+	Label
+
+	text      string
+	nameStart int
+	name      string
+	binding   binding
+	value     int
+}
+
+// assignment matches a secret's name, part of which is at s[at], together with its value.
+func (r *Redactor) assignment(s string, at int) Finding {
+	start := (urlSafe | dot).back(s, at, maxName)
+	end := urlSafe.skipUpTo(s, wide.skipUpTo(s, at, maxName), maxName)
+
+	a := assignment{text: s, nameStart: start, name: s[start:end]}
+	if a.binding, a.value = bind(s, start, end); a.binding == unbound {
+		return Finding{}
+	}
+
+	a.Label = r.Label(Label{}, a.name)
+
+	// In prose and headings the words of a name stand apart: "API key: …".
+	if a.rule == nil && byteAt(s, start-1) == ' ' {
+		a.Label = r.Label(Label{}, s[letter.back(s, start-1, maxName):end])
+	}
+
+	if a.rule == nil {
+		return Finding{}
+	}
+
+	from, to := a.secret()
+	if from >= to {
+		return Finding{}
+	}
+
+	return Finding{Kind: a.rule.kind, Start: from, End: to}
+}
+
+// bind reads what follows the name s[start:end], and returns where the value starts.
+func bind(s string, start, end int) (binding, int) {
+	// The name may be in quotes, which may be escaped, and in brackets: headers[\"name\"] = …
+	after := end
+	if mark := backslash.skipUpTo(s, after, maxEscapes); quoteMark.at(s, mark) {
+		after = mark + 1
+	}
+
+	if byteAt(s, after) == ']' {
+		after++
+	} else if strings.HasPrefix(s[after:], "**") {
+		after += 2
+	}
+
+	operator := blank.skipUpTo(s, after, maxGap)
+	rest := s[operator:]
+
+	switch {
+	case strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
+		return unbound, 0
+	case strings.HasPrefix(rest, ":="), strings.HasPrefix(rest, "=>"):
+		return spaced, blank.skipUpTo(s, operator+2, maxGap)
+	case strings.HasPrefix(rest, "=") && operator == after:
+		return tight, operator + 1
+	case strings.HasPrefix(rest, "="):
+		return spaced, blank.skipUpTo(s, operator+1, maxGap)
+	case strings.HasPrefix(rest, ":** "):
+		return colon, operator + 4
+	case strings.HasPrefix(rest, ":"):
+		return bindColon(s, blank.skipUpTo(s, operator+1, maxGap))
+	case strings.HasPrefix(rest, ">") && byteAt(s, start-1) == '<':
+		return element, operator + 1
+	default:
+		return bindLoosely(s, start, end, operator)
+	}
+}
+
+// bindColon passes over a type, as in `password: str = "…"`.
+func bindColon(s string, value int) (binding, int) {
+	end := letter.skipUpTo(s, value, 8)
+	if listed(" str string ", s[value:end]) && strings.HasPrefix(s[end:], " = ") {
+		return spaced, end + 3
+	}
+
+	return colon, value
+}
+
+// bindLoosely finds the bindings without an operator. Next is the first place after the name that is no blank.
+func bindLoosely(s string, start, end, next int) (binding, int) {
+	apart := next > end && blank.at(s, end)
+
+	switch {
+	case apart && strings.HasPrefix(s[start:], "--"):
+		return flag, next
+	case apart && strings.HasPrefix(s[next:], "is "):
+		return prose, next + 3
+	case apart && strings.HasPrefix(s[next:], "is: "):
+		return prose, next + 4
+	case apart && oneOf(s, next, `'"`):
+		return prose, next
+	}
+
+	// A container's environment: "name: DB_PASSWORD", and "value: …" on the next line.
+	if line := space.skipUpTo(s, next, maxGap); line > next && strings.HasPrefix(s[line:], "value: ") {
+		return colon, line + len("value: ")
+	}
+
+	return unbound, 0
+}
+
+// secret returns the place of the value, which is empty if it is no secret.
+func (a *assignment) secret() (from, to int) {
+	s := a.text
+
+	if from, to, ok := quotedValue(s, a.value); ok {
+		if value := s[from:to]; a.covers(value) && !a.closesString(value) && (a.binding != prose || isPassword(value)) {
+			return from, to
+		}
+
+		return 0, 0
+	}
+
+	switch {
+	case a.binding == element:
+		to = (unquoted | blank | wide).skipUpTo(s, a.value, maxJudged)
+		if n := strings.Index(s[a.value:to], "</"); n > 0 && a.covers(s[a.value:a.value+n]) {
+			return a.value, a.value + n
+		}
+
+		return 0, 0
+	case a.rule.kind == "cookie" && startsCookie(s[a.value:]):
+		return a.value, cookieEnd(s, a.value)
+	default:
+		return a.bare()
+	}
+}
+
+// closesString reports whether the quote mark before a value ends the string that the name is in, as in
+// input("Password: ").
+func (a *assignment) closesString(value string) bool {
+	return !quoteMark.at(a.text, a.nameStart-1) && blank.at(value, 0) || oneOf(value, 0, ")],;") && !isPassword(value) ||
+		oneOf(value, 0, " +") && oneOf(value, len(value)-1, " +(,")
+}
+
+// maxEscapes is the most backslashes before a quote mark in plain text: three layers of escaping.
+const maxEscapes = 7
+
+// quotedValue returns the body of the string that opens at s[at], perhaps with a prefix as in b"…", and perhaps
+// with escaped quote marks. It ends with its line at the latest.
+func quotedValue(s string, at int) (from, to int, ok bool) {
+	if oneOf(s, at, "bfru") {
+		at++
+	}
+
+	open := backslash.skipUpTo(s, at, maxEscapes)
+	if !quoteMark.at(s, open) {
+		return 0, 0, false
+	}
+
+	// At each layer of escaping, a mark inside the string has twice as many backslashes as its ends, and one more.
+	escapes := open - at
+
+	for to = open + 1; to < len(s) && s[to] != '\n' && s[to] != '\r'; to++ {
+		if s[to] != s[open] {
+			continue
+		}
+
+		if before := backslashesBefore(s, to); before < escapes {
+			return open + 1, to - before, true
+		} else if (before-escapes)%(2*escapes+2) == 0 {
+			return open + 1, to - escapes, true
+		}
+	}
+
+	return open + 1, to, true
+}
+
+// cookieEnd returns the end of the cookies at s[from:], which is that of their line or of the string around them.
+func cookieEnd(s string, from int) int {
+	for at := from; ; {
+		at = (unquoted | blank).skip(s, at)
+
+		// A cookie's own value may be in quotes.
+		if open, closing, ok := quotedValue(s, at); ok && s[at-1] == '=' && opaque.at(s, open) && opaque.at(s, closing-1) {
+			if at = backslash.skip(s, closing); quoteMark.at(s, at) {
+				at++
+
+				continue
+			}
+		}
+
+		return from + len(strings.TrimRight(s[from:at], " \t"))
+	}
+}

@@ -1,0 +1,229 @@
+package redact
+
+import (
+	"bytes"
+	b64 "encoding/base64"
+	"strings"
+)
+
+// phraseTriggers find secrets that have no shape of their own, by the fixed text around them.
+func phraseTriggers() []trigger {
+	triggers := []trigger{
+		{literal: "-----BEGIN ", match: privateKey},
+		{literal: "-----END ", match: privateKeyTail},
+		{literal: "://", match: urlPassword},
+		{literal: "bearer", anyCase: true, match: bearerToken},
+		{literal: "Basic", match: basicCredentials},
+		{literal: "sig=", match: urlSignature},
+		{literal: "Signature=", match: urlSignature},
+		{literal: " -u ", match: userFlag},
+		{literal: "--user ", match: userFlag},
+		{literal: " -p", match: passwordFlag},
+		{literal: "IDENTIFIED BY ", match: sqlPassword},
+	}
+
+	for _, hook := range [...][2]string{
+		{"hooks.slack.com", "/services/"},
+		{"hooks.slack.com", "/workflows/"},
+		{"hooks.slack.com", "/triggers/"},
+		{"discord.com", "/api/webhooks/"},
+		{"discordapp.com", "/api/webhooks/"},
+		{"webhook.office.com", "/webhookb2/"},
+		{"hooks.zapier.com", "/hooks/catch/"},
+		{"feishu.cn", "/open-apis/bot/v2/hook/"},
+	} {
+		// The literal has no slash, which JSON may escape.
+		triggers = append(triggers, trigger{literal: hook[0], match: func(s string, at int) Finding {
+			return webhook(s, at+len(hook[0]), hook[1])
+		}})
+	}
+
+	return triggers
+}
+
+// webhook matches the rest of a URL after the given path.
+func webhook(s string, at int, path string) Finding {
+	if !strings.HasPrefix(s[at:], path) {
+		return Finding{}
+	}
+
+	from := at + len(path)
+
+	end := from
+	for (urlSafe).at(s, end) || oneOf(s, end, "/@") {
+		end++
+	}
+
+	if end-from < 16 {
+		return Finding{}
+	}
+
+	return Finding{Kind: "webhook_url", Start: from, End: end}
+}
+
+// urlPassword matches the password in scheme://user:password@host.
+func urlPassword(s string, at int) Finding {
+	from := at + len("://")
+
+	end := from
+	for unquoted.at(s, end) && s[end] != '/' {
+		end++
+	}
+
+	user, rest := cutUser(s[from:end])
+
+	length := strings.LastIndexByte(rest, '@')
+	if length <= 0 || strings.ContainsAny(user, "?#,") {
+		return Finding{}
+	}
+
+	// In host:8080?to=ann@example.com, the colon is a port's.
+	password := rest[:length]
+	if port := digit.skip(password, 0); port > 0 && oneOf(password, port, "?,") || isStandIn(password) ||
+		Marked(password) {
+		return Finding{}
+	}
+
+	from += len(user) + 1
+
+	return Finding{Kind: "password", Start: from, End: from + length}
+}
+
+// cutUser splits user:password. The user may be a placeholder, which has a colon of its own.
+func cutUser(s string) (user, password string) {
+	skipped := 0
+	if start, end := nextPlaceholder(s, 0); start < strings.IndexByte(s, ':') {
+		skipped = end
+	}
+
+	user, password, _ = strings.Cut(s[skipped:], ":")
+
+	return s[:skipped+len(user)], password
+}
+
+func bearerToken(s string, at int) Finding {
+	word := at + len("bearer")
+
+	from := blank.skipUpTo(s, word, 4)
+	if strings.HasPrefix(s[word:], "%20") {
+		from = word + 3
+	}
+
+	head := strings.TrimRight(s[from:opaque.skipUpTo(s, from, maxJudged)], ".")
+	if from == word || !startsWord(s, at, alnum) || !isToken(head) || isStandIn(head) ||
+		classesOf(head)&digit == 0 && !looksRandom(head) {
+		return Finding{}
+	}
+
+	return Finding{Kind: "bearer_token", Start: from, End: from + len(strings.TrimRight(s[from:opaque.skip(s, from)], "."))}
+}
+
+// basicCredentials matches "Basic" and then the base64 of a user, a colon and a password.
+func basicCredentials(s string, at int) Finding {
+	from := at + len("Basic ")
+	if !blank.at(s, from-1) {
+		return Finding{}
+	}
+
+	var encoded, decoded [maxJudged]byte
+
+	length := copy(encoded[:], s[from:base64.skipUpTo(s, from, maxJudged)]) &^ 3
+
+	n, err := b64.StdEncoding.Decode(decoded[:], encoded[:length])
+	if err != nil || length < 8 || bytes.IndexByte(decoded[:n], ':') < 0 {
+		return Finding{}
+	}
+
+	for _, c := range decoded[:n] {
+		if classes[c]&(lineBreak|wide) != 0 {
+			return Finding{}
+		}
+	}
+
+	return Finding{Kind: "basic_auth", Start: from, End: base64.skip(s, from)}
+}
+
+// urlSignature matches the signature that makes a URL a credential, as in Azure's and Amazon's signed links.
+func urlSignature(s string, at int) Finding {
+	from := at + strings.IndexByte(s[at:], '=') + 1
+	if !oneOf(s, at-1, "?&-") {
+		return Finding{}
+	}
+
+	end := from
+	for (urlSafe|base64Sign|tilde).at(s, end) || byteAt(s, end) == '%' {
+		end++
+	}
+
+	if end-from < 24 {
+		return Finding{}
+	}
+
+	return Finding{Kind: "url_signature", Start: from, End: end}
+}
+
+// inCommand reports whether the program's name stands shortly before s[at], in the same command.
+func inCommand(s string, at int, program string) bool {
+	before := s[max(0, at-2*maxJudged):at]
+
+	start := strings.LastIndex(before, program)
+
+	return start >= 0 && strings.Count(before[start:], "\n") == strings.Count(before[start:], "\\\n") &&
+		!strings.ContainsAny(before[start:], "|;")
+}
+
+// argument returns the place of the command-line argument at s[at], without its quotes.
+func argument(s string, at int) (from, to int) {
+	if from, to, ok := quotedValue(s, at); ok {
+		return from, to
+	}
+
+	return at, unquoted.skip(s, at)
+}
+
+// userFlag matches the password in curl -u user:password.
+func userFlag(s string, at int) Finding {
+	if !inCommand(s, at, "curl") {
+		return Finding{}
+	}
+
+	from, to := argument(s, at+1+strings.IndexByte(s[at+1:], ' ')+1)
+
+	user, password := cutUser(s[from:to])
+	if isStandIn(password) || Marked(password) {
+		return Finding{}
+	}
+
+	return Finding{Kind: "password", Start: from + len(user) + 1, End: to}
+}
+
+// passwordFlag matches the password in mysql -pPASSWORD, sshpass -p PASSWORD and docker login -p PASSWORD.
+func passwordFlag(s string, at int) Finding {
+	value := at + len(" -p")
+
+	switch apart := blank.at(s, value); {
+	case apart && (strings.HasSuffix(s[:at], "sshpass") || inCommand(s, at, "docker login")):
+		value++
+	case apart || !inCommand(s, at, "mysql") || digit.at(s, value) && oneOf(s, digit.skipUpTo(s, value, 5), ":"):
+		return Finding{}
+	}
+
+	return passwordAt(s, value)
+}
+
+func sqlPassword(s string, at int) Finding {
+	if at += len("IDENTIFIED BY "); !quoteMark.at(s, at) {
+		return Finding{}
+	}
+
+	return passwordAt(s, at)
+}
+
+func passwordAt(s string, at int) Finding {
+	from, to := argument(s, at)
+	if isStandIn(s[from:to]) || Marked(s[from:to]) {
+		return Finding{}
+	}
+
+	return Finding{Kind: "password", Start: from, End: to}
+}

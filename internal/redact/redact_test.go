@@ -1,0 +1,171 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func mustNew(t testing.TB, rules Rules) *Redactor {
+	t.Helper()
+
+	r, err := New(rules)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	return r
+}
+
+// marks finds «kind|secret» in an example.
+var marks = regexp.MustCompile(`(?s)«(\w+)\|(.*?)»`)
+
+// unmark returns an example's input and what must become of it.
+func unmark(example string) (input, want string) {
+	return marks.ReplaceAllString(example, "$2"), marks.ReplaceAllString(example, "[REDACTED:$1]")
+}
+
+// noise returns n characters of a made-up key.
+func noise(n int) string { return strings.Repeat("q7Zx2Lm9Rb4Tk", n)[:n] }
+
+func secretExamples() []string {
+	pem := func(edge string) string { return "-----" + edge + " RSA PRIVATE" + " KEY-----" }
+	lines := "MII" + noise(61) + "\n" + noise(64) + "\n" + noise(10) + "=="
+
+	return []string{
+		"Use «aws_access_key|AKIA" + "Q7ZX2LM9RB4TK5WD» please",
+		"«google_api_key|AIza" + noise(35) + "»",
+		"«google_oauth|ya29." + noise(60) + "».",
+		"key «openai_key|sk-" + "proj-" + noise(40) + "_-" + noise(20) + "», ok",
+		"«api_key|sk-" + noise(48) + "»",
+		"«anthropic_key|sk-" + "ant-api03-" + noise(90) + "»",
+		"token «github_token|ghp_" + noise(36) + "»\nSet-Cookie: «cookie|sid=" + noise(19) + "; Path=/; HttpOnly»\r\nAge: 1",
+		"«github_token|github_" + "pat_" + noise(22) + "_" + noise(59) + "»",
+		"«gitlab_token|glpat" + "-" + noise(20) + "»",
+		"«slack_token|xoxb" + "-1234567890-1234567890-" + noise(24) + "»",
+		"«stripe_key|sk_" + "live_" + noise(24) + "»",
+		"(«huggingface_token|hf_" + noise(34) + "»)",
+		"«npm_token|npm_" + noise(36) + "»",
+		"«azure_secret|abc8Q" + "~" + noise(34) + "»",
+		"«azure_key|" + noise(52) + "JQQJ" + "99" + noise(26) + "»",
+		"«jwt|eyJ" + noise(30) + ".eyJ" + noise(50) + "." + noise(43) + "».",
+		"cut «jwt|eyJ" + noise(30) + ".eyJzd»",
+		"https://api.telegram.org/bot«telegram_token|123456789:" + "AA" + noise(33) + "»/getMe",
+		"«discord_token|MTA" + noise(23) + "." + noise(6) + "." + noise(38) + "»",
+		"https://hooks.slack.com" + "/services/«webhook_url|T01/B02/" + noise(24) + "»",
+		"https://discord.com" + "/api/webhooks/«webhook_url|1234/" + noise(68) + "»",
+		`printed\n«github_token|ghp_` + noise(36) + `»\nmore`,
+		"\x1b[32m«github_token|ghp_" + noise(36) + "»\x1b[0m",
+
+		"«private_key|" + pem("BEGIN") + "\n" + lines + "\n" + pem("END") + "»\nafter",
+		"«private_key|" + pem("BEGIN") + `\n` + strings.ReplaceAll(lines, "\n", `\n`) + `\n` + pem("END") + `»\n`,
+		"«private_key|" + pem("BEGIN") + "\n" + lines[:70] + "»",
+		"«private_key|" + pem("BEGIN") + "\n" + lines[:129] + "»\n[output truncated]",
+		"«private_key|" + pem("BEGIN") + "\n  2\t" + noise(64) + "\n  3\t" + noise(64) + "»",
+		"$ tail id_rsa\n«private_key|" + lines + "\n" + pem("END") + "»",
+
+		"Authorization: Bearer «authorization|" + noise(20) + "»",
+		`curl -H "Authorization: Basic «authorization|YW5uOmh1bnRlcg==»" localhost`,
+		"sent Bearer «bearer_token|" + noise(20) + "».",
+		"sent Basic «basic_auth|YW5uOmh1bnRlcg==»",
+		`curl -H 'Cookie: «cookie|a=1; sid="x9"; b=2»' localhost`,
+		"postgres://ann:«password|p@ss:w0rd»@db:5432/app",
+		"redis://:«password|hunter»@cache",
+		"https://h/x?api_key=«api_key|abcdef»&page=2",
+		"https://h/x?sv=1&sig=«url_signature|" + noise(40) + "%3D»&se=2",
+		"Server=db;User Id=ann;Password=«password|hunter»;Encrypt=true",
+		"AccountName=a;AccountKey=«api_key|" + noise(60) + "==»;EndpointSuffix=x",
+		"export DB_PASSWORD=«password|hunter»\nPGPASSWORD='«password|two words»' psql",
+		"aws_secret_access_key = «secret|" + noise(20) + "/" + noise(19) + "»",
+		"MAPS_KEY=«api_key|" + noise(24) + "»",
+		"db:\n  password: «password|hunter»\n  port: 5432",
+		"- name: DB_PASSWORD\n  value: «password|hunter2»",
+		"X-Api-Key: «api_key|" + noise(12) + "»",
+		"API key: «api_key|" + noise(12) + "»",
+		"login --password «password|hunter2» --token=«token|" + noise(12) + "» -v",
+		"curl -u ann:«password|hunter» localhost",
+		"mysql -u root -p«password|hunter2» app",
+		"CREATE USER ann IDENTIFIED BY '«password|hunter»'",
+		"CREATE ROLE ann PASSWORD '«password|hunter2»';",
+		`connect(user="ann", password="«password|a \"b\" c»")`,
+		`password: str = "«password|hunter»"`,
+		`headers["Authorization"] = "«authorization|Token abc»"`,
+		"<password>«password|hunter»</password>",
+		"My password is «password|hunter2».",
+		"**Password:** «password|Tr0ub4dor&3»",
+
+		`{"user": "ann", "auth": {"password": "«password|correct-horse-9»"}, "max_tokens": 50}`,
+		`{"a":[{"apiKey":"«api_key|x\"y\\»"}],"n":12345678901234567890,"t":"\u00e9<"}`,
+		`{"args":"{\"client_secret\":\"«secret|a\\nb»\",\"n\":1.50}"}`,
+		`{"out":"line\n«github_token|ghp_` + noise(36) + `»\nline"}`,
+		`{"pass\u0077ord":"«password|y»","url":"redis:\/\/a:«password|b\u0026c»@h"}`,
+		`{"user":"ann","password":"«password|cut of»`,
+		`ord\": 1, \"password\": \"«password|hunter»\", \"n`,
+		`Result: {'user': "o'neil", 'token': '«token|` + noise(12) + `»', 'ok': True} done`,
+		`{'at': datetime(2024, 1, 2), 'password': '«password|hunter»'}`,
+		`{"authorization":["«authorization|Bearer x»"],"accept":["a"]}`,
+		`{"cookies":{"sid":"«cookie|` + noise(12) + `»","theme":"dark"}}`,
+		`[{"name":"DB_PASSWORD","value":"«password|x1»"},{"name":"HOST","value":"db"}]`,
+		`{"key":"db.password","value":{"stringValue":"«password|x1»"}}`,
+	}
+}
+
+func harmlessExamples() []string {
+	return []string{
+		"",
+		`{"max_tokens": 50, "input_tokens": "12345678", "token_count": 7, "tokenizer": "cl100k_base"}`,
+		`{"next_page_token": "` + noise(30) + `", "nextPageToken": "` + noise(30) + `", "eos_token": "<|im_end|>"}`,
+		`{"password_policy": "12 characters", "has_password": true, "password": null, "secret": ""}`,
+		`{"properties": {"password": {"type": "string", "description": "What to log in with", "minLength": 1000}},
+			"required": ["password", "username"]}`,
+		`{"password": {"anyOf": [{"type": "string"}, {"type": "null"}], "title": "Pass Word"}}`,
+		`{"name": "password", "description": "Letters and digits"}`,
+		`{"password": "The password of the account"}`,
+		`{"token": "understanding", "logprob": -0.1}`,
+		`{"key": "` + noise(30) + `", "public_key": "pk-lf-` + noise(30) + `", "api_key": "pk-lf-` + noise(30) + `"}`,
+		`{"cookie": "chocolate chip", "credentials": "include", "pwd": "/home/ann"}`,
+		`password = os.environ["X"]`,
+		`password = getpass.getpass("Password: ")`,
+		`name = input("Enter password: ") + input("Again: ")`,
+		`print("password: " + password + "!")`,
+		"token = next(tokens)",
+		"self.password = password",
+		"connect(password=password, api_key=args.key, token=tok)",
+		"def login(user: str, password: str, token: Optional[str] = None):",
+		"class Login:\n    password: SecretStr\n    api_key: string",
+		"if password == 'abc123':",
+		"password: ${PASSWORD}\nPASSWORD=$PASSWORD\ntoken: {{ secrets.TOKEN }}\nAPI_KEY=<your key>",
+		"Authorization: Bearer $TOKEN",
+		`{"Authorization": f"Bearer {token}"}`,
+		"OPENAI_API_KEY=your-api-key-here",
+		"PWD=/home/ann",
+		"postgres://ann:${PASSWORD}@db and http://localhost:8080?to=ann@example.com",
+		"A password is required. The password: it must be long. Your password is case-sensitive.",
+		"Bearer tokens are sent in a header. Basic understanding helps. The secret: patience.",
+		"Cookie: a small file that a site stores",
+		"pip install sk-learn-is-not-the-package-name; task-" + noise(30),
+		"mkdir -p a; docker run -u 1000:1000 x; mysql -u root -p app",
+		`if s.startswith("-----BEGIN PRIVATE` + ` KEY-----") and s.endswith("-----END PRIVATE` + ` KEY-----"):`,
+		"ann@example.com, +1 415 555 0132",
+	}
+}
+
+func TestSecretsGo(t *testing.T) {
+	r := mustNew(t, Rules{})
+
+	for _, example := range secretExamples() {
+		if input, want := unmark(example); r.Text(input) != want {
+			t.Errorf("Text(%q)\n got %q\nwant %q", input, r.Text(input), want)
+		}
+	}
+}
+
+func TestLookalikesStay(t *testing.T) {
+	r := mustNew(t, Rules{})
+
+	for _, text := range harmlessExamples() {
+		if got := r.Text(text); got != text {
+			t.Errorf("Text(%q)\n got %q", text, got)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package redact
+
+import "strings"
+
+// covers reports whether a value that stands under the label is a secret as a whole.
+func (l Label) covers(value string) bool {
+	if l.rule == nil {
+		return false
+	}
+
+	value = strings.TrimSpace(value)
+	value = value[schemeLength(value):]
+
+	if start, end := nextPlaceholder(value, 0); start == 0 && end == len(value) {
+		return false
+	}
+
+	switch {
+	case l.rule.kind == custom:
+		return true
+	case isStandIn(value):
+		return false
+	case l.rule.kind == "cookie" && startsCookie(value):
+		return true
+	case l.rule.proof == random:
+		return len(value) >= 16 && opaque.spans(value) && looksRandom(value)
+	case l.rule.proof == oneToken:
+		return isToken(value)
+	case l.rule.words == "pwd":
+		return !isPath(value)
+	default:
+		return !isDescription(value, l.rule)
+	}
+}
+
+// schemeLength returns the length of the HTTP authentication scheme that s starts with, and of the blanks after it.
+func schemeLength(s string) int {
+	end := letter.skipUpTo(s, 0, 10)
+	if !blank.at(s, end) || !listed(" bearer basic token bot apikey key negotiate ntlm ", s[:end]) {
+		return 0
+	}
+
+	return blank.skipUpTo(s, end, 4)
+}
+
+// isStandIn reports whether a value stands where a secret would: it is a reference, a blank to fill in, a mask, a
+// type, a state, or a key that is meant to be public.
+func isStandIn(value string) bool {
+	const words = ` true false yes no on off none null nil nan undefined empty unset n/a str string text bytes int
+		 integer number bool boolean any object optional required missing invalid incorrect expired hidden masked
+		 redacted [redacted] [filtered] [hidden] [masked] approved granted denied pending include omit same-origin
+		 bearer basic password secret token `
+
+	switch {
+	case strings.Trim(value, "*.-_•…?# ") == "", len(value) > 2 && isMask(value), listed(words, value), isReference(value):
+		return true
+	case strings.HasSuffix(value, "...") && len(value) <= 12:
+		return true
+	case (upper | underscore).spans(value) && strings.Contains(value, "_") && mentionsSecret(value):
+		return true
+	default:
+		return strings.HasPrefix(value, "pk-lf-") || strings.HasPrefix(value, "pk_live_") ||
+			strings.HasPrefix(value, "pk_test_")
+	}
+}
+
+// isReference reports whether a value is a variable or a template's slot.
+func isReference(value string) bool {
+	first, last := byteAt(value, 0), byteAt(value, len(value)-1)
+
+	switch first {
+	case '$':
+		name := value[1:]
+
+		return oneOf(name, 0, "{(") || (upper | digit | underscore).spans(name) || (letter | underscore).spans(name)
+	case '{':
+		return oneOf(value, 1, "{%") || last == '}' && classesOf(value)&quoteMark == 0 || strings.Contains(value, "env")
+	case '<':
+		return last == '>'
+	case '%':
+		return last == '%' || value == "%s" || value == "%v" || value == "%q" || strings.HasSuffix(value, ")s")
+	case '#':
+		return byteAt(value, 1) == '{'
+	default:
+		return strings.HasPrefix(value, "os.environ") || strings.HasPrefix(value, "process.env.")
+	}
+}
+
+// isDescription reports whether a value is a phrase about the secret, such as a form's label or a parameter's help.
+func isDescription(value string, rule *nameRule) bool {
+	seen := classesOf(value)
+
+	return seen&blank != 0 && seen&lineBreak == 0 && len(value) < 200 && containsFold(value, rule.last) &&
+		!hasMixedWord(value)
+}
+
+// hasMixedWord reports whether some word of s has both letters and digits.
+func hasMixedWord(s string) bool {
+	for word := range strings.FieldsSeq(s) {
+		if seen := classesOf(word); seen&letter != 0 && seen&digit != 0 && len(word) >= 6 {
+			return true
+		}
+	}
+
+	return false
+}
+
+func mentionsSecret(s string) bool {
+	for _, word := range [...]string{"pass", "pwd", "secret", "token", "key", "auth", "cred", "cookie"} {
+		if containsFold(s, word) {
+			return true
+		}
+	}
+
+	return false
+}
+
+func isPath(value string) bool {
+	return oneOf(value, 0, "/~") || strings.HasPrefix(value, "./") || byteAt(value, 1) == ':' && oneOf(value, 2, `\/`)
+}
+
+// isToken reports whether a value is one run of characters that is neither a word, a name in code nor a number.
+func isToken(value string) bool {
+	seen := classesOf(value)
+
+	switch {
+	case len(value) < 8 || seen&^unquoted != 0 || seen&letter == 0 || oneOf(value, 0, "<[{("):
+		return false
+	case strings.Contains(value, "://") || isPath(value) && !looksRandom(value) || strings.HasSuffix(value, ".json"):
+		return false
+	default:
+		return seen&digit != 0 || looksRandom(value) || len(value) >= 16 && seen&hyphen != 0
+	}
+}
+
+// looksRandom reports whether the start of s changes between digits, small letters and capitals more often than
+// words and names do.
+func looksRandom(s string) bool {
+	s = s[:min(len(s), 64)]
+	changes := 0
+
+	for i := 1; i < len(s); i++ {
+		before, here := classes[s[i-1]], classes[s[i]]
+
+		// A capital and then a small letter is how words start.
+		if before != here && before&alnum != 0 && here&alnum != 0 && (before != upper || here != lower) {
+			changes++
+		}
+	}
+
+	return changes >= 3 && changes*7 >= len(s)
+}
+
+// startsCookie reports whether s starts with a cookie's name, an equals sign and a value.
+func startsCookie(s string) bool {
+	equals := (urlSafe | dot).skipUpTo(s, 0, 128)
+	if equals == 0 || byteAt(s, equals) != '=' {
+		return false
+	}
+
+	end := (unquoted | quoteMark | backslash).skipUpTo(s, equals+1, maxJudged)
+	value := s[equals+1 : end]
+
+	return !isReference(strings.TrimRight(value, `;"'\`)) && !strings.HasPrefix(value, opening) && value != ""
+}
