@@ -1,0 +1,107 @@
+package duck
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// widestCell is how many terminal columns a value may fill. A SHA-256 in hex just fits.
+const widestCell = 64
+
+// layout is how one column of a table is laid out.
+type layout struct {
+	width int
+	text  bool // it holds more than numbers, and so is aligned left
+}
+
+// printTable reads the rows twice: to measure the columns, and to print them.
+func printTable(ctx context.Context, out *bufio.Writer, rows spooled) error {
+	layouts, count := make([]layout, len(rows.names)), 0
+	for i, name := range rows.header() {
+		layouts[i].width = runewidth.StringWidth(name.shown())
+	}
+
+	err := rows.each(ctx, func(row []cell) error {
+		for i, value := range row {
+			layouts[i].width = max(layouts[i].width, runewidth.StringWidth(value.shown()))
+			layouts[i].text = layouts[i].text || !value.null && !number.MatchString(value.text)
+		}
+
+		count++
+
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+
+	rule := make([]cell, len(layouts))
+	for i, column := range layouts {
+		rule[i].text = strings.Repeat("-", column.width)
+	}
+
+	out.WriteString(tableLine(layouts, rows.header()) + tableLine(layouts, rule))
+
+	err = rows.each(ctx, func(row []cell) error {
+		_, err := out.WriteString(tableLine(layouts, row))
+
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	if count == 1 {
+		_, err = out.WriteString("(1 row)\n")
+	} else {
+		_, err = fmt.Fprintf(out, "(%d rows)\n", count)
+	}
+
+	return err
+}
+
+func tableLine(layouts []layout, row []cell) string {
+	padded := make([]string, len(row))
+
+	for i, value := range row {
+		if layouts[i].text {
+			padded[i] = runewidth.FillRight(value.shown(), layouts[i].width)
+		} else {
+			padded[i] = runewidth.FillLeft(value.shown(), layouts[i].width)
+		}
+	}
+
+	return strings.TrimRight(strings.Join(padded, "  "), " ") + "\n"
+}
+
+// shown returns the value on one short line, with nothing in it that a terminal would obey.
+func (c cell) shown() string {
+	if c.null {
+		return "NULL"
+	}
+
+	var visible strings.Builder
+
+	for at, r := range c.text {
+		// Marks have no width, so the bytes need a bound of their own.
+		if at > 16*widestCell {
+			visible.WriteString("…")
+
+			break
+		}
+
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			visible.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			visible.WriteRune(r)
+		}
+	}
+
+	return runewidth.Truncate(visible.String(), widestCell, "…")
+}
