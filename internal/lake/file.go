@@ -1,0 +1,134 @@
+package lake
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+)
+
+// File names one of the lake's files, and says what it must hold.
+type File struct {
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
+
+	// Hash is sha256:HEX for a file that can be published, and the quicker xxh3:HEX for a work file.
+	Hash string `json:"hash"`
+}
+
+const bufferBytes = 256 << 10
+
+// digest hashes a file in the way that its path calls for.
+type digest struct {
+	hash.Hash
+	bytes int64
+}
+
+func newDigest(path string) *digest {
+	if strings.HasPrefix(path, workFolder+"/") {
+		return &digest{Hash: xxh3.New()}
+	}
+
+	return &digest{Hash: sha256.New()}
+}
+
+func (d *digest) Write(p []byte) (int, error) {
+	d.bytes += int64(len(p))
+
+	return d.Hash.Write(p)
+}
+
+func (d *digest) file(path string) File {
+	if quick, ok := d.Hash.(*xxh3.Hasher); ok {
+		return File{Path: path, Bytes: d.bytes, Hash: fmt.Sprintf("xxh3:%x", quick.Sum128().Bytes())}
+	}
+
+	return File{Path: path, Bytes: d.bytes, Hash: fmt.Sprintf("sha256:%x", d.Sum(nil))}
+}
+
+// FileWriter writes one new file.
+type FileWriter struct {
+	path   string
+	upload Upload
+	digest *digest
+	buffer *bufio.Writer
+	done   bool
+}
+
+// Write implements io.Writer.
+func (w *FileWriter) Write(p []byte) (int, error) {
+	return w.buffer.Write(p)
+}
+
+// Finish stores the file.
+func (w *FileWriter) Finish() (File, error) {
+	if err := w.buffer.Flush(); err != nil {
+		return File{}, err
+	}
+
+	if err := w.upload.Commit(); err != nil {
+		return File{}, err
+	}
+
+	w.done, w.buffer = true, nil
+
+	return w.digest.file(w.path), nil
+}
+
+// Read opens a file without checking its hash.
+func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
+	object, err := l.store.Open(ctx, file.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is %w: it is missing", l.Locate(file), ErrDamaged)
+	}
+
+	if err != nil {
+		return nil, err
+	}
+
+	if object.Size() != file.Bytes {
+		_ = object.Close()
+
+		return nil, fmt.Errorf("%s is %w: it has %d bytes, not %d", l.Locate(file), ErrDamaged, object.Size(), file.Bytes)
+	}
+
+	return object, nil
+}
+
+// Check reads a file, and returns [ErrDamaged] if it is not what was written.
+func (l *Lake) Check(ctx context.Context, file File) error {
+	return l.copyChecked(ctx, io.Discard, file)
+}
+
+// copyChecked copies a file. If that fails, what it has written must be thrown away.
+func (l *Lake) copyChecked(ctx context.Context, out io.Writer, file File) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+
+	object, err := l.Read(ctx, file)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+
+	digest := newDigest(file.Path)
+	buffer := make([]byte, max(1, min(file.Bytes, bufferBytes)))
+
+	if _, err := io.CopyBuffer(io.MultiWriter(digest, out), io.NewSectionReader(object, 0, file.Bytes), buffer); err != nil {
+		return err
+	}
+
+	if digest.file(file.Path) != file {
+		return fmt.Errorf("%s is %w: its hash differs from the recorded one", l.Locate(file), ErrDamaged)
+	}
+
+	return nil
+}

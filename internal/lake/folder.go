@@ -1,0 +1,168 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Folder is a [Store] in the folder at this absolute path. It is made by the first write.
+type Folder string
+
+// unfinished holds objects that are still being written, so that no reader meets half of one.
+const unfinished = "work/unfinished"
+
+// Locate implements [Store].
+func (f Folder) Locate(name string) string {
+	return filepath.Join(string(f), filepath.FromSlash(name))
+}
+
+// Open implements [Store].
+func (f Folder) Open(_ context.Context, name string) (Object, error) {
+	file, err := os.Open(f.Locate(name))
+	if err != nil {
+		return nil, err
+	}
+
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+
+	return struct {
+		*io.SectionReader
+		io.Closer
+	}{io.NewSectionReader(file, 0, info.Size()), file}, nil
+}
+
+// Create implements [Store].
+func (f Folder) Create(_ context.Context, name string) (Upload, error) {
+	// What is bound for a private folder waits in it too, and so goes when that folder goes.
+	waiting := f.Locate(unfinished + "/" + uniqueName())
+	if strings.HasPrefix(name, privateFolder+"/") {
+		waiting = f.Locate(name + ".unfinished")
+	}
+
+	if err := makeFolder(filepath.Dir(waiting), false); err != nil {
+		return nil, err
+	}
+
+	file, err := os.OpenFile(waiting, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+
+	return &folderUpload{File: file, target: f.Locate(name), durable: !strings.HasPrefix(name, workFolder+"/")}, nil
+}
+
+// PutIfAbsent implements [Store].
+func (f Folder) PutIfAbsent(ctx context.Context, name string, content []byte) error {
+	upload, err := f.Create(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer upload.Abort()
+
+	if _, err := upload.Write(content); err != nil {
+		return err
+	}
+
+	return upload.Commit()
+}
+
+// List implements [Store].
+func (f Folder) List(_ context.Context, folder, after string) ([]string, error) {
+	var names []string
+
+	err := fs.WalkDir(os.DirFS(string(f)), folder, func(name string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+
+		if err == nil && !entry.IsDir() && name > after {
+			names = append(names, name)
+		}
+
+		return err
+	})
+	slices.Sort(names)
+
+	return names, err
+}
+
+// Delete implements [Store].
+func (f Folder) Delete(_ context.Context, name string) error {
+	if err := os.Remove(f.Locate(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+
+	return nil
+}
+
+type folderUpload struct {
+	*os.File
+	target  string
+	durable bool
+}
+
+// Commit links the file to its name, because a rename would replace what another writer put there.
+func (u *folderUpload) Commit() error {
+	defer u.Abort()
+
+	if u.durable {
+		if err := u.Sync(); err != nil {
+			return err
+		}
+	}
+
+	if err := errors.Join(u.Close(), makeFolder(filepath.Dir(u.target), u.durable)); err != nil {
+		return err
+	}
+
+	if err := os.Link(u.Name(), u.target); err != nil || !u.durable {
+		return err
+	}
+
+	return syncFolder(filepath.Dir(u.target))
+}
+
+func (u *folderUpload) Abort() {
+	_ = u.Close()
+	_ = os.Remove(u.Name())
+}
+
+// makeFolder makes a folder and its parents. A durable one survives a loss of power.
+func makeFolder(path string, durable bool) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+
+	parent := filepath.Dir(path)
+	if err := makeFolder(parent, durable); err != nil {
+		return err
+	}
+
+	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+
+	if !durable {
+		return nil
+	}
+
+	return syncFolder(parent)
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,166 @@
+package lake
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"time"
+)
+
+// entry is one numbered file of the log. It holds no row values.
+type entry struct {
+	Kind string `json:"kind"`
+
+	// ID is unique, so that a writer can tell its own entry from a rival's.
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+
+	RunID    string          `json:"run_id"`
+	Run      json.RawMessage `json:"run"`
+	Drops    []File          `json:"drops,omitempty"`
+	Versions []change        `json:"versions,omitempty"`
+}
+
+const runEntry = "run"
+
+// change makes the next version of a dataset.
+type change struct {
+	Name    string `json:"name"`
+	Number  int    `json:"version"`
+	Purpose string `json:"purpose"`
+	Layout
+
+	// Appends says that the segment follows those of the version before, instead of replacing them.
+	Appends bool    `json:"appends,omitempty"`
+	Segment Segment `json:"segment"`
+}
+
+// envelope lets a reader notice damage that leaves an entry valid JSON.
+type envelope struct {
+	SHA256 string          `json:"sha256"`
+	Entry  json.RawMessage `json:"entry"`
+}
+
+var entryName = regexp.MustCompile(`^` + logFolder + `/\d{12}\.json$`)
+
+func entryPath(number int) string {
+	return fmt.Sprintf("%s/%012d.json", logFolder, number)
+}
+
+// Catalog reads the log.
+func (l *Lake) Catalog(ctx context.Context) (*Catalog, error) {
+	c := &Catalog{runs: map[string]*Run{}, datasets: map[string][]*Version{}}
+
+	return c, l.catchUp(ctx, c)
+}
+
+// catchUp reads the entries that a catalog has not seen.
+func (l *Lake) catchUp(ctx context.Context, c *Catalog) error {
+	names, err := l.store.List(ctx, logFolder, entryPath(c.entries))
+	if err != nil {
+		return fmt.Errorf("reading the lake's log: %w", err)
+	}
+
+	// A listing can miss an entry that is written while it runs, so it serves only to say how far to read.
+	for _, name := range names {
+		for entryName.MatchString(name) && entryPath(c.entries) < name {
+			if err := l.readNext(ctx, c); errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("the lake's log is %w: %s is missing", ErrDamaged, l.store.Locate(entryPath(c.entries+1)))
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
+}
+
+func (l *Lake) readNext(ctx context.Context, c *Catalog) error {
+	path := entryPath(c.entries + 1)
+
+	content, err := l.get(ctx, path)
+	if err != nil {
+		return fmt.Errorf("reading the lake's log: %w", err)
+	}
+
+	var (
+		sealed envelope
+		e      entry
+	)
+
+	if json.Unmarshal(content, &sealed) != nil || sealed.SHA256 != fmt.Sprintf("%x", sha256.Sum256(sealed.Entry)) {
+		return fmt.Errorf("%s is %w: its hash differs from the recorded one", l.store.Locate(path), ErrDamaged)
+	}
+
+	err = json.Unmarshal(sealed.Entry, &e)
+	if e.Kind != runEntry {
+		return fmt.Errorf("%s is of the kind %q, which this Rowmill does not know; upgrade Rowmill", l.store.Locate(path), e.Kind)
+	}
+
+	if err == nil {
+		err = c.apply(e)
+	}
+
+	if err != nil {
+		return fmt.Errorf("%s is %w: %w", l.store.Locate(path), ErrDamaged, err)
+	}
+
+	return nil
+}
+
+// ErrUnsettled marks a write to the log that may or may not have happened.
+var ErrUnsettled = errors.New("the lake did not say whether it was written")
+
+// append adds the entry that build makes from the catalog, and brings the catalog up to it. Whenever another
+// writer is first, build is called again.
+func (l *Lake) append(ctx context.Context, c *Catalog, build func() (entry, error)) error {
+	if err := l.create(ctx); err != nil {
+		return fmt.Errorf("making the lake: %w", err)
+	}
+
+	for {
+		if err := errors.Join(ctx.Err(), l.catchUp(ctx, c)); err != nil {
+			return err
+		}
+
+		e, err := build()
+		if err != nil {
+			return err
+		}
+
+		e.Kind, e.ID, e.Time = runEntry, uniqueName(), time.Now().UTC().Truncate(time.Millisecond)
+
+		if won, err := l.put(context.WithoutCancel(ctx), c, e); won || err != nil {
+			return err
+		}
+	}
+}
+
+// put tries to make e the catalog's next entry. A put that reports a failure may have worked all the same, so the
+// entry that is there afterwards decides.
+func (l *Lake) put(ctx context.Context, c *Catalog, e entry) (won bool, err error) {
+	body, err := json.Marshal(e)
+	if err != nil {
+		return false, err
+	}
+
+	content := fmt.Appendf(nil, "{\"sha256\":\"%x\",\"entry\":%s}\n", sha256.Sum256(body), body)
+
+	failure := l.store.PutIfAbsent(ctx, entryPath(c.entries+1), content)
+	if failure == nil {
+		return true, c.apply(e)
+	}
+
+	switch err := l.readNext(ctx, c); {
+	case err == nil:
+		return c.lastID == e.ID, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return false, fmt.Errorf("writing the lake's log: %w", failure)
+	default:
+		return false, fmt.Errorf("writing the lake's log: %w: %w", ErrUnsettled, errors.Join(failure, err))
+	}
+}

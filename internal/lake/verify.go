@@ -1,0 +1,124 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
+)
+
+// Damage is a published file that is not what was written.
+type Damage struct {
+	Path string `json:"path"`
+
+	// Of lists what needs the file: versions of datasets, or the drops of runs.
+	Of    []string `json:"of"`
+	Cause string   `json:"cause"`
+}
+
+// Verification is the result of checking a lake.
+type Verification struct {
+	Files   int      `json:"files"`
+	Bytes   int64    `json:"bytes"`
+	Damaged []Damage `json:"damaged"`
+}
+
+// published is a file that the log names.
+type published struct {
+	File
+	of          []string
+	parquetRows int64 // 0 unless it is a Parquet shard
+	damage      error
+}
+
+// Verify checks every file that the catalog names against its hash.
+func (l *Lake) Verify(ctx context.Context, c *Catalog) (Verification, error) {
+	files := c.published()
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+
+	for _, file := range files {
+		group.Go(func() error {
+			err := l.verify(ctx, file)
+			if errors.Is(err, ErrDamaged) {
+				file.damage, err = err, nil
+			}
+
+			return err
+		})
+	}
+
+	if err := group.Wait(); err != nil {
+		return Verification{}, err
+	}
+
+	found := Verification{Files: len(files), Damaged: []Damage{}}
+
+	for _, file := range files {
+		if found.Bytes += file.Bytes; file.damage != nil {
+			found.Damaged = append(found.Damaged, Damage{Path: file.Path, Of: file.of, Cause: file.damage.Error()})
+		}
+	}
+
+	return found, nil
+}
+
+func (c *Catalog) published() []*published {
+	var all []*published
+
+	byPath := map[string]*published{}
+	add := func(file File, owner string) *published {
+		if byPath[file.Path] == nil {
+			byPath[file.Path] = &published{File: file}
+			all = append(all, byPath[file.Path])
+		}
+
+		byPath[file.Path].of = append(byPath[file.Path].of, owner)
+
+		return byPath[file.Path]
+	}
+
+	for _, version := range c.Versions() {
+		for _, shard := range version.Shards() {
+			if file := add(shard.File, version.Ref()); version.Format == Parquet {
+				file.parquetRows = shard.Rows
+			}
+		}
+	}
+
+	for _, run := range c.Runs {
+		for _, file := range run.Drops {
+			add(file, "the drops of run "+run.ID)
+		}
+	}
+
+	return all
+}
+
+// verify also opens a Parquet shard with a library other than the one that wrote it.
+func (l *Lake) verify(ctx context.Context, file *published) error {
+	if err := l.Check(ctx, file.File); err != nil || file.parquetRows == 0 {
+		return err
+	}
+
+	object, err := l.Read(ctx, file.File)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+
+	opened, err := parquet.OpenFile(object, object.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return fmt.Errorf("%s is %w: %w", l.Locate(file.File), ErrDamaged, err)
+	}
+
+	if rows := opened.NumRows(); rows != file.parquetRows {
+		return fmt.Errorf("%s is %w: it has %d rows, not %d", l.Locate(file.File), ErrDamaged, rows, file.parquetRows)
+	}
+
+	return nil
+}

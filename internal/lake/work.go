@@ -1,0 +1,156 @@
+package lake
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+)
+
+// Workspace is where tasks keep what they make. A task is known by a key, which stands for everything that its
+// result depends on, and is done once it has a marker.
+type Workspace struct {
+	lake   *Lake
+	prefix string
+}
+
+// Shared returns the workspace of all runs. Its work is kept, so that later runs need not repeat it.
+func (l *Lake) Shared() Workspace {
+	return Workspace{lake: l, prefix: workFolder + "/shared/"}
+}
+
+// Private returns a workspace of one run alone.
+func (l *Lake) Private(runID string) Workspace {
+	return Workspace{lake: l, prefix: privateFolder + "/" + runID + "-"}
+}
+
+// ClearPrivate deletes everything in a run's private workspace.
+func (l *Lake) ClearPrivate(ctx context.Context, runID string) error {
+	prefix := l.Private(runID).prefix
+
+	names, err := l.store.List(ctx, privateFolder, prefix)
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			err = errors.Join(err, l.store.Delete(ctx, name))
+		}
+	}
+
+	return err
+}
+
+// marker records a finished task.
+type marker struct {
+	Files  []File          `json:"files"`
+	Result json.RawMessage `json:"result"`
+}
+
+func (w Workspace) markerPath(key string) string {
+	return w.prefix + key + ".json"
+}
+
+// Result returns what a finished task reported, or nil if the task has yet to be done. A task whose files are
+// gone or damaged counts as not done.
+func (w Workspace) Result(ctx context.Context, key string) ([]byte, error) {
+	content, err := w.lake.get(ctx, w.markerPath(key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+
+	if err != nil {
+		return nil, err
+	}
+
+	var done marker
+	if json.Unmarshal(content, &done) != nil {
+		return nil, w.lake.store.Delete(ctx, w.markerPath(key))
+	}
+
+	for _, file := range done.Files {
+		if err := w.lake.Check(ctx, file); errors.Is(err, ErrDamaged) {
+			return nil, w.lake.store.Delete(ctx, w.markerPath(key))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+
+	return done.Result, nil
+}
+
+// Attempt is one try at a task. Its files have names of their own, so any number of attempts can run at once.
+type Attempt struct {
+	workspace Workspace
+	key       string
+	writers   []*FileWriter
+	kept      bool
+}
+
+// Begin starts an attempt. The caller must Close it.
+func (w Workspace) Begin(key string) *Attempt {
+	return &Attempt{workspace: w, key: key}
+}
+
+// CreateWork starts a work file.
+func (a *Attempt) CreateWork(ctx context.Context, suffix string) (*FileWriter, error) {
+	return a.create(ctx, a.workspace.prefix+uniqueName()+suffix)
+}
+
+func (a *Attempt) create(ctx context.Context, path string) (*FileWriter, error) {
+	upload, err := a.workspace.lake.store.Create(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+
+	w := &FileWriter{path: path, upload: upload, digest: newDigest(path)}
+	w.buffer = bufio.NewWriterSize(io.MultiWriter(w.digest, upload), bufferBytes)
+	a.writers = append(a.writers, w)
+
+	return w, nil
+}
+
+// Finish marks the task as done, with a result in JSON. It returns the result that counts, which is another
+// attempt's if that one was first.
+func (a *Attempt) Finish(ctx context.Context, result []byte) ([]byte, error) {
+	done := marker{Result: result}
+	for _, w := range a.writers {
+		done.Files = append(done.Files, w.digest.file(w.path))
+	}
+
+	content, err := json.Marshal(done)
+	if err != nil {
+		return nil, err
+	}
+
+	// From here on the files stay unless the attempt is known to have lost: a put that reports a failure may have
+	// worked, and then another run may be using them.
+	a.kept = true
+
+	err = a.workspace.lake.store.PutIfAbsent(ctx, a.workspace.markerPath(a.key), content)
+	if !errors.Is(err, fs.ErrExist) {
+		return result, err
+	}
+
+	winner, err := a.workspace.Result(ctx, a.key)
+	if winner == nil {
+		return result, err
+	}
+
+	a.kept = string(winner) == string(result)
+
+	return winner, nil
+}
+
+// Close removes the attempt's files, unless they are the ones that count.
+func (a *Attempt) Close(ctx context.Context) {
+	if a.kept {
+		return
+	}
+
+	for _, w := range a.writers {
+		if w.upload.Abort(); w.done {
+			_ = a.workspace.lake.store.Delete(context.WithoutCancel(ctx), w.path) // a stray file does no harm
+		}
+	}
+}

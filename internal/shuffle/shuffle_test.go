@@ -1,0 +1,137 @@
+package shuffle_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/shuffle"
+)
+
+type pair [2]string
+
+// pairs are drawn from three letters, so that equal keys, shared prefixes and empty strings are all common.
+func pairs(seed uint64, n int) []pair {
+	random := rand.New(rand.NewPCG(seed, 0))
+	word := func(longest int) string {
+		letters := make([]byte, random.IntN(longest))
+		for i := range letters {
+			letters[i] = "\x00a\xff"[random.IntN(3)]
+		}
+
+		return string(letters)
+	}
+
+	made := make([]pair, n)
+	for i := range made {
+		made[i] = pair{word(12), word(200)}
+	}
+
+	return made
+}
+
+func sorted(all []pair) []pair {
+	return slices.SortedFunc(slices.Values(all), func(a, b pair) int { return slices.Compare(a[:], b[:]) })
+}
+
+func drain(t *testing.T, sorter *shuffle.Sorter) []pair {
+	t.Helper()
+
+	var got []pair
+
+	cursor := sorter.Sorted()
+	for cursor.Next() {
+		got = append(got, pair{string(cursor.Key()), string(cursor.Value())})
+	}
+
+	must(t, cursor.Err())
+
+	return got
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheOrderDoesNotDependOnTheBudget(t *testing.T) {
+	all := pairs(1, 20_000)
+
+	for budget, spills := range map[int64]bool{4 << 10: true, 300 << 10: true, 1 << 30: false} {
+		scratch := t.TempDir()
+		sorter := shuffle.NewSorter(scratch, budget)
+
+		for _, p := range all {
+			must(t, sorter.Add([]byte(p[0]), []byte(p[1])))
+		}
+
+		for range 2 {
+			if !slices.Equal(drain(t, sorter), sorted(all)) {
+				t.Errorf("budget %d: wrong order", budget)
+			}
+		}
+
+		if files, _ := os.ReadDir(scratch); (len(files) > 0) != spills {
+			t.Errorf("budget %d: %d temporary files", budget, len(files))
+		}
+
+		must(t, sorter.Close())
+
+		if files, _ := os.ReadDir(scratch); len(files) > 0 {
+			t.Errorf("budget %d: Close left %v", budget, files)
+		}
+	}
+}
+
+func TestEachBucketComesBackWholeAndAlone(t *testing.T) {
+	var file bytes.Buffer
+
+	want := map[int][]pair{}
+	writer := shuffle.NewWriter(&file, 20<<10)
+
+	for _, p := range pairs(2, 5000) {
+		bucket := shuffle.BucketOf([]byte(p[0])) % 5
+		want[bucket] = append(want[bucket], p)
+		must(t, writer.Add(bucket, []byte(p[0]), []byte(p[1])))
+	}
+
+	segments, err := writer.Close()
+	must(t, err)
+
+	for bucket := range 6 {
+		sorter := shuffle.NewSorter(t.TempDir(), 30<<10)
+
+		for _, segment := range segments {
+			if segment.Bucket == bucket {
+				must(t, sorter.Load(bytes.NewReader(file.Bytes()), segment))
+			}
+		}
+
+		if !slices.Equal(drain(t, sorter), sorted(want[bucket])) {
+			t.Errorf("bucket %d differs", bucket)
+		}
+
+		must(t, sorter.Close())
+	}
+}
+
+func TestACutSegmentIsAnError(t *testing.T) {
+	var file bytes.Buffer
+
+	writer := shuffle.NewWriter(&file, 1<<10)
+	must(t, writer.Add(0, []byte("key"), []byte("value")))
+	_, err := writer.Close()
+	must(t, err)
+
+	for _, length := range []int{1, file.Len() - 1, file.Len() + 1} {
+		segment := shuffle.Segment{Length: int64(length)}
+		if shuffle.NewSorter(t.TempDir(), 1<<10).Load(bytes.NewReader(file.Bytes()), segment) == nil {
+			t.Errorf("%d bytes of %d were accepted", length, file.Len())
+		}
+	}
+}

@@ -1,0 +1,117 @@
+// Package shuffle moves notes, which are pairs of a key and a value, between tasks: a Writer lays them out in a
+// file by bucket, and a Sorter brings a bucket's notes into order in bounded memory.
+package shuffle
+
+import (
+	"encoding/binary"
+	"io"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Buckets is the number of buckets that keys are spread over. No result depends on it.
+const Buckets = 256
+
+// BucketOf returns the bucket of a key.
+func BucketOf(key []byte) int {
+	return int(xxh3.Hash(key) % Buckets)
+}
+
+// Segment is a stretch of a file that holds whole notes of one bucket.
+type Segment struct {
+	Bucket int   `json:"b"`
+	Offset int64 `json:"o"`
+	Length int64 `json:"n"`
+}
+
+// Writer writes notes so that those of one bucket can be read without the others.
+type Writer struct {
+	out      io.Writer
+	budget   int64
+	held     int64
+	written  int64
+	buckets  [][]byte
+	segments []Segment
+}
+
+// NewWriter returns a writer that holds about budget bytes at most.
+func NewWriter(out io.Writer, budget int64) *Writer {
+	return &Writer{out: out, budget: budget}
+}
+
+// Add puts a note into a bucket, which may be any small number.
+func (w *Writer) Add(bucket int, key, value []byte) error {
+	if missing := bucket + 1 - len(w.buckets); missing > 0 {
+		w.buckets = append(w.buckets, make([][]byte, missing)...)
+	}
+
+	before := len(w.buckets[bucket])
+	w.buckets[bucket] = appendNote(w.buckets[bucket], key, value)
+
+	if w.held += int64(len(w.buckets[bucket]) - before); w.held >= w.budget {
+		return w.flush()
+	}
+
+	return nil
+}
+
+// Close writes what is left, and returns where each bucket's notes lie.
+func (w *Writer) Close() ([]Segment, error) {
+	err := w.flush()
+
+	return w.segments, err
+}
+
+func (w *Writer) flush() error {
+	for bucket, notes := range w.buckets {
+		if len(notes) == 0 {
+			continue
+		}
+
+		if _, err := w.out.Write(notes); err != nil {
+			return err
+		}
+
+		w.segments = append(w.segments, Segment{Bucket: bucket, Offset: w.written, Length: int64(len(notes))})
+		w.written += int64(len(notes))
+
+		// A bucket keeps its buffer only up to its fair share, or the large ones would add up over time.
+		if w.buckets[bucket] = notes[:0]; int64(cap(notes)) > 2*w.budget/int64(len(w.buckets)) {
+			w.buckets[bucket] = nil
+		}
+	}
+
+	w.held = 0
+
+	return nil
+}
+
+// A note is the lengths of its key and its value, as varints, and then the two themselves.
+func appendNote(dst, key, value []byte) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(key)))
+	dst = binary.AppendUvarint(dst, uint64(len(value)))
+
+	return append(append(dst, key...), value...)
+}
+
+// cutNote reads the note at the start of src. Its size is 0 if src does not hold a whole one.
+func cutNote(src []byte) (key, value []byte, size int) {
+	keyLength, first := binary.Uvarint(src)
+	if first <= 0 {
+		return nil, nil, 0
+	}
+
+	valueLength, second := binary.Uvarint(src[first:])
+	if second <= 0 {
+		return nil, nil, 0
+	}
+
+	body := src[first+second:]
+	if keyLength > uint64(len(body)) || valueLength > uint64(len(body))-keyLength {
+		return nil, nil, 0
+	}
+
+	end := keyLength + valueLength
+
+	return body[:keyLength:keyLength], body[keyLength:end:end], first + second + int(end)
+}
