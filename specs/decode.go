@@ -159,7 +159,7 @@ func (d *decoder) decodeSwitch(n *node, f *form, v reflect.Value, path string) {
 }
 
 func (d *decoder) decodeStruct(n *node, f *form, v reflect.Value, path string) {
-	misspelled := d.refuseUnknown(n, namesOf(f.fields), path)
+	reported := d.checkKeys(n, namesOf(f.fields), path)
 
 	for _, option := range f.fields {
 		e, given := n.find(option.name)
@@ -169,24 +169,31 @@ func (d *decoder) decodeStruct(n *node, f *form, v reflect.Value, path string) {
 			d.problems.Addf(e.value.at, "%q is empty", below(path, option.name))
 		case given:
 			d.decode(e.value, option.form, v.FieldByIndex(option.index), below(path, option.name))
-		case option.required && !d.lenient && !slices.Contains(misspelled, option.name):
+		case option.required && !d.lenient && !slices.Contains(reported, option.name):
 			d.problems.Addf(n.at, "%s needs the %s %q", d.subject(path), d.member, option.name)
 		}
 	}
 }
 
-// refuseUnknown reports the keys of n that are not known, and returns the known ones that they were taken for.
-func (d *decoder) refuseUnknown(n *node, known []string, path string) (meant []string) {
+// checkKeys reports the keys of n that are unknown or stray, and returns the known ones that they were meant to be.
+func (d *decoder) checkKeys(n *node, known []string, path string) (meant []string) {
 	for _, e := range n.entries {
 		if slices.Contains(known, e.key) {
+			// As an absent option, the n of {by: topic, n} would be lost in silence.
+			if e.stray {
+				d.problems.Addf(e.at, "%q has no value%s", below(path, e.key), commaHint)
+				meant = append(meant, e.key)
+			}
+
 			continue
 		}
 
 		hint := suggest.Hint(e.key, known)
+		beforeColon, _, _ := strings.Cut(e.key, ":")
 
 		switch near, ok := suggest.Nearest(e.key, known); {
-		case e.stray && strings.Contains(e.key, ":"):
-			hint = "; a colon needs a space after it"
+		case slices.Contains(known, beforeColon):
+			hint, meant = "; a colon needs a space after it", append(meant, beforeColon)
 		case e.stray:
 			hint = commaHint
 		case ok:

@@ -268,9 +268,9 @@ func (f *form) words() string {
 	case stepForm:
 		return "step id"
 	case columnsForm:
-		return "list of column names, or map from name to SQL"
+		return "list of column names, or a map from name to SQL"
 	case switchForm:
-		return "true, false or map of options"
+		return "true, false or a map of options"
 	case structForm:
 		return "map of options"
 	case listForm:

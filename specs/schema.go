@@ -28,6 +28,9 @@ func JSONSchema(modules []Module) ([]byte, error) {
 	definitions := schema{
 		"param":  schema{"type": "string", "pattern": `\$\{` + paramNamePattern + `\}`},
 		"scalar": schema{"type": scalarTypes()},
+
+		// An editor takes 10_000 for text.
+		"digits": schema{"type": "string", "pattern": number.String()},
 	}
 
 	step, err := stepSchema(modules, definitions)
@@ -175,32 +178,34 @@ func (f *form) structSchema(v reflect.Value) schema {
 }
 
 func (f *form) scalarSchema() schema {
-	var s schema
-
 	switch lim := f.limits; {
 	case f.kind == boolForm:
-		s = schema{"type": "boolean"}
+		return anyOf(schema{"type": "boolean"}, ref("param"))
 	case f.kind == intForm:
-		s = schema{"type": "integer"}
+		return lim.numberSchema("integer")
 	case f.kind == floatForm:
-		s = schema{"type": "number"}
+		return lim.numberSchema("number")
 	case lim.enum != nil:
-		s = schema{"enum": lim.enum}
+		return anyOf(schema{"enum": lim.enum}, ref("param"))
 	case lim.matcher != nil:
-		s = schema{"type": scalarTypes(), "pattern": lim.matcher.String()}
+		return anyOf(schema{"type": scalarTypes(), "pattern": lim.matcher.String()}, ref("param"))
 	default:
 		return schema{"type": scalarTypes()}
 	}
+}
 
-	if f.limits.min != nil {
-		s["minimum"] = *f.limits.min
+func (lim limits) numberSchema(jsonType string) schema {
+	s := schema{"type": jsonType}
+
+	if lim.min != nil {
+		s["minimum"] = *lim.min
 	}
 
-	if f.limits.max != nil {
-		s["maximum"] = *f.limits.max
+	if lim.max != nil {
+		s["maximum"] = *lim.max
 	}
 
-	return anyOf(s, ref("param"))
+	return anyOf(s, ref("digits"), ref("param"))
 }
 
 // scalarTypes are the types that an editor may give to what a spec reads as text.

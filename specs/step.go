@@ -155,7 +155,6 @@ func parseStep(n *node) *Step {
 	}
 
 	step := &Step{
-		ID:          keys.ID,
 		Uses:        keys.Uses,
 		At:          n.at,
 		UsesAt:      n.at,
@@ -166,6 +165,8 @@ func parseStep(n *node) *Step {
 
 	for _, e := range n.entries {
 		switch value := e.value; {
+		case e.key == "id":
+			step.ID = value.text // even a refused one, so that the steps that name it still find it
 		case e.key == "uses":
 			step.UsesAt = value.at
 		case e.key == "from" && value.kind == listNode && value.isEmpty():

@@ -84,12 +84,3 @@ func parseDocuments(text []byte) ([]*yaml.Node, error) {
 		}
 	}
 }
-
-func explainSyntax(file, _ string, err error) Problem {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return Problem{Pos: Pos{File: file, Line: 1, Column: 1}, Message: err.Error()}
-	}
-
-	return Problem{Pos: Pos{File: file, Line: max(load.Mark.Line, 1), Column: max(load.Mark.Column, 1)}, Message: load.Message}
-}

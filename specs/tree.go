@@ -131,7 +131,7 @@ func (b *builder) node(y *yaml.Node) *node {
 
 // hasForeignTag reports whether y is written with a tag that would be lost if it were read as plain data.
 func hasForeignTag(y *yaml.Node) bool {
-	plain := []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}
+	plain := []string{"!!str", "!!int", "!!float", "!!bool", "!!seq", "!!map"}
 
 	return y.Tag == "!" || y.Style&yaml.TaggedStyle != 0 && !slices.Contains(plain, y.ShortTag())
 }
