@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/rowmill/rowmill/internal/columns"
@@ -40,6 +41,9 @@ type RowGroup struct {
 
 	// Bytes is the size of its encoded values before compression.
 	Bytes int64
+
+	// From and To bound its pages in the file.
+	From, To int64
 }
 
 // Open reads a file's footer. A column that cannot be read right is an error that names it.
@@ -77,15 +81,43 @@ func (f *File) open(r parquet.ReaderAtSeeker) error {
 	}
 
 	for i := range raw.NumRowGroups() {
-		group := meta.RowGroup(i)
-		if group.NumRows() < 0 {
-			return fmt.Errorf("row group %d has %d rows", i, group.NumRows())
+		group, err := describeGroup(meta.RowGroup(i))
+		if err != nil {
+			return fmt.Errorf("row group %d: %w", i, err)
 		}
 
-		f.groups = append(f.groups, RowGroup{Rows: group.NumRows(), Bytes: max(0, group.TotalByteSize())})
+		f.groups = append(f.groups, group)
 	}
 
 	return nil
+}
+
+func describeGroup(meta *metadata.RowGroupMetaData) (RowGroup, error) {
+	group := RowGroup{Rows: meta.NumRows()}
+	if group.Rows < 0 {
+		return group, fmt.Errorf("it has %d rows", group.Rows)
+	}
+
+	for i := range meta.NumColumns() {
+		chunk, err := meta.ColumnChunk(i)
+		if err != nil {
+			return group, err
+		}
+
+		from := max(0, chunk.DataPageOffset())
+		if dictionary := chunk.DictionaryPageOffset(); dictionary > 0 && (dictionary < from || from == 0) {
+			from = dictionary
+		}
+
+		if i == 0 || from < group.From {
+			group.From = from
+		}
+
+		group.To = max(group.To, from+max(0, chunk.TotalCompressedSize()))
+		group.Bytes += max(0, chunk.TotalUncompressedSize())
+	}
+
+	return group, nil
 }
 
 // Schema returns the file's columns, as a [columns.PlainSchema] of [columns.Supported] types.

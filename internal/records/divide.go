@@ -1,0 +1,122 @@
+package records
+
+import (
+	"math/bits"
+
+	"github.com/rowmill/rowmill/internal/pq"
+)
+
+const (
+	minSplit, maxSplit = 2 << 20, 128 << 20
+
+	// splitsWanted is enough to keep many cores busy to the end.
+	splitsWanted = 32
+
+	// openCost is what opening a file takes, in bytes that could be read in that time.
+	openCost = 2 << 10
+)
+
+// Task is one call's share of a survey: some small files, a part of a large one, or a large one that must be read to
+// be cut.
+type Task struct {
+	files []File
+
+	// first and last bound a run of whole files, if part is nil.
+	first, last int
+	part        *Piece
+
+	splitSize int64
+}
+
+// SplitSize returns the size to cut an input of that many bytes into. It is a power of two, so that a little more
+// input leaves most pieces as they were.
+func SplitSize(total int64) int64 {
+	share := min(max(total/splitsWanted, minSplit), maxSplit)
+
+	return 1 << (bits.Len64(uint64(share+share/2)) - 1)
+}
+
+// Divide makes the tasks of a survey, in row order. It looks only at the first bytes, or the footer, of large files.
+func Divide(files []File, splitSize int64) ([]Task, error) {
+	var (
+		tasks []Task
+		room  int64
+	)
+
+	for i, file := range files {
+		whole := Task{files: files, first: i, last: i, splitSize: splitSize}
+
+		if file.Size <= splitSize {
+			if room -= file.Size + openCost; room >= 0 {
+				tasks[len(tasks)-1].last = i
+			} else {
+				tasks, room = append(tasks, whole), splitSize-file.Size-openCost
+			}
+
+			continue
+		}
+
+		parts, err := cutUnread(file, splitSize)
+		if err != nil {
+			return nil, err
+		}
+
+		for _, part := range parts {
+			part.File = i
+			tasks = append(tasks, Task{files: files, part: &part})
+		}
+
+		if room = 0; len(parts) == 0 {
+			tasks = append(tasks, whole)
+		}
+	}
+
+	return tasks, nil
+}
+
+// cutUnread cuts a large file, if that can be done without reading it. The bounds of Lines are not yet at line ends.
+func cutUnread(file File, splitSize int64) (parts []Piece, err error) {
+	err = withContent(file, func(content Content) error {
+		s := openStream(content, 0, file.Size)
+		defer s.release()
+
+		if s.decoded {
+			return nil
+		}
+
+		switch format, instead := sniff(s, file); {
+		case instead != "":
+		case format == Lines:
+			for from := int64(0); from < file.Size; from += splitSize {
+				parts = append(parts, Piece{Format: Lines, From: from, To: min(from+splitSize, file.Size)})
+			}
+		case format == Parquet:
+			table, err := pq.Open(content, file.Size)
+			if err != nil {
+				return err
+			}
+
+			parts = cutParquet(table.RowGroups(), splitSize)
+		}
+
+		return nil
+	})
+
+	return parts, err
+}
+
+// cutParquet gathers row groups into pieces.
+func cutParquet(groups []pq.RowGroup, splitSize int64) (parts []Piece) {
+	for i, group := range groups {
+		if i == 0 || parts[len(parts)-1].Bytes+group.Bytes > splitSize {
+			parts = append(parts, Piece{Format: Parquet, From: group.From})
+		}
+
+		part := &parts[len(parts)-1]
+		part.Groups = append(part.Groups, i)
+		part.From, part.To = min(part.From, group.From), max(part.To, group.To)
+		part.Bytes, part.Rows = part.Bytes+group.Bytes, part.Rows+group.Rows
+	}
+
+	return parts
+}

@@ -1,0 +1,256 @@
+// Package records finds a source's input files, cuts them into pieces that can be read apart, and frames the JSON
+// records in them.
+//
+// [Find] lists the files and [Divide] makes tasks of them. Each [Task] is surveyed, which gives its pieces, and
+// each [Piece] can then be read any number of times.
+package records
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// File is an input file. Only [Find] knows where files are kept; all the rest goes through Open.
+type File struct {
+	// Name is the FILE in the ids of its rows. No two files of one source share it.
+	Name string
+	Size int64
+
+	// Named is set if a path names this very file, rather than a folder or a pattern that it is in.
+	Named bool
+
+	Open func() (Content, error)
+}
+
+// Content is an open file.
+type Content interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Listing is what [Find] found.
+type Listing struct {
+	Files []File
+
+	// PassedOver names what was left out for its name alone, although it might hold data.
+	PassedOver []string
+
+	// Problems has, for each of the paths, nil or the reason why it gives no files.
+	Problems []error
+}
+
+// Find lists the files of each path in turn, those of a folder or a pattern sorted by name. A file comes only once.
+func Find(paths []string) Listing {
+	f := finder{seen: map[string]bool{}}
+
+	for _, each := range paths {
+		f.Problems = append(f.Problems, f.add(each))
+	}
+
+	f.separateNames()
+
+	return f.Listing
+}
+
+type finder struct {
+	Listing
+
+	// places has the absolute path of each file, and seen has those paths without links.
+	places []string
+	seen   map[string]bool
+
+	// matches gathers the files of one path.
+	matches []match
+}
+
+type match struct {
+	name, place, real string
+	size              int64
+}
+
+func (f *finder) add(given string) error {
+	if scheme, _, found := strings.Cut(given, "://"); found && !strings.Contains(scheme, "/") {
+		return fmt.Errorf("%q is a URL, and only local files can be read", given)
+	}
+
+	f.matches = nil
+	info, err := os.Stat(given)
+	named := err == nil && !info.IsDir()
+
+	switch {
+	case named && !info.Mode().IsRegular():
+		return fmt.Errorf("%q is not a regular file; an input is read twice, so save it to one first", given)
+	case named:
+		err = f.enter(filepath.Dir(given), filepath.Base(given))
+	case err == nil:
+		err = f.enter(given, ".")
+	case strings.ContainsAny(given, "*?[{"):
+		err = f.glob(given)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no file or folder %q", given)
+	}
+
+	if err != nil {
+		return fmt.Errorf("cannot list %q: %w", given, err)
+	}
+
+	if len(f.matches) == 0 {
+		return fmt.Errorf("%q matches no data files", given)
+	}
+
+	slices.SortFunc(f.matches, func(a, b match) int { return strings.Compare(a.name, b.name) })
+
+	for _, m := range f.matches {
+		if !f.seen[m.real] {
+			f.seen[m.real] = true
+			f.places = append(f.places, m.place)
+			f.Files = append(f.Files, File{Name: printable(m.name), Size: m.size, Named: named, Open: opener(m.place)})
+		}
+	}
+
+	return nil
+}
+
+func opener(place string) func() (Content, error) {
+	return func() (Content, error) { return os.Open(place) }
+}
+
+func (f *finder) glob(given string) error {
+	base, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(given)))
+
+	names, err := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	if err != nil {
+		return err
+	}
+
+	// A pattern that spells out a leading dot or underscore asks for such files.
+	literal := slices.ContainsFunc(strings.Split(pattern, "/"), setAside)
+
+	for _, name := range names {
+		if literal || name == "." || !f.passOver(name) {
+			if err := f.enter(base, name); err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
+}
+
+// enter gathers a file or folder below a base.
+func (f *finder) enter(base, name string) error {
+	place, err := filepath.Abs(filepath.Join(base, name))
+	if err != nil {
+		return err
+	}
+
+	return f.visit(match{name: name, place: place}, nil)
+}
+
+// visit gathers a file, or all that is in a folder. Above has the real paths of the folders that led to it.
+func (f *finder) visit(m match, above []string) error {
+	info, err := os.Stat(m.place)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		f.PassedOver = append(f.PassedOver, printable(m.name))
+
+		return nil
+	}
+
+	if err == nil && m.real == "" {
+		m.real, err = filepath.EvalSymlinks(m.place)
+	}
+
+	if err != nil || slices.Contains(above, m.real) {
+		return err
+	}
+
+	if !info.IsDir() {
+		m.size = info.Size()
+		f.matches = append(f.matches, m)
+
+		return nil
+	}
+
+	entries, err := os.ReadDir(m.place)
+
+	for _, entry := range entries {
+		inner := match{name: path.Join(m.name, entry.Name()), place: filepath.Join(m.place, entry.Name())}
+		if entry.Type()&fs.ModeSymlink == 0 {
+			inner.real = filepath.Join(m.real, entry.Name())
+		}
+
+		if err == nil && !f.passOverLast(inner.name) {
+			err = f.visit(inner, append(above, m.real))
+		}
+	}
+
+	return err
+}
+
+// passOver reports whether any part of a path is to be left out.
+func (f *finder) passOver(name string) bool {
+	if parent := path.Dir(name); parent != "." && f.passOver(parent) {
+		return true
+	}
+
+	return f.passOverLast(name)
+}
+
+// passOverLast reports whether the last part of a path is to be left out, and notes it if it might hold data.
+func (f *finder) passOverLast(name string) bool {
+	last := path.Base(name)
+	if neverData(last) {
+		return true
+	}
+
+	if setAside(last) {
+		f.PassedOver = append(f.PassedOver, printable(name))
+	}
+
+	return setAside(last)
+}
+
+// separateNames puts as many of their folders before the names that files share as it takes to tell them apart.
+func (f *finder) separateNames() {
+	for changed := true; changed; {
+		changed = false
+		users := map[string]int{}
+
+		for _, file := range f.Files {
+			users[file.Name]++
+		}
+
+		for i, file := range f.Files {
+			if users[file.Name] == 1 {
+				continue
+			}
+
+			parts := strings.Split(printable(filepath.ToSlash(f.places[i])), "/")
+			if longer := strings.Count(file.Name, "/") + 2; longer <= len(parts) {
+				f.Files[i].Name, changed = strings.Join(parts[len(parts)-longer:], "/"), true
+			}
+		}
+	}
+}
+
+// printable spells a name that is not UTF-8 with escapes, as ids are text.
+func printable(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+
+	quoted := strconv.Quote(name)
+
+	return quoted[1 : len(quoted)-1]
+}

@@ -1,0 +1,209 @@
+package records
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// MaxRecord is the size of the largest record, in bytes.
+const MaxRecord = 256 << 20
+
+// Record is one record of a JSON file, found but not yet parsed.
+type Record struct {
+	// Row counts the file's records from 1, unreadable ones too. Line is where the record starts.
+	Row, Line int64
+
+	// Text is valid only during the call that it is passed to, which may overwrite it.
+	Text []byte
+
+	// Fault, if set, says why there is no text.
+	Fault error
+}
+
+var (
+	errTooLarge     = fmt.Errorf("the record is larger than %d MiB", MaxRecord>>20)
+	errTooLargeStop = fmt.Errorf("%w, and the rest of the file was not read", errTooLarge)
+	errTornRecord   = errors.New("the file ends in the middle of a record")
+	errTornArray    = errors.New("the file ends before its array is closed")
+	errLostInArray  = errors.New("the array is broken here, and the rest of the file was not read")
+	errNotJSON      = errors.New("not valid JSON: expected an object or an array")
+)
+
+// framer finds the records in a stream.
+type framer struct {
+	*stream
+
+	// rows and lines count those before the stream's position.
+	rows, lines int64
+
+	// inArray is set between the brackets of an array of records.
+	inArray bool
+
+	// start is the position of the last record, and stopped is set once no more can be found.
+	start   int64
+	stopped bool
+}
+
+// frame calls visit with each record. Goes on says that the file does not end where the stream does.
+func (f *framer) frame(format Format, goesOn bool, visit func(Record) error) error {
+	next := f.nextLine
+	if format == Documents {
+		next = f.nextDocument
+	}
+
+	var last error
+
+	for !f.stopped {
+		record := next()
+		if f.stopped && record.Text == nil {
+			last = record.Fault
+		} else if err := f.deliver(record, visit); err != nil {
+			return err
+		}
+	}
+
+	// One cause explains the end, and the archive's comes first.
+	fault, err := f.outcome()
+
+	switch {
+	case err != nil:
+		return err
+	case fault == nil && last != nil:
+		fault = last
+	case fault == nil && f.inArray && !goesOn:
+		fault = errTornArray
+	case fault == nil:
+		return nil
+	}
+
+	return f.deliver(Record{Line: f.lines + 1, Fault: fault}, visit)
+}
+
+func (f *framer) deliver(record Record, visit func(Record) error) error {
+	f.rows++
+	record.Row = f.rows
+
+	return visit(record)
+}
+
+func (f *framer) stop(fault error) Record {
+	f.stopped = true
+
+	return Record{Fault: fault}
+}
+
+// nextLine returns the next line that is not blank.
+func (f *framer) nextLine() Record {
+	for searched := 0; ; {
+		end := bytes.IndexByte(f.data[searched:], '\n')
+
+		switch {
+		case end >= 0:
+			end += searched + 1
+		case len(f.data) > MaxRecord:
+			record := Record{Line: f.lines + 1, Fault: errTooLarge}
+			f.skipLine()
+
+			return record
+		default:
+			if searched = len(f.data); f.more() {
+				continue
+			}
+
+			// In an archive that is cut off, the last line is part of what is lost.
+			if fault, _ := f.outcome(); searched == 0 || errors.Is(fault, errTornArchive) {
+				return f.stop(nil)
+			}
+
+			end = searched
+		}
+
+		f.lines++
+		searched = 0
+
+		if text := trim(f.take(end)); len(text) > MaxRecord {
+			return Record{Line: f.lines, Fault: errTooLarge}
+		} else if len(text) > 0 {
+			return Record{Line: f.lines, Text: text}
+		}
+	}
+}
+
+// skipLine moves past the next line break.
+func (f *framer) skipLine() {
+	for {
+		if end := bytes.IndexByte(f.data, '\n'); end >= 0 {
+			f.pass(end + 1)
+
+			return
+		}
+
+		if f.take(len(f.data)); !f.more() {
+			return
+		}
+	}
+}
+
+// pass takes bytes, and counts their lines.
+func (f *framer) pass(n int) []byte {
+	text := f.take(n)
+	f.lines += int64(bytes.Count(text, []byte{'\n'}))
+
+	return text
+}
+
+// nextDocument returns the next object, or the next item of an array.
+func (f *framer) nextDocument() Record {
+	for len(f.data) > 0 || f.more() {
+		switch c := f.data[0]; {
+		case c == '\n':
+			f.lines++
+			f.take(1)
+		case c == ' ' || c == '\t' || c == '\r' || c == ',':
+			f.take(1)
+		case c == bom[0] && f.startsWith(bom):
+			f.take(len(bom))
+		case c == '[' && !f.inArray || c == ']' && f.inArray:
+			f.inArray = !f.inArray
+			f.take(1)
+		case f.inArray && (c == ':' || c == '}'):
+			return f.stop(errLostInArray)
+		case f.inArray || c == '{':
+			return f.takeValue()
+		default:
+			return f.skipToDocument()
+		}
+	}
+
+	return f.stop(nil)
+}
+
+func (f *framer) takeValue() Record {
+	for {
+		end := valueEnd(f.data, !f.inArray)
+
+		switch {
+		case end > MaxRecord || end < 0 && len(f.data) > MaxRecord:
+			return f.stop(errTooLargeStop)
+		case end >= 0:
+			line := f.lines + 1
+			f.start = f.used
+
+			return Record{Line: line, Text: f.pass(end)}
+		case !f.more():
+			return f.stop(errTornRecord)
+		}
+	}
+}
+
+// skipToDocument makes one fault of all that comes before the next line that starts with a bracket.
+func (f *framer) skipToDocument() Record {
+	record := Record{Line: f.lines + 1, Fault: errNotJSON}
+
+	for f.skipLine(); !f.startsWith("{", "[") && len(f.data) > 0; {
+		f.skipLine()
+	}
+
+	return record
+}

@@ -1,0 +1,139 @@
+package records
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// Format is how a file holds its records.
+type Format uint8
+
+const (
+	// Lines is one JSON record on each line.
+	Lines Format = iota
+
+	// Documents is JSON that takes no notice of lines: objects and arrays in a row. The items of such an array are
+	// records.
+	Documents
+
+	// Parquet is rows in row groups.
+	Parquet
+)
+
+const (
+	bom = "\xef\xbb\xbf"
+
+	sniffLines = 15
+	sniffBytes = 16 << 20
+)
+
+// foreign lists the marks of formats that cannot be read.
+var foreign = []struct{ mark, what string }{
+	{"ARROW1", "an Arrow file"},
+	{"\xff\xff\xff\xff", "an Arrow stream"},
+	{"PAR1", "compressed Parquet"},
+	{"PARE", "encrypted Parquet"},
+	{"PK\x03\x04", "a zip archive or a spreadsheet"},
+	{"BZh", "compressed with bzip2"},
+	{"\xfd7zXZ", "compressed with xz"},
+	{"\x04\x22\x4d\x18", "compressed with LZ4"},
+	{"\x1f\x8b", "compressed twice"},
+}
+
+// opensDocument matches the start of an object, or of an array that is not just a log line's "[INFO]".
+var opensDocument = regexp.MustCompile(`^(\{\s*("|}|$)|\[\s*([]\[{"]|$))`)
+
+// sniff looks at the start of a file, without using it up. If the file is not one to read, it says what it is instead.
+func sniff(s *stream, file File) (format Format, instead string) {
+	if s.startsWith("PAR1") && !s.decoded {
+		return Parquet, ""
+	}
+
+	for _, each := range foreign {
+		if s.startsWith(each.mark) {
+			return 0, each.what
+		}
+	}
+
+	lines, all := firstLines(s.window)
+
+	const tarMark = 257
+	if len(s.data) > tarMark && bytes.HasPrefix(s.data[tarMark:], []byte("ustar")) && s.data[tarMark-1] == 0 {
+		return 0, "a tar archive"
+	}
+
+	format, isJSON := sniffJSON(lines, all)
+
+	switch kind := suffix(file.Name); {
+	case isJSON || len(lines) == 0:
+		return format, ""
+	case kind == ".csv" || kind == ".tsv":
+		return 0, "CSV or TSV"
+	case promisesData(file.Name) || file.Named && bytes.IndexByte(lines[0], 0) < 0:
+		return format, ""
+	default:
+		return 0, "neither JSON nor Parquet"
+	}
+}
+
+// sniffJSON tells lines from documents, by vote so that bad lines do not decide it. Inside a document, two lines that
+// are each a whole value cannot be neighbours, so they are always fewer than half.
+func sniffJSON(lines [][]byte, all bool) (format Format, isJSON bool) {
+	var whole, opening int
+
+	for _, line := range lines {
+		if opensDocument.Match(line[:min(len(line), 64)]) {
+			opening++
+
+			if containerEnd(line, false) == len(line) {
+				whole++
+			}
+		}
+	}
+
+	switch {
+	case opening == 0:
+		return Lines, false
+	case len(lines) == 1 && (all || lines[0][0] == '['):
+		return Documents, true
+	case len(lines) == 1 || 2*whole > len(lines) || 2*whole == len(lines) && all:
+		return Lines, true
+	case opensDocument.Match(lines[0][:min(len(lines[0]), 64)]):
+		return Documents, true
+	case opening > whole:
+		return Documents, false
+	default:
+		return Lines, whole > 1
+	}
+}
+
+// firstLines returns the first few lines that are not blank, trimmed, and whether the stream has no others.
+// The last may be incomplete.
+func firstLines(w *window) (lines [][]byte, all bool) {
+	for {
+		lines = lines[:0]
+
+		for line := range bytes.Lines(w.data) {
+			if line = trim(line); len(line) == 0 {
+				continue
+			}
+
+			if len(lines) == sniffLines {
+				return lines, false
+			}
+
+			lines = append(lines, line)
+		}
+
+		if w.end != nil || len(w.data) >= sniffBytes {
+			return lines, w.end != nil
+		}
+
+		w.more()
+	}
+}
+
+// trim removes white space, and a byte order mark: files that were joined together have those inside.
+func trim(line []byte) []byte {
+	return bytes.Trim(bytes.TrimPrefix(line, []byte(bom)), " \t\r\n")
+}

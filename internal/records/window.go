@@ -1,0 +1,181 @@
+package records
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/xxh3"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// windowBytes is how much is read at once. It fits a core's cache, so hashing and parsing find the bytes there.
+const windowBytes = 256 << 10
+
+// window is a moving view of a stream.
+type window struct {
+	from io.Reader
+
+	// data is what has been read and not yet used. It is a part of buffer.
+	data, buffer []byte
+
+	// end is why no more can be read: nil so far, and io.EOF after the whole stream.
+	end error
+
+	// used counts the bytes before data.
+	used int64
+}
+
+func newWindow(from io.Reader, size int64) *window {
+	return &window{from: from, buffer: make([]byte, min(size+1, windowBytes))}
+}
+
+// more reads on, and reports whether that gave anything. It moves data.
+func (w *window) more() bool {
+	if w.end != nil {
+		return false
+	}
+
+	if len(w.data) > len(w.buffer)/2 {
+		w.buffer = make([]byte, min(2*len(w.buffer), len(w.data)+MaxRecord/2))
+	}
+
+	had := copy(w.buffer, w.data)
+	filled := had
+
+	for filled < len(w.buffer) && w.end == nil {
+		var n int
+
+		n, w.end = w.from.Read(w.buffer[filled:])
+		filled += n
+	}
+
+	w.data = w.buffer[:filled]
+
+	return filled > had
+}
+
+// take uses up the first n bytes of data. They stay valid until more is called.
+func (w *window) take(n int) []byte {
+	taken := w.data[:n:n]
+	w.data, w.used = w.data[n:], w.used+int64(n)
+
+	return taken
+}
+
+// startsWith reports whether the rest of the stream starts with one of the prefixes.
+func (w *window) startsWith(prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		for len(w.data) < len(prefix) {
+			if !w.more() {
+				break
+			}
+		}
+
+		if bytes.HasPrefix(w.data, []byte(prefix)) {
+			return true
+		}
+	}
+
+	return false
+}
+
+// Read lets a decoder take over the stream.
+func (w *window) Read(p []byte) (int, error) {
+	if len(w.data) == 0 && !w.more() {
+		return 0, w.end
+	}
+
+	return copy(p, w.take(min(len(p), len(w.data)))), nil
+}
+
+// stream is the text in a range of a file: unpacked, and in UTF-8.
+type stream struct {
+	*window
+
+	raw     *hashingReader
+	release func()
+
+	// decoded is set if positions in the text are not those in the file.
+	decoded bool
+}
+
+// openStream starts to read a range. Only one that starts the file can be compressed or in UTF-16.
+func openStream(content io.ReaderAt, from, to int64) *stream {
+	raw := &hashingReader{from: io.NewSectionReader(content, from, to-from), hash: xxh3.New()}
+	s := &stream{window: newWindow(raw, to-from), raw: raw, release: func() {}}
+
+	if from > 0 {
+		return s
+	}
+
+	switch {
+	case s.startsWith("\x1f\x8b"):
+		s.decode(gzip.NewReader(s.window))
+	case s.startsWith("\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // A frame, or the skippable one that pzstd starts with.
+		unpacked, err := zstd.NewReader(s.window, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<31))
+		if s.decode(unpacked, err); err == nil {
+			s.release = unpacked.Close
+		}
+	}
+
+	if s.startsWith("\xff\xfe", "\xfe\xff") {
+		s.decode(unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(s.window), nil)
+	}
+
+	return s
+}
+
+func (s *stream) decode(decoder io.Reader, err error) {
+	s.window, s.decoded = newWindow(decoder, 8*int64(len(s.buffer))), true
+	s.end = err
+}
+
+var (
+	errTornArchive  = errors.New("the compressed file is cut off here, and the rest of it is missing")
+	errAfterArchive = errors.New("the compressed file goes on with something that cannot be unpacked")
+)
+
+// outcome says how the stream ended. After a fault, what was read is sound; after an error, it may not be.
+func (s *stream) outcome() (fault, err error) {
+	switch {
+	case s.raw.err != nil:
+		return nil, s.raw.err
+	case s.end == nil || errors.Is(s.end, io.EOF):
+		return nil, nil
+	case errors.Is(s.end, io.ErrUnexpectedEOF):
+		return errTornArchive, nil
+	case errors.Is(s.end, gzip.ErrHeader) || errors.Is(s.end, zstd.ErrMagicMismatch):
+		return errAfterArchive, nil
+	default:
+		return nil, fmt.Errorf("the compressed data is damaged, so none of its records can be trusted: %w", s.end)
+	}
+}
+
+// hashingReader hashes what passes through it, and keeps the file's own errors apart from those of decoders.
+type hashingReader struct {
+	from io.Reader
+	hash *xxh3.Hasher
+	err  error
+}
+
+func (r *hashingReader) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	_, _ = r.hash.Write(p[:n]) // Hashing cannot fail.
+
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+
+	return n, err
+}
+
+// sum reads whatever is left, and returns the hash of it all.
+func (r *hashingReader) sum() (Hash, error) {
+	_, err := io.Copy(io.Discard, r)
+
+	return r.hash.Sum128().Bytes(), err
+}
