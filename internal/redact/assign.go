@@ -37,13 +37,18 @@ type assignment struct {
 	value     int
 }
 
-// assignment matches a secret's name, part of which is at s[at], together with its value.
+// assignment matches a secret's name, a word of which ends at s[at], together with its value.
 func (r *Redactor) assignment(s string, at int) Finding {
-	start := (urlSafe | dot).back(s, at, maxName)
-	end := urlSafe.skipUpTo(s, wide.skipUpTo(s, at, maxName), maxName)
+	start := (urlSafe | dot | wide).back(s, at, maxName)
+	end := urlSafe.skipUpTo(s, at, maxName)
 
 	a := assignment{text: s, nameStart: start, name: s[start:end]}
 	if a.binding, a.value = bind(s, start, end); a.binding == unbound {
+		return Finding{}
+	}
+
+	// Neither a placeholder's kind nor a part of a path such as an ARN is a name.
+	if strings.HasSuffix(s[:start], opening) || oneOf(s, start-1, ":") && s[end] == ':' && !blank.at(s, end+1) {
 		return Finding{}
 	}
 
@@ -92,6 +97,8 @@ func bind(s string, start, end int) (binding, int) {
 		return tight, operator + 1
 	case strings.HasPrefix(rest, "="):
 		return spaced, blank.skipUpTo(s, operator+1, maxGap)
+	case strings.HasPrefix(rest, "："):
+		return colon, blank.skipUpTo(s, operator+len("："), maxGap)
 	case strings.HasPrefix(rest, ":** "):
 		return colon, operator + 4
 	case strings.HasPrefix(rest, ":"):
@@ -157,7 +164,9 @@ func (a *assignment) secret() (from, to int) {
 
 		return 0, 0
 	case a.rule.kind == "cookie" && startsCookie(s[a.value:]):
-		return a.value, cookieEnd(s, a.value)
+		return a.value, parametersEnd(s, a.value)
+	case a.rule.kind == "authorization" && hasParameters(s[a.value:]):
+		return a.value, parametersEnd(s, a.value)
 	default:
 		return a.bare()
 	}
@@ -166,8 +175,14 @@ func (a *assignment) secret() (from, to int) {
 // closesString reports whether the quote mark before a value ends the string that the name is in, as in
 // input("Password: ").
 func (a *assignment) closesString(value string) bool {
-	return !quoteMark.at(a.text, a.nameStart-1) && blank.at(value, 0) || oneOf(value, 0, ")],;") && !isPassword(value) ||
-		oneOf(value, 0, " +") && oneOf(value, len(value)-1, " +(,")
+	if blank.at(value, 0) {
+		return !quoteMark.at(a.text, a.nameStart-1) || oneOf(value, len(value)-1, " +(,")
+	}
+
+	// A name in quotes of its own is in no other string.
+	isQuoted := (quoteMark | backslash).at(a.text, a.nameStart+len(a.name))
+
+	return !isQuoted && oneOf(value, 0, ")],;+") && !isPassword(value)
 }
 
 // maxEscapes is the most backslashes before a quote mark in plain text: three layers of escaping.
@@ -203,13 +218,22 @@ func quotedValue(s string, at int) (from, to int, ok bool) {
 	return open + 1, to, true
 }
 
-// cookieEnd returns the end of the cookies at s[from:], which is that of their line or of the string around them.
-func cookieEnd(s string, from int) int {
+// hasParameters reports whether s starts with an authentication scheme that takes a list of name=value.
+func hasParameters(s string) bool {
+	scheme := urlSafe.skipUpTo(s, 0, 24)
+
+	return listed(" digest oauth signature aws4-hmac-sha256 ", s[:scheme]) && blank.at(s, scheme) &&
+		startsPair(s, scheme+1)
+}
+
+// parametersEnd returns the end of the list of name=value at s[from:]: that of its line, or of the string around it.
+func parametersEnd(s string, from int) int {
 	for at := from; ; {
 		at = (unquoted | blank).skip(s, at)
 
-		// A cookie's own value may be in quotes.
-		if open, closing, ok := quotedValue(s, at); ok && s[at-1] == '=' && opaque.at(s, open) && opaque.at(s, closing-1) {
+		// A value may be in quotes of its own.
+		open, closing, ok := quotedValue(s, at)
+		if ok && s[at-1] == '=' && opaque.at(s, open) && opaque.at(s, closing-1) {
 			if at = backslash.skip(s, closing); quoteMark.at(s, at) {
 				at++
 

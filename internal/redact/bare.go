@@ -70,6 +70,8 @@ func (a *assignment) isLiteral(value string, end int, hasScheme bool) bool {
 		return isPassword(value)
 	case hasScheme:
 		return isToken(value) || seen&upper != 0 && len(value) >= 12
+	case a.binding == spaced && a.isNumberedName(value):
+		return false
 	case seen&digit != 0:
 		return seen&letter != 0 || a.rule.kind == "password" && digit.spans(value) || a.rule.kind == custom
 	case !(letter | underscore | hyphen | base64Sign).spans(value):
@@ -77,6 +79,16 @@ func (a *assignment) isLiteral(value string, end int, hasScheme bool) bool {
 	default:
 		return looksRandom(value) && len(value) >= 16 || a.isLiteralWord(value, end)
 	}
+}
+
+// isNumberedName reports whether a value is code in spite of its digits: new_password2, or a constant like 0x1F.
+func (a *assignment) isNumberedName(value string) bool {
+	if strings.HasPrefix(strings.TrimPrefix(value, "-"), "0x") {
+		return len(value) <= len("-0x12345678")
+	}
+
+	return identifier.spans(value) && mentionsSecret(value) && !looksRandom(value) &&
+		(a.rule.kind != "password" || strings.Contains(value, "_"))
 }
 
 // isLiteralWord decides about a value that might as well be a variable or a word of a sentence.
@@ -93,16 +105,25 @@ func (a *assignment) isLiteralWord(value string, end int) bool {
 	case flag:
 		return !listed(" flag option argument parameter switch with when will instead from that this ", value)
 	case colon:
-		// A line of YAML. A name with a capital first is more likely a heading, and such a value a type.
-		indent := (blank | hyphen).back(s, a.nameStart, maxGap)
-		after := blank.skipUpTo(s, end, maxGap)
-
-		return (indent == 0 || lineBreak.at(s, indent-1) || followsEscape(s, indent) || a.value > a.nameStart+len(a.name)+8) &&
-			(after == len(s) || oneOf(s, after, "\r\n#\\")) &&
-			(lower.at(a.name, 0) || classesOf(a.name)&lower == 0) && lower.at(value, 0)
+		// A name with a capital first is more likely a heading, and such a value a type.
+		return a.fillsLine(end) && (lower.at(a.name, 0) || classesOf(a.name)&lower == 0) && lower.at(value, 0)
 	default:
 		return false
 	}
+}
+
+// fillsLine reports whether the assignment, which ends at end, is all that its line holds, as in YAML.
+func (a *assignment) fillsLine(end int) bool {
+	s := a.text
+
+	if after := blank.skipUpTo(s, end, maxGap); after < len(s) && !oneOf(s, after, "\r\n#\\") {
+		return false
+	}
+
+	indent := (blank | hyphen | digit | base64Sign).back(s, a.nameStart, maxGap)
+
+	return indent == 0 || lineBreak.at(s, indent-1) || followsEscape(s, indent) ||
+		strings.HasSuffix(s[:a.value], "value: ")
 }
 
 // isCall reports whether s[at:] starts with a call, an index or a generic type.

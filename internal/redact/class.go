@@ -75,6 +75,11 @@ func (set class) skipUpTo(s string, from, limit int) int {
 	return set.skip(s[:min(len(s), from+limit)], from)
 }
 
+// skipToStop is skip, but leaves out the full stop of a sentence.
+func (set class) skipToStop(s string, from int) int {
+	return from + len(strings.TrimRight(s[from:set.skip(s, from)], "."))
+}
+
 // back returns the start of the run, of at most limit bytes, that ends at end. It leaves out the letter of an
 // escape such as \n.
 func (set class) back(s string, end, limit int) int {

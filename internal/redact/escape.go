@@ -8,7 +8,7 @@ import (
 
 // escapeTriggers make the sieve stop at the escapes that can hide part of a literal, so that their string is decoded.
 func escapeTriggers() []trigger {
-	triggers := []trigger{{literal: `:\/`}, {literal: `:\\`}, {literal: `/\/`}}
+	triggers := []trigger{{literal: `:\/`}, {literal: `:\\`}, {literal: `/\/`}, {literal: `/\\`}}
 
 	for _, high := range "234567" {
 		triggers = append(triggers, trigger{literal: `\u00` + string(high)}, trigger{literal: `\x` + string(high)})

@@ -38,8 +38,10 @@ type walk struct {
 	*scanner
 
 	text  string
-	hits  *cursor
 	depth int
+
+	// hit is the sieve's first hit at or after some place that the walk has passed. No byte is sieved twice.
+	hit int
 
 	// base is how many of the scanner's frames belong to the walks around this one.
 	base int
@@ -49,35 +51,33 @@ type walk struct {
 	label Label
 }
 
-// literal searches the JSON or Python literal at s[start:], as far as it is one, and returns where it stopped. That
-// is never between a name and its value, so the search of plain text can go on from there.
-func (sc *scanner) literal(s string, start int, hits *cursor, depth int) int {
-	base := len(sc.frames)
-	sc.frames = append(sc.frames, frame{})
-
-	w := walk{scanner: sc, text: s, hits: hits, depth: depth, base: base}
+// literal searches the JSON or Python literal that starts at a place, as far as it is one, and returns where it
+// stopped. That is never between a name and its value, so the search of plain text can go on from there.
+func (w *walk) literal(start int) int {
+	w.base = len(w.frames)
+	w.frames = append(w.frames, frame{})
 
 	// The state after the last token that was no key, to which the search goes back in the end.
-	done, hit, found := start, hits.hit, len(sc.found)
-	hasText := false
+	done, hit, found := start, w.hit, len(w.found)
+	hasText, afterKey := false, false
 
-	for at := start; at < len(s); {
+	for at := start; at < len(w.text); {
 		end, isKey := w.token(at)
-		if end == at {
+		if end == at || isKey && afterKey {
 			break
 		}
 
 		// Brackets alone make no literal.
-		if hasText = hasText || !oneOf(s, at, "{[(,)]}"); hasText && !isKey {
-			if done, hit, found = end, hits.hit, len(sc.found); len(sc.frames) <= base+1 {
+		if hasText = hasText || !oneOf(w.text, at, "{[(,)]}"); hasText && !isKey {
+			if done, hit, found = end, w.hit, len(w.found); len(w.frames) == w.base+1 {
 				break
 			}
 		}
 
-		at = space.skip(s, end)
+		at, afterKey = space.skip(w.text, end), isKey
 	}
 
-	sc.frames, sc.found, hits.hit = sc.frames[:base], sc.found[:found], hit
+	w.frames, w.found, w.hit = w.frames[:w.base], w.found[:found], hit
 
 	return done
 }
@@ -135,7 +135,7 @@ func (w *walk) scalar(at int) int {
 	}
 
 	first := len(w.found)
-	if w.label.covers(word) {
+	if w.label.coversNumber(word) {
 		w.found = append(w.found, Finding{Kind: w.label.rule.kind})
 	} else {
 		w.sweep(w.text, at, end)
@@ -166,37 +166,43 @@ func (w *walk) quoted(at int) (end int, isKey bool) {
 		return at, false
 	}
 
-	hasHit := w.thorough || w.hits.next(at) < closing
-	top := w.frames[len(w.frames)-1]
-
-	if !hasHit && top == (frame{}) && w.label == (Label{}) {
-		if isKey {
-			w.key = body
-		}
-
-		return end, isKey
+	if w.hit < at {
+		w.hit = w.sieve.next(s, at)
 	}
 
+	top := w.frames[len(w.frames)-1]
+	if w.hit < closing || w.thorough || top != (frame{}) || w.label != (Label{}) {
+		w.search(at+1, closing, isKey)
+	}
+
+	if isKey {
+		w.key = body
+	}
+
+	return end, isKey
+}
+
+// search looks at the string whose body is text[from:to].
+func (w *walk) search(from, to int, isKey bool) {
+	body, top := w.text[from:to], &w.frames[len(w.frames)-1]
 	text := w.decode(body, w.depth)
 
 	switch {
 	case isKey:
-		w.key, w.label = body, w.Member(top.label, top.paired, text)
+		w.label = w.Member(top.label, top.paired, text)
 	case w.label.covers(text):
-		w.found = append(w.found, Finding{Kind: w.label.rule.kind, Start: at + 1, End: closing})
+		w.found = append(w.found, Finding{Kind: w.label.rule.kind, Start: from, End: to})
 
-		return end, false
+		return
+	case w.key == "" && opensKey(text):
+		top.label = Label{&w.keyLines}
 	case NamesPair(w.key):
-		w.frames[len(w.frames)-1].paired = w.Label(Label{}, text)
+		top.paired = w.Label(Label{}, text)
 	}
 
-	if hasHit {
-		first := len(w.found)
-		w.scan(text, w.depth+1)
-		relocate(w.found[first:], body, at+1, s[at])
-	}
-
-	return end, isKey
+	first := len(w.found)
+	w.scan(text, -1, w.depth+1)
+	relocate(w.found[first:], body, from, w.text[from-1])
 }
 
 // closingQuote returns the place of the mark that closes the string opened at s[open], or len(s) if it is cut off.

@@ -45,7 +45,8 @@ func builtInNames() []nameRule {
 	}
 
 	add(nameRule{}, `page_token next_token continuation_token pagination_token cursor_token sync_token resume_token
-		cancellation_token cancel_token idempotency_token request_token progress_token
+		cancellation_token cancel_token idempotency_token request_token progress_token starting_token lock_token
+		change_token creation_token update_token
 		bos_token eos_token pad_token unk_token sep_token cls_token mask_token stop_token start_token end_token
 		first_token last_token special_token image_token per_token
 		public_key pub_key publishable_key site_key idempotency_key cache_key primary_key partition_key sort_key`)
@@ -53,11 +54,12 @@ func builtInNames() []nameRule {
 	add(nameRule{kind: "password", proof: anyValue, glued: true, spreads: true},
 		"password passwords passwd passphrase passcode")
 	add(nameRule{kind: "password", proof: anyValue}, `pwd password_confirmation password_confirm
-		db_pass smtp_pass mail_pass user_pass admin_pass root_pass`)
+		db_pass database_pass pg_pass postgres_pass mysql_pass redis_pass smtp_pass mail_pass email_pass ftp_pass
+		ssh_pass sudo_pass auth_pass default_pass user_pass admin_pass root_pass`)
 	add(nameRule{kind: "private_key", proof: anyValue, glued: true}, "private_key signing_key ssh_key")
 	add(nameRule{kind: "api_key", proof: anyValue, glued: true, spreads: true}, "api_key api_keys")
-	add(nameRule{kind: "secret", proof: anyValue, glued: true}, `secret_key secret_access_key secret_key_base
-		client_secret app_secret api_secret secret_string encryption_key`)
+	add(nameRule{kind: "secret", proof: anyValue, glued: true}, `secret_key secret_access_key
+		secret_key_base client_secret app_secret api_secret secret_string encryption_key`)
 	add(nameRule{kind: "secret", proof: anyValue, spreads: true}, "secret")
 	add(nameRule{kind: "secret", proof: oneToken, spreads: true}, "secrets")
 	add(nameRule{kind: "api_key", proof: oneToken}, `access_key account_key app_key application_key auth_key
@@ -92,7 +94,7 @@ func (r *Redactor) addKey(key string) error {
 
 	last := words[len(words)-max(2, len(lastWord(key))):]
 
-	r.names = append(r.names,
+	r.keys = append(r.keys,
 		nameRule{words: string(words), last: string(last), kind: custom, proof: anyValue, spreads: true})
 	r.thorough = r.thorough || !alnum.spans(string(words))
 
@@ -103,38 +105,39 @@ func (r *Redactor) addKey(key string) error {
 func (r *Redactor) nameTriggers() []trigger {
 	var literals []string
 
-	for _, rule := range r.names {
+	for _, rule := range slices.Concat(r.keys, builtInNames()) {
 		if rule.proof != never {
-			literals = append(literals, rule.literal())
+			literals = append(literals, rule.literals()...)
 		}
 	}
 
-	// After sorting, a literal comes right after any that it starts with, and those cover it.
 	slices.Sort(literals)
 
 	var triggers []trigger
 
-	for _, literal := range literals {
-		if len(triggers) == 0 || !strings.HasPrefix(literal, triggers[len(triggers)-1].literal) {
-			triggers = append(triggers, trigger{literal: literal, anyCase: true, match: r.assignment})
-		}
+	for _, literal := range slices.Compact(literals) {
+		triggers = append(triggers, trigger{
+			literal:   literal,
+			anyCase:   true,
+			plausible: func(rest string) bool { return !lower.at(rest, 0) },
+			match:     func(s string, at int) Finding { return r.assignment(s, at+len(literal)) },
+		})
 	}
 
 	return triggers
 }
 
-// literal returns a word that every name of the rule has near its end.
-func (rule *nameRule) literal() string {
-	if rule.kind != custom {
-		// Words such as "data" and "string" would stop the sieve for nothing.
-		for _, word := range [...]string{"key", "secret", "pass"} {
-			if strings.Contains(rule.words, word) {
-				return word
-			}
-		}
+// literals returns words of which every name of the rule has one, with no small letter after it.
+func (rule *nameRule) literals() []string {
+	// These last words are everywhere, so the sieve looks for the word before them.
+	before, common := map[string]string{
+		"string": "secret", "data": "key", "base": "key", "confirm": "password", "confirmation": "password",
+	}[rule.last]
+	if common && rule.kind != custom {
+		return []string{before, before + rule.last}
 	}
 
-	return rule.last
+	return []string{rule.last}
 }
 
 // Label is what a name says about the value under it. The zero Label says nothing.
@@ -174,27 +177,50 @@ func holdsValue(name string) bool {
 // describes reports whether a member tells about its object, as the keywords of JSON Schema do.
 func describes(name string) bool {
 	const words = ` type types description title format pattern enum const default example examples required ref of
-		 properties items length minimum maximum comment schema nullable name names id label placeholder hint
-		 user username domain path url site expires at date created updated status version in env policy `
+		 properties items length minimum maximum comment schema nullable encoding widget name names id label
+		 placeholder hint user username domain path url site expires at date created updated status version in env
+		 policy `
 
 	return listed(words, strings.TrimPrefix(lastWord(name), "$"))
 }
 
+// nameIndex holds rules by a hash of their last two letters.
+type nameIndex [256][]nameRule
+
+func indexNames(rules []nameRule) *nameIndex {
+	index := &nameIndex{}
+	for _, rule := range rules {
+		index[hashEnding(rule.words)] = append(index[hashEnding(rule.words)], rule)
+	}
+
+	return index
+}
+
+func hashEnding(name string) byte {
+	return toLower(byteAt(name, len(name)-2))*31 + toLower(byteAt(name, len(name)-1))
+}
+
 func (r *Redactor) lookUp(name string) *nameRule {
 	// A number after a name, as in password2 or cookie.0, changes nothing.
-	stem := strings.TrimRight(name, "0123456789_.-[] ")
-	if stem == "" {
+	stem := name
+	for (digit|separator).at(stem, len(stem)-1) || oneOf(stem, len(stem)-1, "[]") {
+		stem = stem[:len(stem)-1]
+	}
+
+	if len(stem) < len(name) && Marked(name) {
 		return nil
 	}
 
-	last := toLower(stem[len(stem)-1])
+	for i := range r.keys {
+		if rule := &r.keys[i]; rule.ends(stem) || rule.ends(name) {
+			return rule
+		}
+	}
 
-	for i := range r.names {
-		rule := &r.names[i]
-
-		if rule.words[len(rule.words)-1] == last && rule.ends(stem) || rule.kind == custom && rule.ends(name) {
-			// A key is mostly a map's or a record's. Only a setting such as MAPS_KEY is likely to be a secret.
-			if rule.proof == random && (classesOf(name)&lower != 0 || len(stem) == len(rule.words)) {
+	rules := r.names[hashEnding(stem)]
+	for i := range rules {
+		if rule := &rules[i]; rule.ends(stem) {
+			if rule.isOrdinary(stem) {
 				return nil
 			}
 
@@ -203,6 +229,20 @@ func (r *Redactor) lookUp(name string) *nameRule {
 	}
 
 	return nil
+}
+
+// isOrdinary reports whether a name that ends in a word of many meanings is likely to have another one.
+func (rule *nameRule) isOrdinary(name string) bool {
+	switch rule.words {
+	case "key":
+		// Only a setting such as MAPS_KEY is a secret; not a map's key or a record's.
+		return classesOf(name)&lower != 0 || len(name) == len(rule.words)
+	case "pass":
+		// Not FAIL_TO_PASS, boarding_pass or a test runner's PASS.
+		return name != "pass" && !strings.HasSuffix(name, ".pass")
+	default:
+		return false
+	}
 }
 
 // ends reports whether a name ends in the rule's words.

@@ -21,6 +21,11 @@ func armourEnd(s string, at int) int {
 	return end + len(dashes)
 }
 
+// opensKey reports whether s is the first line of a private key and nothing else.
+func opensKey(s string) bool {
+	return strings.HasPrefix(s, dashes+"BEGIN ") && armourEnd(s, 0) == len(strings.TrimSpace(s))
+}
+
 // privateKey matches a PEM or PGP private key from its first line on, to its last or to where it is cut off.
 func privateKey(s string, at int) Finding {
 	body := armourEnd(s, at)

@@ -11,7 +11,7 @@ func phraseTriggers() []trigger {
 	triggers := []trigger{
 		{literal: "-----BEGIN ", match: privateKey},
 		{literal: "-----END ", match: privateKeyTail},
-		{literal: "://", match: urlPassword},
+		{literal: "://", plausible: hasUser, match: urlPassword},
 		{literal: "bearer", anyCase: true, match: bearerToken},
 		{literal: "Basic", match: basicCredentials},
 		{literal: "sig=", match: urlSignature},
@@ -50,7 +50,7 @@ func webhook(s string, at int, path string) Finding {
 	from := at + len(path)
 
 	end := from
-	for (urlSafe).at(s, end) || oneOf(s, end, "/@") {
+	for urlSafe.at(s, end) || oneOf(s, end, "/@") {
 		end++
 	}
 
@@ -59,6 +59,17 @@ func webhook(s string, at int, path string) Finding {
 	}
 
 	return Finding{Kind: "webhook_url", Start: from, End: end}
+}
+
+// hasUser reports whether a URL, from its host on, has an @ before its path.
+func hasUser(rest string) bool {
+	for i := 0; unquoted.at(rest, i) && rest[i] != '/'; i++ {
+		if rest[i] == '@' {
+			return true
+		}
+	}
+
+	return false
 }
 
 // urlPassword matches the password in scheme://user:password@host.
@@ -115,7 +126,7 @@ func bearerToken(s string, at int) Finding {
 		return Finding{}
 	}
 
-	return Finding{Kind: "bearer_token", Start: from, End: from + len(strings.TrimRight(s[from:opaque.skip(s, from)], "."))}
+	return Finding{Kind: "bearer_token", Start: from, End: opaque.skipToStop(s, from)}
 }
 
 // basicCredentials matches "Basic" and then the base64 of a user, a colon and a password.

@@ -59,9 +59,13 @@ type Finding struct {
 
 // Redactor removes secrets from text. It is safe for many goroutines.
 type Redactor struct {
-	names  []nameRule
+	keys   []nameRule
+	names  *nameIndex
 	sieve  *sieve
 	sweeps []sweep
+
+	// keyLines is for the items of an array that follow the first line of a private key.
+	keyLines nameRule
 
 	// thorough is set if a string can hold a secret although the sieve finds nothing in its escaped form.
 	thorough bool
@@ -96,22 +100,28 @@ func compile(rules Rules) (*Redactor, []*RuleError) {
 		}
 	}
 
-	r := &Redactor{}
+	r := &Redactor{keyLines: nameRule{kind: "private_key", proof: random}}
 	each("patterns", rules.Patterns, r.addPattern)
 	each("keys", rules.Keys, r.addKey)
 	each("pii", rules.PII, r.addPersonal)
 
-	r.names = append(r.names, builtInNames()...)
-	r.sieve = newSieve(slices.Concat(tokenTriggers(), phraseTriggers(), r.nameTriggers(), escapeTriggers()))
+	r.names = indexNames(builtInNames())
+	r.sieve = newSieve(r.triggers())
 	r.thorough = r.thorough || len(r.sweeps) > 0
 	r.scanners.New = func() any { return &scanner{Redactor: r} }
 
 	return r, mistakes
 }
 
+// triggers lists every built-in search. Where several start at one place, the first to match counts.
+func (r *Redactor) triggers() []trigger {
+	return slices.Concat(tokenTriggers(), phraseTriggers(), r.nameTriggers(), escapeTriggers())
+}
+
 // Find returns the secrets in s, in order and without overlaps.
 func (r *Redactor) Find(s string) []Finding {
-	if !r.thorough && r.sieve.next(s, 0) == len(s) {
+	hit := r.sieve.next(s, 0)
+	if hit == len(s) && !r.thorough {
 		return nil
 	}
 
@@ -119,7 +129,7 @@ func (r *Redactor) Find(s string) []Finding {
 	defer r.scanners.Put(sc)
 
 	sc.found = sc.found[:0]
-	if sc.scan(s, 0); len(sc.found) == 0 {
+	if sc.scan(s, hit, 0); len(sc.found) == 0 {
 		return nil
 	}
 

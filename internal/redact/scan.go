@@ -18,44 +18,36 @@ type scanner struct {
 	decoded [maxDepth][]byte
 }
 
-// cursor remembers the sieve's next hit in a text, so that no byte is sieved twice.
-type cursor struct {
-	sieve *sieve
-	text  string
-	hit   int
-}
-
-// next returns the first hit at or after from, or the text's length. From must never decrease.
-func (c *cursor) next(from int) int {
-	if c.hit < from {
-		c.hit = c.sieve.next(c.text, from)
-	}
-
-	return c.hit
-}
-
-// scan appends the secrets in s to sc.found, in order and without overlaps.
-func (sc *scanner) scan(s string, depth int) {
-	first := len(sc.found)
-	hits := cursor{sieve: sc.sieve, text: s, hit: -1}
-	swept := 0
+// scan appends the secrets in s to sc.found, in order and without overlaps. Hit is the sieve's first in s, or -1 if
+// that is not known yet.
+func (sc *scanner) scan(s string, hit, depth int) {
+	first, swept := len(sc.found), 0
 
 	for at := 0; at < len(s); {
-		hit := hits.next(at)
+		if hit < at {
+			hit = sc.sieve.next(s, at)
+		}
+
 		if hit == len(s) && !sc.thorough {
 			break
 		}
 
-		if start := findLiteral(s, at, hit); start < hit && depth < maxDepth {
-			end := sc.literal(s, start, &hits, depth)
-			if end > start {
+		start := findLiteral(s, at, hit)
+
+		switch {
+		case start < hit && depth < maxDepth:
+			w := walk{scanner: sc, text: s, hit: hit, depth: depth}
+
+			if end := w.literal(start); end > start {
 				sc.sweep(s, swept, start)
 				swept = end
 			}
 
-			at = max(end, start+1)
-		} else if at = hit; hit < len(s) {
+			at, hit = max(swept, start+1), w.hit
+		case hit < len(s):
 			at = sc.confirm(s, hit, swept)
+		default:
+			at = hit
 		}
 	}
 

@@ -9,17 +9,19 @@ type trigger struct {
 	// anyCase makes the literal, which is then in lower case, match in either.
 	anyCase bool
 
+	// plausible, if set, rules out a literal by what follows it. It must not do so where match would succeed once the
+	// text is decoded. It spares most texts the walk through their JSON.
+	plausible func(rest string) bool
+
 	// match is given a text and the place of the literal in it. Its result has no Kind if there is no secret. To
 	// keep the search linear, it may read far only if it succeeds or if no later literal can make it read there again.
 	match func(s string, at int) Finding
 }
 
 func (t *trigger) starts(s string) bool {
-	if t.anyCase {
-		return hasPrefixFold(s, t.literal)
-	}
+	found := t.anyCase && hasPrefixFold(s, t.literal) || !t.anyCase && strings.HasPrefix(s, t.literal)
 
-	return strings.HasPrefix(s, t.literal)
+	return found && (t.plausible == nil || t.plausible(s[len(t.literal):]))
 }
 
 // sieve finds any of many literals in one pass. It hashes the three bytes at each place into a table that is almost

@@ -19,7 +19,7 @@ type shape struct {
 	random bool
 }
 
-// shapes lists the keys. Where one prefix starts another, the longer comes first.
+// shapes lists the keys. Those of the kind api_key are tried last.
 func shapes() []shape {
 	return []shape{
 		{kind: "aws_access_key", prefixes: "AKIA ASIA ABIA ACCA", body: upper | digit, min: 16},
@@ -107,12 +107,12 @@ func (sh *shape) match(s string, at, prefix int) Finding {
 		return Finding{}
 	}
 
-	end := (sh.body | alnum).skip(s, from)
+	body := sh.body | alnum
 	if sh.kind == "api_key" {
-		end = urlSafe.skip(s, end)
+		body |= urlSafe
 	}
 
-	return Finding{Kind: sh.kind, Start: at, End: from + len(strings.TrimRight(s[from:end], "."))}
+	return Finding{Kind: sh.kind, Start: at, End: body.skipToStop(s, from)}
 }
 
 // isMask reports whether a key's body is one that manuals print, such as xxxx or your-key-here.
@@ -141,9 +141,7 @@ func jwt(s string, at int) Finding {
 		return Finding{}
 	}
 
-	end := (urlSafe | dot).skip(s, header)
-
-	return Finding{Kind: "jwt", Start: at, End: at + len(strings.TrimRight(s[at:end], "."))}
+	return Finding{Kind: "jwt", Start: at, End: (urlSafe | dot).skipToStop(s, header)}
 }
 
 // telegramToken matches a bot's number, a colon and its secret.

@@ -26,11 +26,16 @@ func (l Label) covers(value string) bool {
 		return len(value) >= 16 && opaque.spans(value) && looksRandom(value)
 	case l.rule.proof == oneToken:
 		return isToken(value)
-	case l.rule.words == "pwd":
-		return !isPath(value)
+	case l.rule.words == "pwd", l.rule.kind == "private_key" && len(value) < maxJudged:
+		return !isPath(value) && !isDescription(value, l.rule)
 	default:
 		return !isDescription(value, l.rule)
 	}
+}
+
+// coversNumber is covers for a JSON number. A small one is a count, and one with a fraction a time or an amount.
+func (l Label) coversNumber(number string) bool {
+	return l.covers(number) && (l.rule.kind == custom || len(number) >= 4 && digit.spans(number))
 }
 
 // schemeLength returns the length of the HTTP authentication scheme that s starts with, and of the blanks after it.
@@ -60,7 +65,7 @@ func isStandIn(value string) bool {
 		return true
 	default:
 		return strings.HasPrefix(value, "pk-lf-") || strings.HasPrefix(value, "pk_live_") ||
-			strings.HasPrefix(value, "pk_test_")
+			strings.HasPrefix(value, "pk_test_") || strings.HasPrefix(value, "arn:aws")
 	}
 }
 
@@ -116,7 +121,9 @@ func mentionsSecret(s string) bool {
 }
 
 func isPath(value string) bool {
-	return oneOf(value, 0, "/~") || strings.HasPrefix(value, "./") || byteAt(value, 1) == ':' && oneOf(value, 2, `\/`)
+	return oneOf(value, 0, "/~") && !looksRandom(value) || strings.HasPrefix(value, "./") ||
+		byteAt(value, 1) == ':' && oneOf(value, 2, `\/`) ||
+		strings.HasSuffix(value, ".pem") || strings.HasSuffix(value, ".key") || strings.HasSuffix(value, ".json")
 }
 
 // isToken reports whether a value is one run of characters that is neither a word, a name in code nor a number.
@@ -126,26 +133,29 @@ func isToken(value string) bool {
 	switch {
 	case len(value) < 8 || seen&^unquoted != 0 || seen&letter == 0 || oneOf(value, 0, "<[{("):
 		return false
-	case strings.Contains(value, "://") || isPath(value) && !looksRandom(value) || strings.HasSuffix(value, ".json"):
+	case strings.Contains(value, "://") || isPath(value):
 		return false
 	default:
 		return seen&digit != 0 || looksRandom(value) || len(value) >= 16 && seen&hyphen != 0
 	}
 }
 
-// looksRandom reports whether the start of s changes between digits, small letters and capitals more often than
-// words and names do.
+// looksRandom reports whether the start of s mixes digits, small letters and capitals more than names do.
 func looksRandom(s string) bool {
 	s = s[:min(len(s), 64)]
-	changes := 0
+	seen, changes := classesOf(s), 0
 
 	for i := 1; i < len(s); i++ {
-		before, here := classes[s[i-1]], classes[s[i]]
-
-		// A capital and then a small letter is how words start.
-		if before != here && before&alnum != 0 && here&alnum != 0 && (before != upper || here != lower) {
+		switch before, here := classes[s[i-1]], classes[s[i]]; {
+		case before&alnum == 0 || here&alnum == 0:
+		case here == upper && seen&lower != 0, (before == digit) != (here == digit):
 			changes++
 		}
+	}
+
+	// Without digits, only the number of capitals tells a key from a name in camel case.
+	if seen&digit == 0 {
+		return changes >= 3 && changes*10 >= len(s)*3
 	}
 
 	return changes >= 3 && changes*7 >= len(s)
