@@ -86,6 +86,61 @@ func (f *form) inner(v reflect.Value) reflect.Value {
 	}
 }
 
+// words names the values that the form accepts.
+func (f *form) words() string {
+	switch f.kind {
+	case boolForm:
+		return "true or false"
+	case intForm:
+		return "whole number"
+	case floatForm:
+		return "number"
+	case exprForm:
+		return "SQL"
+	case columnForm:
+		return "column name"
+	case stepForm:
+		return "step id"
+	case columnsForm:
+		return "list of column names, or a map from name to SQL"
+	case switchForm:
+		return "true, false or a map of options"
+	case structForm:
+		return "map of options"
+	case listForm:
+		return "list of " + f.elem.plural()
+	case mapForm:
+		return "map from name to " + f.elem.words()
+	case pointerForm:
+		return f.elem.words()
+	default:
+		return "text"
+	}
+}
+
+func (f *form) plural() string {
+	switch f.kind {
+	case intForm, floatForm, columnForm, stepForm:
+		return f.words() + "s"
+	case structForm:
+		return "maps of options"
+	case exprForm:
+		return "SQL expressions"
+	default:
+		return f.words()
+	}
+}
+
+// expected is words as it reads after "must be".
+func (f *form) expected() string {
+	switch f.kind {
+	case textForm, boolForm, exprForm, switchForm:
+		return f.words()
+	default:
+		return "a " + f.words()
+	}
+}
+
 // defaultOf returns the default that is worth showing for an option whose initial value is v, or nil.
 func (f field) defaultOf(v reflect.Value) any {
 	// A struct's defaults are shown with its own options. A zero that the limits forbid only marks absence.

@@ -24,8 +24,12 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
+func (p Problem) String() string {
+	return fmt.Sprintf("%s: %s", p.Pos, p.Message)
+}
+
 // Problems is every mistake found in a spec. As an error it reads one to a line, in file order.
-type Problems []Problem
+type Problems []Problem //nolint:errname // a list first, and an error only once it is complete
 
 // Addf records a mistake.
 func (ps *Problems) Addf(at Pos, format string, args ...any) {
@@ -53,7 +57,7 @@ func (ps Problems) sorted() Problems {
 func (ps Problems) Error() string {
 	lines := make([]string, len(ps))
 	for i, p := range ps {
-		lines[i] = fmt.Sprintf("%s: %s", p.Pos, p.Message)
+		lines[i] = p.String()
 	}
 
 	return strings.Join(lines, "\n")

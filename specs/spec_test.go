@@ -54,7 +54,7 @@ func wantProblems(t *testing.T, got specs.Problems, want ...string) {
 	for i, problem := range got {
 		place, phrase, _ := strings.Cut(want[i], ": ")
 		if problem.Pos.String() != "s.yaml:"+place || !strings.Contains(problem.Message, phrase) {
-			t.Errorf("got  %v\nwant s.yaml:%s", specs.Problems{problem}, want[i])
+			t.Errorf("got  %v\nwant s.yaml:%s", problem, want[i])
 		}
 	}
 }
