@@ -1,12 +1,16 @@
 // Package modules lists Rowmill's built-in sources and transformations.
 package modules
 
-import "github.com/rowmill/rowmill/dag"
+import (
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/modules/internal/source"
+)
 
 // All returns the built-in modules other than sinks, in the order in which the reference lists them.
 func All() []dag.Module {
 	return []dag.Module{
 		// Files.
+		source.Read(),
 
 		// Trajectories.
 

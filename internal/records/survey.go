@@ -7,13 +7,13 @@ import (
 	"github.com/rowmill/rowmill/internal/pq"
 )
 
-// Observer is shown what a survey passes. Either function may be nil.
+// Observer is shown what a survey passes. Either function may be nil; without the second, Parquet is not read.
 type Observer struct {
 	// JSON sees every record. Its row and line count from the start of its piece.
 	JSON func(Record)
 
 	// Parquet sees the file of every piece in that format.
-	Parquet func(File, *pq.File) error
+	Parquet func(File, *pq.File)
 }
 
 // Survey reads the task's files and returns their pieces, in order. A file has several only if it is the task's only
@@ -166,9 +166,7 @@ func (v *surveyor) parquet(content Content, p Piece) (err error) {
 		}
 	}
 
-	if err := v.observer.Parquet(v.file, table); err != nil {
-		return err
-	}
+	v.observer.Parquet(v.file, table)
 
 	return v.ctx.Err()
 }

@@ -83,3 +83,14 @@ func (v Value) Members() iter.Seq2[[]byte, Value] {
 		}
 	}
 }
+
+// Member returns the last value that an object has for a key.
+func (v Value) Member(name string) (value Value, found bool) {
+	for key, member := range v.Members() {
+		if string(key) == name {
+			value, found = member, true
+		}
+	}
+
+	return value, found
+}

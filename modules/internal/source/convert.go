@@ -90,12 +90,12 @@ func (c *converting) read(ctx context.Context, file records.File, piece *records
 			return nil
 		}
 
-		return c.flush()
+		return c.flush(ctx)
 	})
 }
 
 // flush emits the rows in parts, as one record can be a whole export.
-func (c *converting) flush() error {
+func (c *converting) flush(context.Context) error {
 	rows := c.rows.NewRecordBatch()
 	c.held = 0
 

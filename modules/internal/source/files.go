@@ -203,7 +203,7 @@ type pieceReader interface {
 	read(ctx context.Context, file records.File, piece *records.Piece) error
 
 	// flush emits the rows that it still holds.
-	flush() error
+	flush(ctx context.Context) error
 }
 
 // split returns the input's splits, each read by a reader of its own. The first gives the warnings.
@@ -240,7 +240,7 @@ func (in *input) split(newReader func(dag.Feed) pieceReader) []dag.Split {
 				}
 			}
 
-			return reader.flush()
+			return reader.flush(ctx)
 		}
 	}
 
