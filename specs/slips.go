@@ -3,10 +3,15 @@ package specs
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
+
+// noBreakSpace matches a line up to one that stands in its indentation or after its key, as in text from a web page.
+var noBreakSpace = regexp.MustCompile(`^[ -]*(?:\w+:)?\x{A0}`)
 
 // slip is a syntax error, with the text of its line on either side.
 type slip struct {
@@ -34,6 +39,16 @@ func explainSyntax(file, text string, err error) Problem {
 
 	at, message := s.explain()
 
+	// This one cannot be seen, and the library stumbles only on a later line.
+	for i, line := range lines[:min(s.Mark.Line, len(lines))] {
+		if before := noBreakSpace.FindString(line); before != "" {
+			at = yaml.Mark{Line: i + 1, Column: utf8.RuneCountInString(before)}
+			message = "this is a no-break space (U+00A0); YAML needs a plain one"
+
+			break
+		}
+	}
+
 	return Problem{Pos: Pos{File: file, Line: max(at.Line, 1), Column: max(at.Column, 1)}, Message: message}
 }
 
@@ -41,6 +56,8 @@ func (s slip) explain() (yaml.Mark, string) {
 	switch {
 	case isBlank(s.before) && strings.Contains(s.before+s.ahead(), "\t"):
 		return s.Mark, "this line is indented with a tab; YAML takes only spaces"
+	case strings.HasPrefix(s.after, "```"):
+		return s.Mark, "this line is a Markdown fence; remove it"
 	case s.during("quoted scalar"):
 		return s.explainQuoted()
 	case s.during("flow mapping"):

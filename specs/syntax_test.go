@@ -85,6 +85,8 @@ var syntaxCases = map[string]string{
 	`a: "C:\Users"`:           `1:9: write \\, or use single quotes`,
 	`a: "\ud83d\ude00"`:       "1:7: write the character itself",
 	"a: *.jsonl":              "1:4: put a value that starts with * in quotes",
+	"a:\u00a0b\nc: d":         "1:3: a no-break space",
+	"```yaml\na: b\n```":      "1:1: a Markdown fence",
 	"a: @x":                   `1:4: cannot start with "@"`,
 	"a: - b":                  `1:4: cannot start with "-"`,
 	"a: > 3":                  "1:4: start a block of text on the next line",
