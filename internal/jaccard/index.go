@@ -1,0 +1,155 @@
+package jaccard
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// index finds kept sets by prefix filtering. Put all grams in one order. Two sets that are alike share so many that
+// the first of those must come early in both, so only each set's prefix is indexed and looked up. That is exact for
+// any order, and fast if rare grams come first.
+type index struct {
+	threshold float64
+
+	// Grams are ordered by class, which is the number of bits in how many sets hold them, and then by value. They
+	// share the slots here, which only makes some seem more common than they are.
+	classes []uint8
+
+	// Most grams are in the prefix of only one set, and take less room for it.
+	once  map[uint64]holder
+	often map[uint64][]group
+
+	// The rest is room for results.
+	ranked  []uint64
+	lone    [1]group
+	loneSet [1]int32
+}
+
+// position is where a gram stands in a set of some size: rest counts that gram and all the more common ones.
+type position struct {
+	size, rest int32
+}
+
+type holder struct {
+	position
+
+	set int32
+}
+
+// group is the sets that hold a gram at one position, in the order kept. Rows made from a template fall into a few
+// groups, each of which can be ruled out as a whole.
+type group struct {
+	position
+
+	sets []int32
+}
+
+// newIndex indexes sets that hold that many grams in all.
+func newIndex(threshold float64, sets []member, grams int) *index {
+	counts := make([]uint32, 1<<max(bits.Len(uint(grams/8)), 12))
+
+	for _, set := range sets {
+		for _, gram := range set.grams {
+			counts[gram&uint64(len(counts)-1)]++
+		}
+	}
+
+	x := &index{
+		threshold: threshold, classes: make([]uint8, len(counts)),
+		once: map[uint64]holder{}, often: map[uint64][]group{},
+	}
+
+	for slot, count := range counts {
+		x.classes[slot] = uint8(bits.Len32(count))
+	}
+
+	for at, set := range sets {
+		x.add(at, len(set.grams), x.prefix(set.grams))
+	}
+
+	return x
+}
+
+func (x *index) class(gram uint64) uint8 {
+	return x.classes[gram&uint64(len(x.classes)-1)]
+}
+
+// prefix returns a set's rarest grams, rarest first: one more than it can lose and still be like itself. They are
+// valid until the next call.
+func (x *index) prefix(grams []uint64) []uint64 {
+	// This is a counting sort by class. The grams are ascending, and stay so within each.
+	var starts [32 + 2]int
+
+	for _, gram := range grams {
+		starts[x.class(gram)+1]++
+	}
+
+	for class := 1; class < len(starts); class++ {
+		starts[class] += starts[class-1]
+	}
+
+	x.ranked = slices.Grow(x.ranked[:0], len(grams))[:len(grams)]
+
+	for _, gram := range grams {
+		start := &starts[x.class(gram)]
+		x.ranked[*start] = gram
+		*start++
+	}
+
+	length := 1
+	for rest := len(grams) - 1; similarity(rest, len(grams), rest) >= x.threshold; rest-- {
+		length++
+	}
+
+	return x.ranked[:length]
+}
+
+func (x *index) add(set, size int, prefix []uint64) {
+	for rank, gram := range prefix {
+		added := holder{position{size: int32(size), rest: int32(size - rank)}, int32(set)}
+
+		groups, often := x.often[gram]
+		if !often {
+			first, once := x.once[gram]
+			if !once {
+				x.once[gram] = added
+
+				continue
+			}
+
+			delete(x.once, gram)
+			groups = join(nil, first)
+		}
+
+		x.often[gram] = join(groups, added)
+	}
+}
+
+func join(groups []group, h holder) []group {
+	for i := range groups {
+		if groups[i].position == h.position {
+			groups[i].sets = append(groups[i].sets, h.set)
+
+			return groups
+		}
+	}
+
+	return append(groups, group{h.position, []int32{h.set}})
+}
+
+// holders returns the sets whose prefix has a gram. They are valid until the next call.
+func (x *index) holders(gram uint64) []group {
+	if groups, ok := x.often[gram]; ok {
+		return groups
+	}
+
+	only, ok := x.once[gram]
+	if !ok {
+		return nil
+	}
+
+	x.loneSet[0] = only.set
+	x.lone[0] = group{only.position, x.loneSet[:]}
+
+	return x.lone[:]
+}

@@ -1,0 +1,185 @@
+// Package jaccard keeps the first of each kind among sets of hashes, by their exact Jaccard similarity.
+package jaccard
+
+import "slices"
+
+const (
+	// crowd is the number of kept sets from which on they are indexed. Until then, each is looked at.
+	crowd = 32
+
+	// patience is the number of steps of searching for each kept gram that cost more than making the index again.
+	patience = 32
+)
+
+// Sieve is offered sets one by one, and keeps each that is not like one that it kept before. It never misses a
+// likeness, and holds nothing of a set that it does not keep. It is for one goroutine.
+type Sieve struct {
+	threshold float64
+
+	// The sketches of the kept sets lie apart from them, as most comparisons read nothing else.
+	kept     []member
+	sketches []sketch
+	grams    int
+
+	// steps counts the work of searching, and indexedAt is what it stood at when the index was made.
+	steps, indexedAt int
+
+	// index is nil while few sets are kept.
+	index *index
+
+	// offers numbers the calls of Offer.
+	offers int
+}
+
+type member struct {
+	grams []uint64
+
+	// comparedIn is the last offer that was compared with this set.
+	comparedIn int
+}
+
+type offer struct {
+	grams  []uint64
+	sketch sketch
+}
+
+// Match names a kept set, by how many were kept before it.
+type Match struct {
+	Kept       int
+	Similarity float64
+}
+
+// NewSieve returns a sieve for which two sets are alike if |A∩B| / |A∪B|, in float64, is the threshold or more. The
+// threshold is above 0 and at most 1.
+func NewSieve(threshold float64) *Sieve {
+	return &Sieve{threshold: threshold}
+}
+
+// Offer returns the first kept set that is like this one, or else keeps a copy of it. The grams must be distinct,
+// ascending and at least one, and their bits should look random.
+func (s *Sieve) Offer(grams []uint64) (match Match, found bool) {
+	s.offers++
+
+	offered := offer{grams: grams, sketch: sketchOf(grams)}
+
+	var prefix []uint64
+
+	if s.index == nil {
+		match = s.scan(&offered)
+	} else {
+		prefix = s.index.prefix(grams)
+		match = s.search(&offered, prefix)
+	}
+
+	if found = match.Kept < len(s.kept); !found {
+		s.keep(&offered, prefix)
+	}
+
+	// An index ranks grams by how common they were when it was made. Once that misleads it, it is made again.
+	if len(s.kept) >= crowd && (s.index == nil || s.steps-s.indexedAt > patience*s.grams) {
+		s.index, s.indexedAt = newIndex(s.threshold, s.kept, s.grams), s.steps
+	}
+
+	return match, found
+}
+
+func (s *Sieve) keep(offered *offer, prefix []uint64) {
+	if s.index != nil {
+		s.index.add(len(s.kept), len(offered.grams), prefix)
+	}
+
+	s.kept = append(s.kept, member{grams: slices.Clone(offered.grams)})
+	s.sketches = append(s.sketches, offered.sketch)
+	s.grams += len(offered.grams)
+}
+
+// scan and search return a match past the last kept set if there is none.
+func (s *Sieve) scan(offered *offer) Match {
+	best := Match{Kept: len(s.kept)}
+
+	for at := 0; at < best.Kept; at++ {
+		best = s.firstAlike(offered, []int32{int32(at)}, len(s.kept[at].grams), best)
+	}
+
+	return best
+}
+
+func (s *Sieve) search(offered *offer, prefix []uint64) Match {
+	best, size := Match{Kept: len(s.kept)}, len(offered.grams)
+
+	for rank, gram := range prefix {
+		for _, group := range s.index.holders(gram) {
+			s.steps++
+
+			// If this is the rarest gram that two sets share, they can share only those from it on. If it is not,
+			// the pair had its turn at a rarer one.
+			if similarity(min(size-rank, int(group.rest)), size, int(group.size)) >= s.threshold {
+				best = s.firstAlike(offered, group.sets, int(group.size), best)
+			}
+		}
+	}
+
+	return best
+}
+
+// firstAlike looks among kept sets of one size for a match that was kept before the best so far.
+func (s *Sieve) firstAlike(offered *offer, sets []int32, size int, best Match) Match {
+	needed := s.needed(len(offered.grams), size)
+	spare := len(offered.grams) + size - 2*needed
+
+	for {
+		passed := offered.sketch.firstWithin(spare, s.sketches[:best.Kept], sets)
+		if s.steps += passed; passed == len(sets) || int(sets[passed]) >= best.Kept {
+			return best
+		}
+
+		at := int(sets[passed])
+		sets = sets[passed+1:]
+
+		if s.steps++; s.kept[at].comparedIn == s.offers {
+			continue
+		}
+
+		shared, steps := intersect(offered.grams, s.kept[at].grams, spare)
+		if shared >= needed {
+			return Match{Kept: at, Similarity: similarity(shared, len(offered.grams), size)}
+		}
+
+		// Only a comparison that fails is work that a better index could save.
+		s.steps += steps
+		s.kept[at].comparedIn = s.offers
+	}
+}
+
+// needed returns the fewest grams that sets of two sizes must share to be alike. Algebra gives a close guess, and
+// the very division that defines likeness settles it.
+func (s *Sieve) needed(a, b int) int {
+	shared := max(int(s.threshold/(1+s.threshold)*float64(a+b))-1, 0)
+	for similarity(shared, a, b) < s.threshold {
+		shared++
+	}
+
+	return shared
+}
+
+func similarity(shared, a, b int) float64 {
+	return float64(shared) / float64(a+b-shared)
+}
+
+// intersect counts the grams that two sets share. It gives up once more than spare are in only one of them.
+func intersect(a, b []uint64, spare int) (shared, steps int) {
+	i, j := 0, 0
+
+	for i < len(a) && j < len(b) && i+j-2*shared <= spare {
+		switch {
+		case a[i] == b[j]:
+			i, j, shared = i+1, j+1, shared+1
+		case a[i] < b[j]:
+			i++
+		default:
+			j++
+		}
+	}
+
+	return shared, i + j - shared
+}
