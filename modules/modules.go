@@ -3,6 +3,7 @@ package modules
 
 import (
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/source"
 )
 
@@ -19,6 +20,9 @@ func All() []dag.Module {
 		// Text.
 
 		// Duplicates and contamination.
+		dedup.Exact(),
+		dedup.MinHash(),
+		dedup.Decontaminate(),
 
 		// Sampling.
 	}

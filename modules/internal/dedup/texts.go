@@ -1,0 +1,112 @@
+// Package dedup holds the modules that drop rows for being like others: like another row, or like a benchmark's.
+package dedup
+
+import (
+	"context"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// texts is a `text` option, bound to its rows.
+type texts struct {
+	// expr is nil for the default on trajectories.
+	expr dag.Expr
+}
+
+// textAt returns a row's text, or false if it has none.
+type textAt func(row int) (string, bool)
+
+// bindText binds the option of that name. Only trajectories can do without it.
+func bindText(p dag.Planner, rows dag.Scope, option string, text specs.Expr) texts {
+	if text.Given() {
+		return texts{expr: rows.Text(text)}
+	}
+
+	if !trajectory.Is(rows.Schema()) {
+		p.Errorf(option, "`text` must say what to compare, as these rows are not trajectories; %s", listText(rows.Schema()))
+	}
+
+	return texts{}
+}
+
+func listText(schema *arrow.Schema) string {
+	var names []string
+
+	for _, field := range schema.Fields() {
+		if field.Type.ID() == arrow.STRING && field.Name != dag.ID {
+			names = append(names, field.Name)
+		}
+	}
+
+	if names == nil {
+		return "they have no text column, but any column or expression will do"
+	}
+
+	return "their text columns are " + strings.Join(names, ", ")
+}
+
+func (t texts) reads() []string {
+	if t.expr == nil {
+		return []string{trajectory.MessagesColumn}
+	}
+
+	return t.expr.Columns()
+}
+
+func (t texts) open(ctx context.Context, rows arrow.RecordBatch) (textAt, error) {
+	if t.expr == nil {
+		reader := trajectory.NewReader(rows, trajectory.MessagesColumn)
+
+		return func(row int) (string, bool) { return conversation(reader.At(row).Messages) }, nil
+	}
+
+	values, err := t.expr.Eval(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+
+	text := values.(*array.String)
+
+	return func(row int) (string, bool) { return text.Value(row), text.IsValid(row) }, nil
+}
+
+// conversation joins what the user said and the assistant wrote and called. It reports false if no such text was
+// captured: the names of tools alone do not show that two runs are the same.
+func conversation(messages []trajectory.Message) (string, bool) {
+	var (
+		pieces   []string
+		captured bool
+	)
+
+	add := func(text string) {
+		if text = strings.TrimSpace(text); text != "" {
+			pieces, captured = append(pieces, text), true
+		}
+	}
+
+	for i := range messages {
+		if message := &messages[i]; spoken(message) {
+			add(message.Reasoning)
+			add(message.Content)
+
+			for _, call := range message.Calls {
+				pieces = append(pieces, call.Name)
+				add(call.Arguments)
+			}
+		}
+	}
+
+	// The unit separator is neither a word nor white space, so it keeps texts that are cut differently from being equal.
+	return strings.Join(pieces, "\x1f"), captured
+}
+
+// spoken is true for roles that a file spells its own way too, as those are people or agents.
+func spoken(message *trajectory.Message) bool {
+	return message.Role != trajectory.System && message.Role != trajectory.Tool
+}
