@@ -24,6 +24,8 @@ const (
 	maxRows   = 1 << 16
 
 	readAhead = 64 << 10
+
+	maxPageBytes = 1 << 30
 )
 
 // File is an open Parquet file. Its methods are safe to call from many goroutines at once.
@@ -59,6 +61,9 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 func (f *File) open(r parquet.ReaderAtSeeker) error {
 	properties := parquet.NewReaderProperties(memory.DefaultAllocator)
 	properties.BufferedStreamEnabled, properties.BufferSize = true, readAhead
+
+	// DuckDB writes pages of 100 MB and more, which Arrow's default limits refuse.
+	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = maxPageBytes, maxPageBytes
 
 	raw, err := file.NewParquetReader(r, file.WithReadProps(properties))
 	if err != nil {
