@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,6 +132,7 @@ func start(ctx context.Context, scratch string, settings url.Values) (*instance,
 	}
 
 	in := &instance{pool: sql.OpenDB(connector), folder: folder}
+	in.pool.SetMaxIdleConns(runtime.GOMAXPROCS(0))
 	in.functions = sync.OnceValues(in.readCatalog)
 
 	// The calendar follows the locale unless it is set: in Thailand, 2024 would be 2567.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -36,6 +37,20 @@ type known struct {
 
 func (k known) noColumn(name string) error {
 	return mistakef("no column %q%s", name, suggest.Hint(name, k.columns))
+}
+
+// noTable looks past the schema in a known name, since DuckDB leaves it out of the unknown one.
+func (k known) noTable(name string) error {
+	bare := make([]string, len(k.tables))
+	for i, table := range k.tables {
+		bare[i] = table[strings.LastIndex(table, ".")+1:]
+	}
+
+	if near, ok := suggest.Nearest(name, bare); ok {
+		return mistakef("no table %q; did you mean %q?", name, k.tables[slices.Index(bare, near)])
+	}
+
+	return mistakef("no table %q%s", name, suggest.Hint(name, k.tables))
 }
 
 var (
@@ -79,9 +94,7 @@ func explain(message string, names known) error {
 	}
 
 	if found := unknownTable.FindStringSubmatch(line); found != nil {
-		name := strings.Trim(found[1], `"`)
-
-		return mistakef("no table %q%s", name, suggest.Hint(name, names.tables))
+		return names.noTable(strings.Trim(found[1], `"`))
 	}
 
 	line = strings.TrimRight(line, "!.:")
@@ -129,7 +142,7 @@ func oneLine(text string) string {
 var (
 	// A value has no reliable end in DuckDB's messages, as it may hold quotes and line breaks. So only the plain
 	// words before it are kept, and an ending that is made of fixed words.
-	plainStart = regexp.MustCompile(`^(?:(?:U?INT\d+|UTF-?8|base64|[A-Za-z][A-Za-z_-]*(?:n't)?)[,.!]?(?: |$|(:)))*`)
+	plainStart = regexp.MustCompile(`^(?:(?:U?INT\d+|UTF-?8|base64|[A-Za-z][A-Za-z_-]*(?:n't)?)[,.!]?(?:[ :]|$))*`)
 	fixedEnd   = regexp.MustCompile(`(?:can't be cast .* type| to) (U?INT\d+|BOOL|FLOAT|DOUBLE|UUID|DECIMAL\(\d+,\d+\))$`)
 )
 
@@ -149,7 +162,7 @@ func runError(ctx context.Context, err error, text string, raises bool) error {
 
 	switch {
 	case failure.Type == duckdb.ErrorTypeOutOfMemory:
-		return fmt.Errorf("SQL ran out of memory (%s); allow more memory, or select fewer columns", firstLine(message))
+		return fmt.Errorf("SQL ran out of memory: %s; raise --memory, or sort and join fewer columns", firstLine(message))
 	case failure.Type == duckdb.ErrorTypeIO:
 		return fmt.Errorf("SQL failed: %s: %s", class, firstLine(message))
 	case raises && failure.Type == duckdb.ErrorTypeInvalidInput:
@@ -168,12 +181,11 @@ func blank(message string) string {
 		message = message[:at]
 	}
 
-	start := plainStart.FindString(message)
+	start, _, _ := strings.Cut(plainStart.FindString(message), ":")
 	if start == message {
 		return message
 	}
 
-	start, _, _ = strings.Cut(start, ":")
 	blanked := strings.TrimSpace(strings.TrimSpace(start) + " …")
 
 	if found := fixedEnd.FindStringSubmatch(message); found != nil {

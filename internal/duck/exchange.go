@@ -17,6 +17,13 @@ import (
 	"github.com/rowmill/rowmill/internal/pq"
 )
 
+// The sizes in the files that DuckDB writes.
+const (
+	groupBytes    = 4 << 20
+	mostGroupRows = 8192
+	pageBytes     = 1 << 20
+)
+
 // visitor takes one batch of rows after another.
 type visitor = func(arrow.RecordBatch) error
 
@@ -24,6 +31,9 @@ type visitor = func(arrow.RecordBatch) error
 type exchange struct {
 	in    *instance
 	files []string
+
+	// width is the size of a mean row of each table that was sent, added up.
+	width int64
 }
 
 func (x *exchange) newFile() string {
@@ -85,14 +95,14 @@ func (x *exchange) send(fields []arrow.Field, scan func(visitor) error) (string,
 		return "", err
 	}
 
-	if err := errors.Join(writeColumns(file, fields, scan), file.Close()); err != nil {
+	if err := errors.Join(x.write(file, fields, scan), file.Close()); err != nil {
 		return "", err
 	}
 
 	return relation(fields, slot, " FROM read_parquet("+Literal(path)+", hive_partitioning = false)"), nil
 }
 
-func writeColumns(file *os.File, fields []arrow.Field, scan func(visitor) error) error {
+func (x *exchange) write(file *os.File, fields []arrow.Field, scan func(visitor) error) error {
 	slots := make([]arrow.Field, len(fields))
 	for i, field := range fields {
 		slots[i] = columns.Field(slot(i), field.Type)
@@ -106,17 +116,23 @@ func writeColumns(file *os.File, fields []arrow.Field, scan func(visitor) error)
 		return err
 	}
 
+	var size, count int64
+
 	err = scan(func(rows arrow.RecordBatch) error {
 		picked, err := columns.Conform(rows, named)
 		if err != nil {
 			return err
 		}
 
+		size, count = size+columns.Size(picked), count+picked.NumRows()
+
 		return writer.Write(array.NewRecordBatch(numbered, picked.Columns(), picked.NumRows()))
 	})
 	if err != nil {
 		return err
 	}
+
+	x.width += size / max(count, 1)
 
 	if err := writer.Close(); err != nil {
 		return err
@@ -125,13 +141,16 @@ func writeColumns(file *os.File, fields []arrow.Field, scan func(visitor) error)
 	return buffered.Flush()
 }
 
-// store runs a query and returns the file that holds its rows. DuckDB keeps a whole row group in memory, so they
-// are as small as it allows.
+// store runs a query and returns the file that holds its rows.
 func (x *exchange) store(ctx context.Context, query string) (string, error) {
 	path := x.newFile()
 
-	_, err := x.in.pool.ExecContext(ctx, "COPY "+enclose(query)+" TO "+Literal(path)+" (FORMAT parquet, "+
-		"COMPRESSION uncompressed, ROW_GROUP_SIZE 2048, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false)")
+	// DuckDB holds a whole row group in memory, and can bound it in bytes only if it may reorder the rows.
+	groupRows := min(max(groupBytes/(x.width+1), 1), mostGroupRows)
+
+	_, err := x.in.pool.ExecContext(ctx, fmt.Sprintf(`COPY %s TO %s (
+		FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false,
+		ROW_GROUP_SIZE %d, DATA_PAGE_SIZE_LIMIT %d)`, enclose(query), Literal(path), groupRows, pageBytes))
 
 	return path, err
 }

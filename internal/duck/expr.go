@@ -38,6 +38,7 @@ type Expr struct {
 	text  string // as the user wrote it
 	value string // as it runs
 	tree  node
+	joins bool // it has a subquery, which runs as a join and so may change the order of the rows
 }
 
 // Bind checks an expression over one row of the schema. What is wrong with the SQL is a *[Mistake].
@@ -66,7 +67,7 @@ func (db *DB) Bind(ctx context.Context, schema *arrow.Schema, sql string, as Kin
 		return nil, &Mistake{"an expression must name its columns; *, COLUMNS(…) and #1 work in the sql module"}
 	}
 
-	e := &Expr{in: in, text: sql, tree: tree}
+	e := &Expr{in: in, text: sql, tree: tree, joins: tree.has("SUBQUERY")}
 	if e.reads, err = pickColumns(schema, tree.names()); err != nil {
 		return nil, err
 	}
@@ -261,9 +262,7 @@ func (e *Expr) run(ctx context.Context, rows arrow.RecordBatch) (arrow.Array, er
 	}
 
 	query := "SELECT " + e.value + ` AS " value" FROM ` + enclose(input)
-
-	// A subquery runs as a join, which may change the order of the rows.
-	if e.tree.has("SUBQUERY") {
+	if e.joins {
 		query = "SELECT " + e.value + ` AS " value" FROM (SELECT *, row_number() OVER () AS " row" FROM ` +
 			enclose(input) + `) ORDER BY " row"`
 	}

@@ -2,6 +2,7 @@ package duck
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func Print(ctx context.Context, w io.Writer, format Format, setup []string, quer
 		return err
 	}
 
-	defer func() { err = errors.Join(err, in.close()) }()
+	defer func() { err = cmp.Or(err, in.close()) }()
 
 	for _, statement := range setup {
 		if _, err := in.pool.ExecContext(ctx, statement); err != nil {

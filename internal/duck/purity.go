@@ -244,7 +244,10 @@ func definedNames(tree node) []string {
 			names = append(names, alias)
 		}
 
-		names = slices.Concat(names, n.texts("aliases"), n.texts("column_name_alias"), n.texts("unpivot_names"))
+		for _, key := range []string{"aliases", "column_name_alias", "unpivot_names"} {
+			names = append(names, n.texts(key)...)
+		}
+
 		names = append(names, n.child("lhs").names()...)
 
 		for _, replaced := range n.list("replace_list") {

@@ -145,17 +145,17 @@ func TestUnordered(t *testing.T) {
 
 	for sql, want := range map[string]bool{
 		"from sales": false,
-		"select k + 1 from sales where price > 1 limit 2":         false,
-		"select k from sales group by k order by k":               false,
+		"select k + 1 from sales where price > 1 limit 2":          false,
+		"select k from sales group by k order by k":                false,
 		"select k from sales union select k from items order by 1": false,
-		"select distinct k from sales":                            true,
-		"select k from sales group by k":                          true,
-		"select k, count(*) from sales group by all":              true,
-		"from sales join items using (k)":                         true,
-		"from sales where k in (select k from items)":             true,
-		"select sum(price) over (partition by k) from sales":      true,
-		"select k from sales union all select k from items":       true,
-		"with sales as (select distinct k from sales) from sales": true,
+		"select distinct k from sales":                             true,
+		"select k from sales group by k":                           true,
+		"select k, count(*) from sales group by all":               true,
+		"from sales join items using (k)":                          true,
+		"from sales where k in (select k from items)":              true,
+		"select sum(price) over (partition by k) from sales":       true,
+		"select k from sales union all select k from items":        true,
+		"with sales as (select distinct k from sales) from sales":  true,
 	} {
 		if query, err := db.BindQuery(t.Context(), tables, sql); err != nil {
 			t.Errorf("%s: %v", sql, err)
@@ -172,10 +172,10 @@ func TestOrderSurvivesManyRowGroups(t *testing.T) {
 	tables := []duck.Table{table("t", rows.NewSlice(0, 70_000), rows.NewSlice(70_000, count))}
 
 	for sql, want := range map[string]func(i int) int{
-		"from t":                        func(i int) int { return i },
-		"from t where n % 2 = 1":        func(i int) int { return 2*i + 1 },
+		"from t":                         func(i int) int { return i },
+		"from t where n % 2 = 1":         func(i int) int { return 2*i + 1 },
 		"from t limit 5000 offset 69000": func(i int) int { return 69_000 + i },
-		"from t order by n desc":        func(i int) int { return count - 1 - i },
+		"from t order by n desc":         func(i int) int { return count - 1 - i },
 	} {
 		_, result, err := run(t, db, tables, sql)
 		if err != nil || result[0].Len() < 5000 {
@@ -292,5 +292,27 @@ func TestARunEndsWithItsCause(t *testing.T) {
 
 	if err := endless.Run(ctx, func(arrow.RecordBatch) error { return nil }); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// DuckDB puts a whole vector of lists on one Parquet page, however large that makes it.
+func TestAResultOfVeryWideRows(t *testing.T) {
+	db := duck.New(duck.Config{Scratch: t.TempDir()})
+	defer db.Close()
+
+	query, err := db.BindQuery(t.Context(), nil, "select [repeat('x', 34000) || i] from range(2048) t(i)")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	var count int64
+
+	err = query.Run(t.Context(), func(rows arrow.RecordBatch) error {
+		count += rows.NumRows()
+
+		return nil
+	})
+	if err != nil || count != 2048 {
+		t.Errorf("got %d rows, %v", count, err)
 	}
 }

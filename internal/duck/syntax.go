@@ -107,7 +107,8 @@ func (n node) names() []string {
 	var names []string
 
 	for each := range n.all() {
-		names = slices.Concat(names, each.texts("column_names"), each.texts("using_columns"))
+		names = append(names, each.texts("column_names")...)
+		names = append(names, each.texts("using_columns")...)
 
 		if each.text("class") == "FUNCTION" {
 			names = append(names, qualifiers(each)...)
