@@ -4,6 +4,7 @@ package modules
 import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
+	"github.com/rowmill/rowmill/modules/internal/shape"
 	"github.com/rowmill/rowmill/modules/internal/source"
 )
 
@@ -16,6 +17,10 @@ func All() []dag.Module {
 		// Trajectories.
 
 		// Shaping.
+		shape.Filter(),
+		shape.Project(),
+		shape.Extend(),
+		shape.SQL(),
 
 		// Text.
 
