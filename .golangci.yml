@@ -40,6 +40,7 @@ linters:
           files:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/engine/**"
+            - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/milltest/**"
           deny:
             - {pkg: github.com/rowmill/rowmill/dag, desc: libraries know nothing of DAGs}
@@ -65,6 +66,7 @@ linters:
             - "!${base-path}/cmd/**"
             - "!${base-path}/bench/**"
             - "!${base-path}/pipelines/**"
+            - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/milltest/**"
           deny:
             - {pkg: github.com/rowmill/rowmill/pipelines, desc: only commands and users' programs run pipelines}

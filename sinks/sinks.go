@@ -1,9 +1,14 @@
 // Package sinks lists Rowmill's built-in sinks.
 package sinks
 
-import "github.com/rowmill/rowmill/dag"
+import (
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/sinks/internal/dataset"
+)
 
 // All returns the built-in sinks, in the order in which the reference lists them.
 func All() []dag.Module {
-	return []dag.Module{}
+	return []dag.Module{
+		dataset.Module(),
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Pos is a place in a spec file. Lines and columns count from 1.
+// Pos is a place in a spec file. Lines and columns count from 1; line 0 stands for the whole file.
 type Pos struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
@@ -15,6 +15,10 @@ type Pos struct {
 }
 
 func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 

@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -36,6 +37,29 @@ func DropSchema() *arrow.Schema {
 		columns.Field("score", arrow.PrimitiveTypes.Float64),
 		columns.Field("detail", text),
 	}, nil)
+}
+
+// DropsOf returns the drops of one row, from a batch of a file of drops.
+func DropsOf(batch arrow.RecordBatch, rowID string) []Drop {
+	var found []Drop
+
+	text := func(column, row int) string { return strings.Clone(batch.Column(column).(*array.String).Value(row)) }
+	ids, scores := batch.Column(1).(*array.String), batch.Column(4).(*array.Float64)
+
+	for row := range ids.Len() {
+		if ids.Value(row) != rowID {
+			continue
+		}
+
+		drop := Drop{Step: text(0, row), RowID: rowID, Reason: text(2, row), RelatedID: text(3, row), Detail: text(5, row)}
+		if scores.IsValid(row) {
+			drop.Score = new(scores.Value(row))
+		}
+
+		found = append(found, drop)
+	}
+
+	return found
 }
 
 // DropWriter writes a file of drops.

@@ -11,7 +11,10 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/internal/pq"
 )
 
 // File names one of the lake's files, and says what it must hold.
@@ -105,6 +108,26 @@ func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
 // Check reads a file, and returns [ErrDamaged] if it is not what was written.
 func (l *Lake) Check(ctx context.Context, file File) error {
 	return l.copyChecked(ctx, io.Discard, file)
+}
+
+// Scan checks a Parquet file, and then reads the named columns of it; nil means all.
+func (l *Lake) Scan(ctx context.Context, file File, columns []string, visit func(arrow.RecordBatch) error) error {
+	if err := l.Check(ctx, file); err != nil {
+		return err
+	}
+
+	object, err := l.Read(ctx, file)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+
+	opened, err := pq.Open(object, object.Size())
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", l.Locate(file), err)
+	}
+
+	return opened.Read(ctx, nil, columns, visit)
 }
 
 // copyChecked copies a file. If that fails, what it has written must be thrown away.

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+// usualCompression guesses the size of a shard's rows from the size of its file.
+const usualCompression = 4
+
+func (p *planner) Dataset(option, ref string) *dag.Source {
+	engine := p.compiler.engine
+
+	version, err := engine.Catalog.Find(ref)
+	if err != nil {
+		p.Errorf(option, "%v", err)
+
+		return nil
+	}
+
+	schema, err := columns.Restore(version.Columns)
+	if err != nil {
+		p.failure = err
+
+		return nil
+	}
+
+	if version.Format != lake.Parquet || columns.Index(schema, dag.ID) < 0 {
+		p.Errorf(option, "%s is an export for trainers; to read it, pull it and give its path", version.Ref())
+
+		return nil
+	}
+
+	source := &dag.Source{Schema: schema}
+
+	for _, shard := range version.Shards() {
+		source.Splits = append(source.Splits, dag.Split{
+			Fingerprint: shard.Hash,
+			Bytes:       shard.Bytes * usualCompression,
+			Read: func(ctx context.Context, out dag.Feed) error {
+				unwanted := func(name string) bool { return !out.Wants(name) }
+
+				return engine.Lake.Scan(ctx, shard.File, slices.DeleteFunc(columns.Names(schema), unwanted), out.Emit)
+			},
+		})
+	}
+
+	return source
+}

@@ -1,0 +1,40 @@
+package engine
+
+import "github.com/rowmill/rowmill/internal/columns"
+
+// StepPlan describes a planned step.
+type StepPlan struct {
+	ID, Uses string
+	From     []string // its inputs, and then the steps that its options name
+	Columns  []columns.Description
+	Dataset  string // if it is a sink
+}
+
+// Steps describes the steps, in the spec's order.
+func (p *Plan) Steps() []StepPlan {
+	described := make([]StepPlan, len(p.steps))
+
+	for i, s := range p.steps {
+		described[i] = StepPlan{ID: s.ID, Uses: s.Uses, From: []string{}, Columns: columns.Describe(s.output().out)}
+
+		for _, l := range s.links() {
+			described[i].From = append(described[i].From, l.ID)
+		}
+
+		if sink := s.sink(); sink != nil {
+			described[i].Dataset = sink.Dataset
+		}
+	}
+
+	return described
+}
+
+// Stages returns the titles of the stages, in the order in which they run.
+func (p *Plan) Stages() []string {
+	titles := make([]string, len(p.stages))
+	for i, s := range p.stages {
+		titles[i] = s.title()
+	}
+
+	return titles
+}

@@ -1,0 +1,120 @@
+// Package engine plans a spec's steps as stages, and runs the stages as keyed tasks. It knows no module by name.
+//
+// Compile turns each step into operators, one for each shape that its module plans, and fuses the operators into
+// stages. Execute cuts each stage into tasks and runs those that the lake has no result for. docs/architecture.md
+// explains the design.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/duck"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// Config is what the engine works with. No result depends on Threads or Memory.
+type Config struct {
+	Registry *dag.Registry
+	Lake     *lake.Lake
+	Catalog  *lake.Catalog
+	Threads  int
+	Memory   int64
+}
+
+// Engine compiles and executes specs.
+type Engine struct {
+	Config
+
+	scratch string
+	sql     *duck.DB
+}
+
+const (
+	// leastTaskMemory is about what a task needs for its batches and a Parquet row group. A memory limit that
+	// cannot give each thread this much runs fewer at once.
+	leastTaskMemory = 96 << 20
+
+	leastSQLMemory = 256 << 20
+)
+
+// New returns an engine, which the caller must Close.
+func New(config Config) (*Engine, error) {
+	scratch, err := os.MkdirTemp("", "rowmill-")
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary folder: %w", err)
+	}
+
+	config.Threads = max(1, min(config.Threads, int(config.Memory/leastTaskMemory)))
+	sql := duck.New(duck.Config{Scratch: scratch, Memory: max(config.Memory/2, leastSQLMemory)})
+
+	return &Engine{Config: config, scratch: scratch, sql: sql}, nil
+}
+
+// Close removes the engine's temporary files.
+func (e *Engine) Close() error {
+	return errors.Join(e.sql.Close(), os.RemoveAll(e.scratch))
+}
+
+// taskMemory is one task's share of the limit.
+func (e *Engine) taskMemory() int64 {
+	return e.Memory / int64(e.Threads)
+}
+
+// Plan is a spec that is ready to execute.
+type Plan struct {
+	// Warnings are about things that are allowed, but are probably not meant.
+	Warnings []string
+
+	steps  []*step  // in the spec's order
+	stages []*stage // each after those that it reads from
+}
+
+// Compile plans a spec. Mistakes in it come back as specs.Problems, together with those that parsing found.
+func (e *Engine) Compile(ctx context.Context, spec *specs.Spec, found specs.Problems) (*Plan, error) {
+	return e.compile(ctx, spec, found, newSurveys(everything))
+}
+
+// Check is like Compile, but surveys only as much of the input as it takes to find every column that the spec
+// names. Its plan can be described, not executed.
+func (e *Engine) Check(ctx context.Context, spec *specs.Spec, found specs.Problems) (*Plan, error) {
+	for surveys := newSurveys(e.Threads); ; surveys.widen() {
+		plan, err := e.compile(ctx, spec, found, surveys)
+		if !surveys.worthWidening() || ctx.Err() != nil {
+			return plan, err
+		}
+	}
+}
+
+func (e *Engine) compile(ctx context.Context, spec *specs.Spec, found specs.Problems, surveys *surveys) (*Plan, error) {
+	c := &compiler{engine: e, surveys: surveys, problems: append(specs.Problems(nil), found...)}
+	steps := c.resolve(spec)
+	ordered := c.order(steps)
+
+	for _, s := range ordered {
+		if err := c.plan(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+
+	c.checkSinks(ordered)
+
+	if err := c.problems.Err(); err != nil {
+		return nil, err
+	}
+
+	markNeeds(ordered)
+
+	return &Plan{Warnings: unusedSteps(steps), steps: steps, stages: fuse(ordered)}, nil
+}
+
+// compiler holds the state of one attempt at planning.
+type compiler struct {
+	engine   *Engine
+	surveys  *surveys
+	problems specs.Problems
+}

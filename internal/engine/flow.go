@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+)
+
+// pipe takes rows. It is never given an empty batch.
+type pipe func(rows arrow.RecordBatch) error
+
+// outOf returns the pipe for the rows that an operator makes. It leads to all that is fused to the operator.
+func (w *work) outOf(o *operator) pipe {
+	var pipes []pipe
+
+	if o.outlet.stored {
+		pipes = append(pipes, w.store(o.port(rowsPort), o.out, o.outlet.oversized))
+	}
+
+	for _, next := range o.outlet.next {
+		pipes = append(pipes, w.into(next))
+	}
+
+	return func(rows arrow.RecordBatch) error {
+		if rows.NumRows() == 0 {
+			return nil
+		}
+
+		if o.last() {
+			w.tally(o).RowsOut += rows.NumRows()
+		}
+
+		for _, each := range pipes {
+			if err := each(rows); err != nil {
+				return err
+			}
+		}
+
+		return nil
+	}
+}
+
+// into returns the pipe by which rows enter an operator.
+func (w *work) into(o *operator) pipe {
+	var take pipe
+
+	switch shape := o.shape.(type) {
+	case *dag.Map:
+		take = w.intoMap(o, shape)
+	case *dag.Sink:
+		take = w.intoSink(o, shape)
+	case *dag.Select:
+		take = w.intoSelect(o, shape)
+	case *dag.Group:
+		take = w.intoGroup(o, shape)
+	}
+
+	return func(rows arrow.RecordBatch) error {
+		if o.first() {
+			w.tally(o).RowsIn += rows.NumRows()
+		}
+
+		return o.step.blame(take(rows))
+	}
+}
+
+func (w *work) intoMap(o *operator, shape *dag.Map) pipe {
+	next := w.outOf(o)
+
+	return func(rows arrow.RecordBatch) error {
+		if shape.Prepare != nil {
+			if err := o.prepare.do(func() error { return shape.Prepare(w.ctx) }); err != nil {
+				return err
+			}
+		}
+
+		in := w.newBatch(o, rows)
+
+		out, err := in.apply(func() (arrow.RecordBatch, error) { return shape.Apply(w.ctx, in) })
+		if err != nil {
+			return err
+		}
+
+		return next(out)
+	}
+}
+
+func (w *work) readSplit(o *operator, source *dag.Source) error {
+	return source.Splits[w.task.Index].Read(w.ctx, &feed{work: w, operator: o, next: w.outOf(o)})
+}
+
+// feed is a [dag.Feed].
+type feed struct {
+	work     *work
+	operator *operator
+	next     pipe
+}
+
+func (f *feed) Wants(column string) bool { return f.operator.needed[column] }
+func (f *feed) Warn(message string)      { f.work.tally(f.operator).warn(message) }
+
+func (f *feed) Emit(rows arrow.RecordBatch) error {
+	if err := f.work.ctx.Err(); err != nil {
+		return err
+	}
+
+	rows, err := identified(rows, f.operator.out)
+	if err != nil {
+		return err
+	}
+
+	f.work.tally(f.operator).RowsIn += rows.NumRows()
+
+	return f.next(rows)
+}
+
+func (f *feed) Drop(id string, why dag.Drop) error {
+	f.work.tally(f.operator).RowsIn++
+
+	return f.work.drop(f.operator, id, why)
+}
+
+// identified returns new rows in a schema, after checking that each has an id.
+func identified(rows arrow.RecordBatch, schema *arrow.Schema) (arrow.RecordBatch, error) {
+	rows, err := columns.Conform(rows, schema)
+	if err == nil && idsOf(rows).NullN() > 0 {
+		err = fmt.Errorf("it made a row without an %s", dag.ID)
+	}
+
+	return rows, err
+}

@@ -1,0 +1,233 @@
+package engine
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/shuffle"
+)
+
+// A Group's rows travel as notes: first to the bucket of their key, and then, reduced, back to the place of their
+// group's first row. So its output has an order that no bucket count or hash function enters.
+const (
+	scatteredPort = "scattered"
+	reducedPort   = "reduced"
+)
+
+// placeGroup adds a Group's stages, and returns the one that makes its rows.
+func (f *fuser) placeGroup(o *operator, shape *dag.Group) *stage {
+	scatter := f.feed(o, "shuffle")
+
+	reduce := f.add(o, "group", &stage{
+		notes: o.port(scatteredPort),
+		after: []*stage{scatter},
+		run:   func(w *work) error { return w.reduce(o, shape) },
+	})
+
+	return f.add(o, "", &stage{
+		notes: o.port(reducedPort),
+		after: []*stage{reduce},
+		run: func(w *work) error {
+			cursor, err := w.readNotes()
+			if err != nil {
+				return err
+			}
+
+			return w.decodeRows(cursor, o.out, w.outOf(o))
+		},
+	})
+}
+
+func (w *work) intoGroup(o *operator, shape *dag.Group) pipe {
+	out, next := &noteWriter{work: w, port: o.port(scatteredPort)}, firstPlace(w.task.Index)
+
+	var note []byte
+
+	return func(rows arrow.RecordBatch) error {
+		in := w.placed(o, rows, &next)
+
+		var keys [][]byte
+
+		err := w.call(o, func() (err error) {
+			if keys, err = shape.Keys(w.ctx, in); err == nil && len(keys) != in.Len() {
+				err = fmt.Errorf("it returned %d keys for %d rows", len(keys), in.Len())
+			}
+
+			return err
+		})
+		if err != nil {
+			return err
+		}
+
+		kept, err := in.settle()
+		encoder := columns.NewEncoder(rows)
+
+		for i := 0; i < len(kept) && err == nil; i++ {
+			row := kept[i]
+			note = encoder.Append(appendPlace(note[:0], in.places[row]), row)
+			err = out.add(shuffle.BucketOf(keys[row]), keys[row], note)
+		}
+
+		return err
+	}
+}
+
+// decodeRows passes on the rows that are the values of sorted notes.
+func (w *work) decodeRows(cursor *shuffle.Cursor, schema *arrow.Schema, next pipe) error {
+	decoder := columns.NewDecoder(schema)
+
+	for w.ctx.Err() == nil && cursor.Next() {
+		if err := decoder.Add(cursor.Value()); err != nil {
+			return err
+		}
+
+		if decoder.Bytes() >= dag.BatchBytes {
+			if err := next(decoder.Flush()); err != nil {
+				return err
+			}
+		}
+	}
+
+	if err := cursor.Err(); err != nil || decoder.Len() == 0 {
+		return err
+	}
+
+	return next(decoder.Flush())
+}
+
+// reducer reduces the groups of one task, a batch of them at a time.
+type reducer struct {
+	work     *work
+	operator *operator
+	shape    *dag.Group
+	builder  *array.RecordBuilder
+	out      noteWriter
+
+	key, note []byte
+}
+
+// group is one group within a batch of them. Its rows, and those made of it, end where the next group's begin.
+type group struct {
+	place   dag.Place
+	end     int
+	in      *batch
+	madeEnd int
+}
+
+func (w *work) reduce(o *operator, shape *dag.Group) error {
+	cursor, err := w.readNotes()
+	if err != nil {
+		return err
+	}
+
+	r := &reducer{work: w, operator: o, shape: shape, out: noteWriter{work: w, port: o.port(reducedPort)}}
+	r.builder = array.NewRecordBuilder(memory.DefaultAllocator, o.schemaOr(shape.Schema))
+
+	var groups []group
+
+	in, decoder := w.newInbox(cursor), columns.NewDecoder(o.in)
+
+	for in.NextKey() {
+		first, _ := cutPlace(in.Note())
+
+		for in.NextNote() {
+			_, row := cutPlace(in.Note())
+			if err := decoder.Add(row); err != nil {
+				return fmt.Errorf("one group is too large: %w", err)
+			}
+		}
+
+		if err := in.err(); err != nil {
+			return err
+		}
+
+		if groups = append(groups, group{place: first, end: decoder.Len()}); !in.more || decoder.Bytes() >= dag.BatchBytes {
+			if err := r.reduceAll(decoder.Flush(), groups); err != nil {
+				return err
+			}
+
+			groups = nil
+		}
+	}
+
+	return in.err()
+}
+
+func (r *reducer) reduceAll(rows arrow.RecordBatch, groups []group) error {
+	start := 0
+
+	for i := range groups {
+		g := &groups[i]
+		g.in = r.work.newBatch(r.operator, rows.NewSlice(int64(start), int64(g.end)))
+
+		if err := r.work.call(r.operator, func() error { return r.shape.Reduce(r.work.ctx, g.in, r.builder) }); err != nil {
+			return err
+		}
+
+		start, g.madeEnd = g.end, r.builder.Field(0).Len()
+	}
+
+	made, err := identified(r.builder.NewRecordBatch(), r.operator.out)
+	if err != nil {
+		return err
+	}
+
+	encoder, ids, start := columns.NewEncoder(made), idsOf(made), 0
+
+	for _, g := range groups {
+		if err := r.account(g.in, ids, start, g.madeEnd); err != nil {
+			return err
+		}
+
+		for row := start; row < g.madeEnd; row++ {
+			r.key = binary.BigEndian.AppendUint32(appendPlace(r.key[:0], g.place), uint32(row-start))
+			r.note = encoder.Append(r.note[:0], row)
+
+			if err := r.out.add(taskOf(g.place), r.key, r.note); err != nil {
+				return err
+			}
+		}
+
+		start = g.madeEnd
+	}
+
+	return nil
+}
+
+// account records what became of each of a group's rows, given the ids of those that were made of it.
+func (r *reducer) account(in *batch, made *array.String, from, to int) error {
+	left, err := in.settle()
+	if err != nil {
+		return err
+	}
+
+	unmatched := make(map[string]int, to-from)
+	for row := from; row < to; row++ {
+		unmatched[made.Value(row)]++
+	}
+
+	tally := r.work.tally(r.operator)
+	tally.Made += int64(to - from)
+
+	for _, row := range left {
+		switch id := in.ID(row); {
+		case unmatched[id] > 0:
+			unmatched[id]--
+			tally.Made--
+		case from == to:
+			return fmt.Errorf("it made nothing of the row %s, and did not drop it", id)
+		default:
+			if err := r.work.merge(r.operator, id, made.Value(from)); err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
+}

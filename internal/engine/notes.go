@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/shuffle"
+)
+
+// mostNoteBuffer bounds what a task holds of the notes that it writes. More would not make the reads any larger.
+const mostNoteBuffer = 32 << 20
+
+// A place is the index of the task that a row came in by, and then the row's number within that task.
+const rowBits = 40
+
+func firstPlace(task int) dag.Place { return dag.Place(task) << rowBits }
+func taskOf(place dag.Place) int    { return int(place >> rowBits) }
+
+func appendPlace(dst []byte, place dag.Place) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(place))
+}
+
+func cutPlace(src []byte) (dag.Place, []byte) {
+	return dag.Place(binary.BigEndian.Uint64(src)), src[8:]
+}
+
+// noteWriter writes a task's notes for one port. It makes no file unless there are any.
+type noteWriter struct {
+	work   *work
+	port   port
+	writer *shuffle.Writer
+}
+
+func (n *noteWriter) add(bucket int, key, value []byte) error {
+	if n.writer == nil {
+		file, err := n.work.attempt.CreateWork(n.work.ctx, ".notes")
+		if err != nil {
+			return err
+		}
+
+		n.writer = shuffle.NewWriter(file, min(n.work.engine.taskMemory()/8, mostNoteBuffer))
+		n.work.atEnd(func() error {
+			segments, err := n.writer.Close()
+			if err != nil {
+				return err
+			}
+
+			stored, err := file.Finish()
+			n.work.result.Notes[n.port] = []noteFile{{File: stored, Segments: segments}}
+
+			return err
+		})
+	}
+
+	return n.writer.Add(bucket, key, value)
+}
+
+// outbox is a [dag.Outbox].
+type outbox struct {
+	sent, told noteWriter
+	key        []byte
+	err        error
+}
+
+func (o *outbox) Send(key, note []byte) {
+	switch {
+	case o.err != nil:
+	case o.sent.port == "":
+		o.err = errors.New("it sent a note, but no round with Decide comes next")
+	default:
+		o.err = o.sent.add(shuffle.BucketOf(key), key, note)
+	}
+}
+
+func (o *outbox) Tell(row dag.Place, note []byte) {
+	if o.err == nil {
+		o.key = appendPlace(o.key[:0], row)
+		o.err = o.told.add(taskOf(row), o.key, note)
+	}
+}
+
+// readNotes returns the task's notes in order.
+func (w *work) readNotes() (*shuffle.Cursor, error) {
+	sorter := w.newSorter()
+
+	for _, file := range w.task.Notes {
+		if err := w.loadNotes(sorter, file); err != nil {
+			return nil, err
+		}
+	}
+
+	return sorter.Sorted(), nil
+}
+
+func (w *work) loadNotes(into *shuffle.Sorter, file noteFile) error {
+	object, err := w.engine.Lake.Read(w.ctx, file.File)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+
+	for _, segment := range file.Segments {
+		if err := errors.Join(w.ctx.Err(), into.Load(object, segment)); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// inbox is a [dag.Inbox].
+type inbox struct {
+	work   *work
+	cursor *shuffle.Cursor
+	key    []byte
+	moves  int
+
+	more   bool // the cursor is on a note
+	inKey  bool // that note belongs to key
+	unread bool // and has not been handed out
+}
+
+func (w *work) newInbox(cursor *shuffle.Cursor) *inbox {
+	return &inbox{work: w, cursor: cursor, more: cursor.Next()}
+}
+
+func (in *inbox) Key() []byte   { return in.key }
+func (in *inbox) Note() []byte  { return in.cursor.Value() }
+func (in *inbox) Memory() int64 { return in.work.engine.taskMemory() / 2 }
+
+func (in *inbox) NextKey() bool {
+	for in.inKey {
+		in.move()
+	}
+
+	if in.more {
+		in.key, in.inKey, in.unread = append(in.key[:0], in.cursor.Key()...), true, true
+	}
+
+	return in.more
+}
+
+func (in *inbox) NextNote() bool {
+	if in.inKey && !in.unread {
+		in.move()
+	}
+
+	in.unread = false
+
+	return in.inKey
+}
+
+func (in *inbox) move() {
+	const movesPerCheck = 256
+
+	in.moves++
+	in.more = in.cursor.Next() && (in.moves%movesPerCheck != 0 || in.work.ctx.Err() == nil)
+	in.inKey = in.more && bytes.Equal(in.cursor.Key(), in.key)
+}
+
+// err returns what ended the inbox early, if anything did.
+func (in *inbox) err() error {
+	return errors.Join(in.cursor.Err(), in.work.ctx.Err())
+}

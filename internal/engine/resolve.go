@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// step is a step of the spec, joined to its module and its neighbours.
+type step struct {
+	*specs.Step
+
+	module  dag.Module
+	options dag.Options
+	inputs  []link // from `from`
+	sides   []link // from its options
+
+	// broken says that a mistake keeps the step from being planned.
+	broken bool
+
+	operators    []*operator // empty unless it is planned
+	fingerprints []string    // what its results depend on, besides its input
+	holdsSecrets bool
+}
+
+// link is a reference to another step.
+type link struct {
+	*step
+	at specs.Pos
+}
+
+func (s *step) links() []link {
+	return slices.Concat(s.inputs, s.sides)
+}
+
+// output is the operator whose rows are the step's.
+func (s *step) output() *operator {
+	return s.operators[len(s.operators)-1]
+}
+
+// resolve finds each step's module and inputs, and decodes its options.
+func (c *compiler) resolve(spec *specs.Spec) []*step {
+	steps := make([]*step, len(spec.Steps))
+	for i, written := range spec.Steps {
+		steps[i] = &step{Step: written, fingerprints: []string{written.Fingerprint()}}
+	}
+
+	for i, s := range steps {
+		var known bool
+
+		if s.module, known = c.engine.Registry.Lookup(s.Uses); known {
+			s.options = s.module.Options()
+			refs, problems := s.Decode(s.options)
+			c.problems, s.broken = append(c.problems, problems...), len(problems) > 0
+			s.sides = c.link(s, refs, steps)
+		} else if s.broken = true; s.Uses != "" {
+			c.problems.Addf(s.UsesAt, "no module %q%s", s.Uses, suggest.Hint(s.Uses, c.engine.Registry.Names()))
+		}
+
+		switch {
+		case s.module.Inputs == dag.None:
+			if len(s.From) > 0 {
+				c.problems.Addf(s.From[0].At, "%s is a source, and takes no `from`", s.Uses)
+			}
+		case len(s.From) > 0:
+			s.inputs = c.link(s, s.From, steps)
+			c.checkRepeats(s)
+		case i > 0:
+			s.inputs = []link{{steps[i-1], s.At}}
+		case known:
+			s.broken = true
+			c.problems.Addf(s.At, "%s needs rows, but no step is above it; start with a source, or name a step in `from`", s.Uses)
+		}
+	}
+
+	return steps
+}
+
+func (c *compiler) link(s *step, refs []specs.StepRef, steps []*step) []link {
+	var (
+		links []link
+		ids   []string
+	)
+
+	for _, other := range steps {
+		ids = append(ids, other.ID)
+	}
+
+	for _, ref := range refs {
+		if at := slices.Index(ids, ref.ID); at >= 0 {
+			links = append(links, link{steps[at], ref.At})
+		} else {
+			s.broken = true
+			c.problems.Addf(ref.At, "no step %q%s", ref.ID, suggest.Hint(ref.ID, ids))
+		}
+	}
+
+	return links
+}
+
+func (c *compiler) checkRepeats(s *step) {
+	for i, input := range s.inputs {
+		if slices.ContainsFunc(s.inputs[:i], func(earlier link) bool { return earlier.step == input.step }) {
+			s.broken = true
+			c.problems.Addf(input.at, "step %q is in `from` twice", input.ID)
+		}
+	}
+}
+
+// order returns the steps with each after those that it reads, and otherwise as in the spec.
+func (c *compiler) order(steps []*step) []*step {
+	var (
+		ordered, path []*step
+		visit         func(s *step)
+	)
+
+	visit = func(s *step) {
+		if slices.Contains(ordered, s) {
+			return
+		}
+
+		path = append(path, s)
+
+		for _, l := range s.links() {
+			if start := slices.Index(path, l.step); start >= 0 {
+				s.broken = true
+				c.problems.Addf(l.at, "these steps form a cycle: %s", describeCycle(path[start:]))
+			} else {
+				visit(l.step)
+			}
+		}
+
+		path, ordered = path[:len(path)-1], append(ordered, s)
+	}
+
+	for _, s := range steps {
+		visit(s)
+	}
+
+	return ordered
+}
+
+func describeCycle(cycle []*step) string {
+	reads := make([]string, len(cycle))
+	for i, s := range cycle {
+		reads[i] = fmt.Sprintf("%s reads %s", s.ID, cycle[(i+1)%len(cycle)].ID)
+	}
+
+	return strings.Join(reads, ", ")
+}
+
+// unusedSteps warns of each step whose rows go nowhere.
+func unusedSteps(steps []*step) []string {
+	used := map[*step]bool{}
+
+	for _, s := range steps {
+		for _, l := range s.links() {
+			used[l.step] = true
+		}
+	}
+
+	var warnings []string
+
+	for _, s := range steps {
+		if !used[s] && s.sink() == nil {
+			warnings = append(warnings, s.ID+": no step takes its rows, so they are not published")
+		}
+	}
+
+	return warnings
+}

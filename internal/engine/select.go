@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/shuffle"
+)
+
+// heldPort holds a Select's input: one part for each task that brought rows, which is what places refer to.
+const heldPort = "held"
+
+// notesFor names the notes that a round reads. The round after the last is Apply.
+func (o *operator) notesFor(round int) port {
+	return o.port(fmt.Sprintf("round%d", round))
+}
+
+// placeSelect adds a stage for each round, and returns the stage that applies the decisions.
+func (f *fuser) placeSelect(o *operator, shape *dag.Select) *stage {
+	previous := f.feed(o, "summarize")
+
+	for i, round := range shape.Rounds {
+		s := &stage{notes: o.notesFor(i), together: round.Together, after: []*stage{previous}}
+
+		if round.Decide != nil {
+			s.run = func(w *work) error { return w.decide(o, round, w.newOutbox(o, shape, i+1)) }
+		} else {
+			s.parts, s.onlyTold = []port{o.port(heldPort)}, true
+			s.run = func(w *work) error { return w.revisit(o, round, w.newOutbox(o, shape, i+1)) }
+		}
+
+		previous = f.add(o, cmp.Or(round.Name, fmt.Sprint("round ", i+1)), s)
+	}
+
+	return f.add(o, "", &stage{
+		parts: []port{o.port(heldPort)},
+		notes: o.notesFor(len(shape.Rounds)),
+		after: []*stage{previous},
+		run:   func(w *work) error { return w.applySelect(o, shape) },
+	})
+}
+
+// newOutbox returns the outbox of the pass that comes before the round next.
+func (w *work) newOutbox(o *operator, shape *dag.Select, next int) *outbox {
+	out := &outbox{sent: noteWriter{work: w}, told: noteWriter{work: w}}
+
+	nextLook := next
+	for nextLook < len(shape.Rounds) && shape.Rounds[nextLook].Decide != nil {
+		nextLook++
+	}
+
+	if out.told.port = o.notesFor(nextLook); nextLook > next {
+		out.sent.port = o.notesFor(next)
+	}
+
+	return out
+}
+
+func (w *work) intoSelect(o *operator, shape *dag.Select) pipe {
+	hold, out, next := w.store(o.port(heldPort), o.in, false), w.newOutbox(o, shape, 0), firstPlace(w.task.Index)
+
+	return func(rows arrow.RecordBatch) error {
+		if err := hold(rows); err != nil {
+			return err
+		}
+
+		return w.look(w.placed(o, rows, &next), out, shape.Summarize)
+	}
+}
+
+// placed returns a batch whose rows stand at next, and moves next past them.
+func (w *work) placed(o *operator, rows arrow.RecordBatch, next *dag.Place) *batch {
+	in := w.newBatch(o, rows)
+	in.places = make([]dag.Place, in.Len())
+
+	for row := range in.places {
+		in.places[row] = *next
+		*next++
+	}
+
+	return in
+}
+
+// look calls Summarize or Revisit.
+func (w *work) look(in *batch, out *outbox, at func(context.Context, dag.PlacedBatch, dag.Outbox) error) error {
+	return w.call(in.operator, func() error {
+		if err := errors.Join(at(w.ctx, in, out), out.err); err != nil || in.drops == nil {
+			return err
+		}
+
+		return errors.New("it dropped a row before Apply")
+	})
+}
+
+func (w *work) decide(o *operator, round dag.Round, out *outbox) error {
+	cursor, err := w.readNotes()
+	if err != nil {
+		return err
+	}
+
+	in := w.newInbox(cursor)
+
+	return w.call(o, func() error {
+		err := round.Decide(w.ctx, in, out)
+
+		return cmp.Or(in.err(), out.err, err)
+	})
+}
+
+func (w *work) revisit(o *operator, round dag.Round, out *outbox) error {
+	return w.scanTold(o, func(all *batch) error {
+		var (
+			told   []int
+			places []dag.Place
+		)
+
+		for row, note := range all.notes {
+			if note != nil {
+				told, places = append(told, row), append(places, all.places[row])
+			}
+		}
+
+		if len(told) == 0 {
+			return nil
+		}
+
+		in := w.newBatch(o, columns.Take(all.rows, told))
+		in.places, in.notes = places, slices.DeleteFunc(all.notes, func(note []byte) bool { return note == nil })
+
+		return w.look(in, out, round.Revisit)
+	})
+}
+
+func (w *work) applySelect(o *operator, shape *dag.Select) error {
+	next := w.outOf(o)
+
+	return w.scanTold(o, func(in *batch) error {
+		out, err := in.apply(func() (arrow.RecordBatch, error) { return shape.Apply(w.ctx, in) })
+		if err != nil {
+			return err
+		}
+
+		return next(out)
+	})
+}
+
+// scanTold reads the task's part of a Select's input, with what each row was told.
+func (w *work) scanTold(o *operator, visit func(*batch) error) error {
+	cursor, err := w.readNotes()
+	if err != nil {
+		return err
+	}
+
+	told, next := &toldNotes{cursor: cursor, more: cursor.Next()}, firstPlace(w.task.Part.Task)
+
+	err = w.scanPart(o.in, func(rows arrow.RecordBatch) error {
+		in := w.placed(o, rows, &next)
+		if err := told.deliver(in); err != nil {
+			return err
+		}
+
+		return visit(in)
+	})
+	if err == nil && told.more {
+		err = errors.New("it told something to a place that no row has")
+	}
+
+	return err
+}
+
+// toldNotes is the notes for a part's rows, in row order.
+type toldNotes struct {
+	cursor *shuffle.Cursor
+	more   bool
+}
+
+// deliver gives a batch the notes of its rows.
+func (t *toldNotes) deliver(in *batch) error {
+	in.notes = make([][]byte, in.Len())
+	kept := []byte{} // not nil, so that an empty note is not either
+
+	for ; t.more; t.more = t.cursor.Next() {
+		place, _ := cutPlace(t.cursor.Key())
+
+		row := int(place - in.places[0])
+		if row >= in.Len() {
+			break
+		}
+
+		if in.notes[row] != nil {
+			return fmt.Errorf("it told the row %s two things", in.ID(row))
+		}
+
+		start := len(kept)
+		kept = append(kept, t.cursor.Value()...)
+		in.notes[row] = slices.Clip(kept[start:])
+	}
+
+	return t.cursor.Err()
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+// outputOf checks a shape, and returns the schema of the rows that it passes on.
+func outputOf(shape dag.Shape, takes dag.Inputs, in *arrow.Schema) (*arrow.Schema, error) {
+	_, isSource := shape.(*dag.Source)
+	_, isWhole := shape.(*dag.Whole)
+
+	if isSource != (takes == dag.None) || isWhole != (takes == dag.Separate) {
+		return nil, errors.New("a Source goes with Inputs None, a Whole with Separate, and any other shape with Stacked")
+	}
+
+	var (
+		out *arrow.Schema
+		err error
+	)
+
+	switch shape := shape.(type) {
+	case *dag.Source:
+		out = shape.Schema
+	case *dag.Map:
+		out = shape.Schema
+	case *dag.Group:
+		out = shape.Schema
+	case *dag.Select:
+		out, err = shape.Schema, checkRounds(shape.Rounds)
+	case *dag.Whole:
+		if out = shape.Schema; columns.Index(out, dag.ID) < 0 {
+			out = arrow.NewSchema(append([]arrow.Field{columns.Field(dag.ID, arrow.BinaryTypes.String)}, out.Fields()...), nil)
+		}
+	case *dag.Sink:
+		err = checkColumns(shape.Schema)
+	default:
+		return nil, errors.New("it is empty")
+	}
+
+	out = cmp.Or(out, in)
+	if at := columns.Index(out, dag.ID); at < 0 || out.Field(at).Type.ID() != arrow.STRING {
+		return nil, fmt.Errorf("its rows need a text column %s", dag.ID)
+	}
+
+	return columns.PlainSchema(out), errors.Join(err, checkColumns(out))
+}
+
+func checkColumns(schema *arrow.Schema) error {
+	for i, field := range schema.Fields() {
+		if columns.Index(schema, field.Name) != i {
+			return fmt.Errorf("two columns are named %q", field.Name)
+		}
+
+		if err := columns.Supported(field.Type); err != nil {
+			return fmt.Errorf("column %q: %w", field.Name, err)
+		}
+	}
+
+	return nil
+}
+
+func checkRounds(rounds []dag.Round) error {
+	for i, round := range rounds {
+		if (round.Decide == nil) == (round.Revisit == nil) {
+			return fmt.Errorf("round %d needs either Decide or Revisit", i+1)
+		}
+	}
+
+	return nil
+}
+
+var (
+	datasetName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	splitName   = regexp.MustCompile(`^\w+$`)
+)
+
+// checkSinks finds what would keep the run's outputs from being published.
+func (c *compiler) checkSinks(steps []*step) {
+	writers := map[string]*step{}
+
+	for _, s := range steps {
+		sink := s.sink()
+		if sink == nil {
+			continue
+		}
+
+		if !datasetName.MatchString(sink.Dataset) {
+			c.problems.Addf(s.Locate("name"), "a dataset's name is a-z, 0-9 and _, starting with a letter, not %q", sink.Dataset)
+		} else if other := writers[sink.Dataset]; other != nil {
+			c.problems.Addf(s.Locate("name"), "step %s writes the dataset %q too; list both inputs in one sink's `from`",
+				other.ID, sink.Dataset)
+		} else if err := c.engine.Catalog.Admits(offer(sink)); err != nil {
+			c.surveys.columnsMissed = true
+			c.problems.Addf(s.Locate("mode"), "%v", err)
+		}
+
+		writers[sink.Dataset] = s
+	}
+}
+
+// offer returns a sink's output, as yet without rows.
+func offer(sink *dag.Sink) lake.Output {
+	return lake.Output{
+		Name:    sink.Dataset,
+		Purpose: sink.Purpose,
+		Append:  sink.Append,
+		Layout:  lake.Layout{Format: string(cmp.Or(sink.Format, dag.Parquet)), Columns: columns.Describe(sink.Schema)},
+	}
+}

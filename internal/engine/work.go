@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/shuffle"
+)
+
+// work is a task while it runs. It belongs to one goroutine, and lives no longer than its context.
+type work struct {
+	ctx     context.Context
+	engine  *Engine
+	attempt *lake.Attempt
+	task    task
+	result  *result
+
+	drops   *lake.DropWriter
+	sorters []*shuffle.Sorter
+
+	// finishers store the task's files, once all its rows have gone through.
+	finishers []func() error
+}
+
+// workKey finds the running task in a context.
+type workKey struct{}
+
+// runTask is a pure function from the files that a task names to the files that its result names.
+func (e *Engine) runTask(ctx context.Context, attempt *lake.Attempt, s *stage, t task) (*result, error) {
+	w := &work{engine: e, attempt: attempt, task: t, result: newResult()}
+	w.ctx = context.WithValue(ctx, workKey{}, w)
+
+	err := shielded(func() error { return s.run(w) })
+
+	for i := 0; i < len(w.finishers) && err == nil; i++ {
+		err = w.finishers[i]()
+	}
+
+	for _, sorter := range w.sorters {
+		err = errors.Join(err, sorter.Close())
+	}
+
+	// A module that took a cancellation for the end of its input must not leave a result behind.
+	if err == nil {
+		err = ctx.Err()
+	}
+
+	return w.result, s.passes[0].operator.step.blame(err)
+}
+
+func (w *work) atEnd(finish func() error) {
+	w.finishers = append(w.finishers, finish)
+}
+
+// call runs a function of an operator's module.
+func (w *work) call(o *operator, function func() error) error {
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+
+	return o.step.blame(shielded(function))
+}
+
+func (w *work) tally(o *operator) *Tally {
+	return w.result.tally(o.step.ID)
+}
+
+// newSorter returns a sorter that is closed with the task. A task has two at most.
+func (w *work) newSorter() *shuffle.Sorter {
+	sorter := shuffle.NewSorter(w.engine.scratch, w.engine.taskMemory()/4)
+	w.sorters = append(w.sorters, sorter)
+
+	return sorter
+}
+
+// drop records that a row ends at an operator.
+func (w *work) drop(o *operator, id string, why dag.Drop) error {
+	if why.Reason == "" || why.Reason == lake.Merged {
+		return o.step.blame(fmt.Errorf("%q is no reason for dropping the row %s", why.Reason, id))
+	}
+
+	if why.Fault && o.step.FailOnError {
+		return o.step.blame(fmt.Errorf("row %s: %s: %s (the step has on_error: fail)", id, why.Reason, why.Detail))
+	}
+
+	tally := w.tally(o)
+	if tally.drop(why.Reason, 1); why.Fault {
+		tally.Faults++
+	}
+
+	return w.record(lake.Drop{
+		Step: o.step.ID, RowID: id, Reason: why.Reason, RelatedID: why.RelatedID, Score: why.Score, Detail: why.Detail,
+	})
+}
+
+// merge records that a row went into another, or, if into is empty, into rows that cannot be named.
+func (w *work) merge(o *operator, id, into string) error {
+	w.tally(o).Merged++
+
+	return w.record(lake.Drop{Step: o.step.ID, RowID: id, Reason: lake.Merged, RelatedID: into})
+}
+
+func (w *work) record(drop lake.Drop) error {
+	if w.drops == nil {
+		drops, err := w.attempt.CreateDrops(w.ctx)
+		if err != nil {
+			return err
+		}
+
+		w.drops = drops
+		w.atEnd(func() error {
+			file, err := drops.Finish()
+			w.result.Drops = append(w.result.Drops, file)
+
+			return err
+		})
+	}
+
+	return w.drops.Add(drop)
+}

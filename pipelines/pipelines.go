@@ -1,0 +1,112 @@
+// Package pipelines checks and runs specs. It is what the rowmill command calls, and what a program that brings
+// modules of its own calls too:
+//
+//	registry, err := dag.NewRegistry(modules.All(), sinks.All(), []dag.Module{mine})
+//	…
+//	record, err := pipelines.Run(ctx, "spec.yaml", pipelines.Config{Modules: registry, Lake: "lake"})
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/engine"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// Config says what a spec runs with. Only Modules is required.
+type Config struct {
+	Modules *dag.Registry
+
+	// Lake is the lake's URL, which is the path of a folder. The default is "lake".
+	Lake string
+
+	// Params replace the defaults of the spec's params.
+	Params map[string]string
+
+	// Threads is the most tasks that run at once; the default is one for each core. Memory is the bytes that they
+	// share, past which they spill to disk; the default is [DefaultMemory]. Neither changes the output.
+	Threads int
+	Memory  int64
+
+	// Progress, if set, is called as the run goes on, from one goroutine at a time.
+	Progress func(Progress)
+}
+
+// Progress says how far a run is.
+type Progress struct {
+	// Stage counts from 1 to Stages, and Title names the steps in it.
+	Stage, Stages int
+	Title         string
+
+	// Done counts the stage's tasks from 0 to Tasks.
+	Done, Tasks int
+}
+
+// DefaultMemory returns half of the container's memory, or else of the machine's.
+func DefaultMemory() int64 {
+	const ifUnknown = 4 << 30
+
+	machine, err := memlimit.FromSystem()
+	if err != nil {
+		machine = ifUnknown
+	}
+
+	if container, err := memlimit.FromCgroup(); err == nil {
+		machine = min(machine, container)
+	}
+
+	return int64(machine / 2)
+}
+
+// parse reads a spec. Its problems are an error only if they leave nothing to check further.
+func parse(file string, config Config) (*specs.Spec, specs.Problems, error) {
+	text, err := os.ReadFile(file)
+	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, nil, specs.Problems{{Pos: specs.Pos{File: file}, Message: unreadable.Err.Error()}}
+	}
+
+	if err != nil {
+		return nil, nil, err
+	}
+
+	spec, problems := specs.Parse(file, text, config.Params)
+	if spec == nil {
+		return nil, nil, problems.Err()
+	}
+
+	return spec, problems, nil
+}
+
+// start opens the lake and returns an engine on it, which the caller must close.
+func start(ctx context.Context, config Config) (*engine.Engine, error) {
+	if config.Modules == nil {
+		return nil, errors.New("pipelines.Config needs Modules")
+	}
+
+	opened, err := lake.Open(ctx, cmp.Or(config.Lake, "lake"))
+	if err != nil {
+		return nil, err
+	}
+
+	catalog, err := opened.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	return engine.New(engine.Config{
+		Registry: config.Modules,
+		Lake:     opened,
+		Catalog:  catalog,
+		Threads:  cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
+		Memory:   cmp.Or(config.Memory, DefaultMemory()),
+	})
+}

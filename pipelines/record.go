@@ -1,0 +1,159 @@
+package pipelines
+
+import (
+	"crypto/rand"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/rowmill/rowmill/internal/engine"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// Status says how a run stands.
+type Status string
+
+// A run is Running until it ends, and stays so if its process is killed. A Partial run has published its outputs,
+// but lost rows to faults. A Failed one has published nothing.
+const (
+	Running   Status = "running"
+	Completed Status = "completed"
+	Partial   Status = "partial"
+	Failed    Status = "failed"
+)
+
+// Record is the account of one run, as the lake keeps it.
+type Record struct {
+	RunID      string            `json:"run_id"`
+	Pipeline   string            `json:"pipeline"`
+	Version    int               `json:"version"`
+	SpecSHA256 string            `json:"spec_sha256"`
+	Params     map[string]string `json:"params,omitempty"`
+
+	Status     Status    `json:"status"`
+	Error      string    `json:"error,omitempty"`
+	StartedAt  time.Time `json:"started_at"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+
+	// InputCount sums what the sources met, and OutputCount the rows of the outputs.
+	InputCount   int64            `json:"input_count"`
+	OutputCount  int64            `json:"output_count"`
+	DroppedCount int64            `json:"dropped_count"`
+	DropReasons  map[string]int64 `json:"drop_reasons"`
+
+	// Steps counts, in a failed run, only the tasks that had finished.
+	Steps    []Step   `json:"steps"`
+	Outputs  []Output `json:"outputs"`
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Tasks counts the run's tasks, and TasksReused those that an earlier run had done.
+	Tasks       int `json:"tasks"`
+	TasksReused int `json:"tasks_reused"`
+}
+
+// Step is the account of one step: RowsIn − Dropped − Merged + Made = RowsOut.
+type Step struct {
+	ID   string `json:"id"`
+	Uses string `json:"uses"`
+
+	RowsIn      int64            `json:"rows_in"`
+	RowsOut     int64            `json:"rows_out"`
+	Dropped     int64            `json:"dropped"`
+	DropReasons map[string]int64 `json:"drop_reasons"`
+
+	// Lost counts those of the dropped rows that went by fault, not by design.
+	Lost int64 `json:"lost"`
+
+	// Merged rows went into other rows, as spans do into a trajectory. Made rows are those others.
+	Merged int64 `json:"merged"`
+	Made   int64 `json:"made"`
+}
+
+// Output names the version of a dataset that holds what a sink wrote.
+type Output struct {
+	Step    string `json:"step"`
+	Dataset string `json:"dataset"`
+	Version int    `json:"version"`
+
+	// Rows counts what this run wrote, and ContentSHA256 is the hash of the whole version.
+	Rows          int64  `json:"rows"`
+	ContentSHA256 string `json:"content_sha256"`
+
+	// AppendedSHA256 is the hash of this run's rows alone, if the sink appends.
+	AppendedSHA256 string `json:"appended_sha256,omitempty"`
+
+	// Unchanged says that the version was there before the run.
+	Unchanged bool `json:"unchanged"`
+}
+
+func newRecord(spec *specs.Spec) *Record {
+	started := now()
+
+	return &Record{
+		RunID:       started.Format("20060102-150405-") + strings.ToLower(rand.Text()[:8]),
+		Pipeline:    spec.Name,
+		Version:     spec.Version,
+		SpecSHA256:  spec.SHA256,
+		Params:      spec.Params,
+		Status:      Running,
+		StartedAt:   started,
+		DropReasons: map[string]int64{},
+		Steps:       []Step{},
+		Outputs:     []Output{},
+	}
+}
+
+func now() time.Time {
+	return time.Now().UTC().Truncate(time.Millisecond)
+}
+
+// count takes in what the steps did.
+func (r *Record) count(outcome *engine.Outcome) {
+	r.Warnings, r.Tasks, r.TasksReused = outcome.Warnings, outcome.Tasks, outcome.Reused
+
+	for _, s := range outcome.Steps {
+		step := Step{
+			ID: s.ID, Uses: s.Uses, RowsIn: s.RowsIn, RowsOut: s.RowsOut, Dropped: s.Dropped(), Lost: s.Faults,
+			Merged: s.Merged, Made: s.Made, DropReasons: map[string]int64{},
+		}
+		maps.Copy(step.DropReasons, s.DropReasons)
+
+		r.Steps = append(r.Steps, step)
+		r.DroppedCount += step.Dropped
+
+		if s.Source {
+			r.InputCount += s.RowsIn
+		}
+
+		for reason, n := range s.DropReasons {
+			r.DropReasons[reason] += n
+		}
+	}
+}
+
+// succeed ends the record with its outputs in the given versions.
+func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Version) {
+	r.Status, r.FinishedAt, r.Outputs, r.OutputCount = Completed, now(), []Output{}, 0
+	if outcome.Partial() {
+		r.Status = Partial
+	}
+
+	for i, made := range outcome.Outputs {
+		output := Output{
+			Step: made.Step, Dataset: made.Name, Version: versions[i].Number, Rows: made.Segment.Rows,
+			ContentSHA256: versions[i].ContentSHA256, Unchanged: versions[i].RunID != r.RunID,
+		}
+		if made.Append {
+			output.AppendedSHA256 = made.Segment.ContentSHA256
+		}
+
+		r.Outputs = append(r.Outputs, output)
+		r.OutputCount += output.Rows
+	}
+}
+
+// fail ends the record without outputs.
+func (r *Record) fail(cause error) {
+	r.Status, r.Error, r.FinishedAt, r.Outputs, r.OutputCount = Failed, cause.Error(), now(), []Output{}, 0
+}

@@ -1,0 +1,25 @@
+// Package output holds the options that every sink has.
+package output
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/dag"
+)
+
+// Options says which dataset a sink writes. A sink's own options embed it.
+type Options struct {
+	Name    string `spec:"name,required" pattern:"[a-z][a-z0-9_]*" doc:"The dataset to publish."`
+	Purpose string `spec:"purpose" enum:"candidate,golden,regression,training,validation" doc:"What the data is for."`
+	Mode    string `spec:"mode" enum:"replace,append" doc:"Whether the rows replace the latest version's, or join them."`
+}
+
+// For returns the defaults of a sink whose data usually has the given purpose.
+func For(purpose string) Options {
+	return Options{Purpose: purpose, Mode: "replace"}
+}
+
+// Sink returns a sink of the dataset, which still needs its Write.
+func (o Options) Sink(format dag.Format, schema *arrow.Schema) *dag.Sink {
+	return &dag.Sink{Dataset: o.Name, Purpose: o.Purpose, Append: o.Mode == "append", Format: format, Schema: schema}
+}
