@@ -16,8 +16,9 @@ type index struct {
 	classes []uint8
 
 	// Most grams are in the prefix of only one set, and take less room for it.
-	once  map[uint64]holder
-	often map[uint64][]group
+	once  map[key]holder
+	often map[key][]group
+	sizes []int32
 
 	// The rest is room for results.
 	ranked  []uint64
@@ -25,23 +26,21 @@ type index struct {
 	loneSet [1]int32
 }
 
-// position is where a gram stands in a set of some size: rest counts that gram and all the more common ones.
-type position struct {
-	size, rest int32
-}
+// key is half of a gram. Grams that share one only bring up a few more sets to compare.
+type key uint32
 
+func keyOf(gram uint64) key { return key(gram >> 32) }
+
+// holder says where a set has a gram: rest counts that gram and all that come after it.
 type holder struct {
-	position
-
-	set int32
+	set, rest int32
 }
 
-// group is the sets that hold a gram at one position, in the order kept. Rows made from a template fall into a few
-// groups, each of which can be ruled out as a whole.
+// group is the sets of one size that have a gram in the same place, in the order kept. Rows made from a template
+// fall into a few groups, each of which can be ruled out as a whole.
 type group struct {
-	position
-
-	sets []int32
+	size, rest int32
+	sets       []int32
 }
 
 // newIndex indexes sets that hold that many grams in all.
@@ -56,15 +55,15 @@ func newIndex(threshold float64, sets []member, grams int) *index {
 
 	x := &index{
 		threshold: threshold, classes: make([]uint8, len(counts)),
-		once: map[uint64]holder{}, often: map[uint64][]group{},
+		once: map[key]holder{}, often: map[key][]group{},
 	}
 
 	for slot, count := range counts {
 		x.classes[slot] = uint8(bits.Len32(count))
 	}
 
-	for at, set := range sets {
-		x.add(at, len(set.grams), x.prefix(set.grams))
+	for _, set := range sets {
+		x.add(len(set.grams), x.prefix(set.grams))
 	}
 
 	return x
@@ -104,52 +103,58 @@ func (x *index) prefix(grams []uint64) []uint64 {
 	return x.ranked[:length]
 }
 
-func (x *index) add(set, size int, prefix []uint64) {
-	for rank, gram := range prefix {
-		added := holder{position{size: int32(size), rest: int32(size - rank)}, int32(set)}
+// add indexes the next set.
+func (x *index) add(size int, prefix []uint64) {
+	set := int32(len(x.sizes))
+	x.sizes = append(x.sizes, int32(size))
 
-		groups, often := x.often[gram]
+	for rank, gram := range prefix {
+		at, added := keyOf(gram), holder{set: set, rest: int32(size - rank)}
+
+		groups, often := x.often[at]
 		if !often {
-			first, once := x.once[gram]
+			first, once := x.once[at]
 			if !once {
-				x.once[gram] = added
+				x.once[at] = added
 
 				continue
 			}
 
-			delete(x.once, gram)
-			groups = join(nil, first)
+			delete(x.once, at)
+			groups = x.join(nil, first)
 		}
 
-		x.often[gram] = join(groups, added)
+		x.often[at] = x.join(groups, added)
 	}
 }
 
-func join(groups []group, h holder) []group {
+func (x *index) join(groups []group, h holder) []group {
+	size := x.sizes[h.set]
+
 	for i := range groups {
-		if groups[i].position == h.position {
-			groups[i].sets = append(groups[i].sets, h.set)
+		if g := &groups[i]; g.size == size && g.rest == h.rest {
+			g.sets = append(g.sets, h.set)
 
 			return groups
 		}
 	}
 
-	return append(groups, group{h.position, []int32{h.set}})
+	return append(groups, group{size: size, rest: h.rest, sets: []int32{h.set}})
 }
 
-// holders returns the sets whose prefix has a gram. They are valid until the next call.
+// holders returns the sets whose prefix may have a gram. They are valid until the next call.
 func (x *index) holders(gram uint64) []group {
-	if groups, ok := x.often[gram]; ok {
+	if groups, ok := x.often[keyOf(gram)]; ok {
 		return groups
 	}
 
-	only, ok := x.once[gram]
+	only, ok := x.once[keyOf(gram)]
 	if !ok {
 		return nil
 	}
 
 	x.loneSet[0] = only.set
-	x.lone[0] = group{only.position, x.loneSet[:]}
+	x.lone[0] = group{size: x.sizes[only.set], rest: only.rest, sets: x.loneSet[:]}
 
 	return x.lone[:]
 }

@@ -85,7 +85,7 @@ func (s *Sieve) Offer(grams []uint64) (match Match, found bool) {
 
 func (s *Sieve) keep(offered *offer, prefix []uint64) {
 	if s.index != nil {
-		s.index.add(len(s.kept), len(offered.grams), prefix)
+		s.index.add(len(offered.grams), prefix)
 	}
 
 	s.kept = append(s.kept, member{grams: slices.Clone(offered.grams)})
@@ -97,8 +97,10 @@ func (s *Sieve) keep(offered *offer, prefix []uint64) {
 func (s *Sieve) scan(offered *offer) Match {
 	best := Match{Kept: len(s.kept)}
 
-	for at := 0; at < best.Kept; at++ {
-		best = s.firstAlike(offered, []int32{int32(at)}, len(s.kept[at].grams), best)
+	for at, kept := range s.kept {
+		if best = s.firstAlike(offered, []int32{int32(at)}, len(kept.grams), best); best.Kept == at {
+			break
+		}
 	}
 
 	return best

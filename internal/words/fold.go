@@ -36,7 +36,11 @@ func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
 			table = sharedTable()
 		}
 
-		r, size := utf8.DecodeRuneInString(text[at:])
+		r, size := decodeCommon(text[at:])
+		if size == 0 {
+			r, size = utf8.DecodeRuneInString(text[at:])
+		}
+
 		entry := table.lookup(r, &s.normalizer)
 
 		if entry&(joins|irregular) != 0 {
@@ -60,6 +64,16 @@ func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
 	}
 
 	return filled
+}
+
+// decodeCommon decodes a character from U+1000 to U+CFFF, which takes in Chinese and Japanese, or else gives size 0.
+// Unlike the general decoder it is small enough to be inlined.
+func decodeCommon(text string) (r rune, size int) {
+	if len(text) < 3 || text[0]-0xE1 > 0xEC-0xE1 || (text[1]^0x80)|(text[2]^0x80) > 0x3F {
+		return 0, 0
+	}
+
+	return rune(text[0]&0x0F)<<12 | rune(text[1]^0x80)<<6 | rune(text[2]^0x80), 3
 }
 
 // foldASCII folds src up to its first byte that is not ASCII, and returns how far that is.

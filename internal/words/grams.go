@@ -1,7 +1,5 @@
 package words
 
-import "slices"
-
 // MaxGram is the most words that a gram can have.
 const MaxGram = 64
 
@@ -58,25 +56,4 @@ func roll(grams, entering, leaving []uint64, sum, weight uint64) uint64 {
 // scramble is one to one. It hides the arithmetic that relates the sums of similar grams.
 func scramble(sum uint64) uint64 {
 	return (sum ^ sum>>32) * 0xD6E8_FEB8_6659_FD93
-}
-
-// GramSet returns the hashes of a text's distinct n-grams, in ascending order. It writes over buffer, which may be
-// nil. The memory that it takes follows the number of distinct grams, not the length of the text.
-func (s *Splitter) GramSet(buffer []uint64, text string, n int) []uint64 {
-	set, limit := buffer[:0], 1<<16
-
-	s.Grams(text, n, func(grams []uint64) {
-		if set = append(set, grams...); len(set) > limit {
-			set = distinct(set)
-			limit = max(limit, 2*len(set))
-		}
-	})
-
-	return distinct(set)
-}
-
-func distinct(hashes []uint64) []uint64 {
-	slices.Sort(hashes)
-
-	return slices.Compact(hashes)
 }

@@ -3,6 +3,7 @@ package words
 import (
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -70,10 +71,10 @@ func expectWords(t *testing.T, both map[string]*Splitter, text string, want []st
 
 // examples maps texts to their words, with a space between each two.
 var examples = map[string]string{
-	"":                            "",
-	"?! 👍 ❤️ ☀️":                  "",
-	"It's 17 TIMES 23_b, @[`{/:":  "it s 17 times 23 b",
-	"“Curly” don’t…stop":          "curly don t stop",
+	"":                           "",
+	"?! 👍 ❤️ ☀️":                 "",
+	"It's 17 TIMES 23_b, @[`{/:": "it s 17 times 23 b",
+	"“Curly” don’t…stop":         "curly don t stop",
 	"Ｆｕｌｌ ｗｉｄｔｈ１２ ﬁne x² ½ ㎏":     "full width12 fine x2 1 2 kg",
 	"CAFE\u0301 cafÉ q\u0307x":    "café café q\u0307x",
 	"a\u0307\u0323 a\u0323\u0307": "ạ\u0307 ạ\u0307",
@@ -177,16 +178,14 @@ func TestDifferentWordsHaveDifferentHashes(t *testing.T) {
 		text = fmt.Appendf(text, "%d w%[1]xz abcdefgh%[1]d %[1]dabcdefghijklmnop ", i)
 	}
 
-	if got := len(distinct(wordsOf(NewSplitter(), string(text)))); got != 4*count {
+	if got := len(NewSplitter().GramSet(nil, string(text), 1)); got != 4*count {
 		t.Errorf("%d words have %d hashes", 4*count, got)
 	}
 }
 
 func TestNoTextAllocates(t *testing.T) {
-	text := strings.Repeat("x", 1<<20) + "a" + strings.Repeat("\u0301", 1<<12)
-	for example := range examples {
-		text += example
-	}
+	text := strings.Repeat("x", 1<<20) + strings.Repeat("\u0301", 1<<12) +
+		strings.Join(slices.Collect(maps.Keys(examples)), " ")
 
 	for name, s := range splitters() {
 		if n := testing.AllocsPerRun(2, func() { s.Grams(text, 5, func([]uint64) {}) }); n != 0 {
@@ -257,5 +256,36 @@ func TestCollapsedIsNFCWithSingleSpaces(t *testing.T) {
 		if got := string(AppendCollapsed([]byte("kept "), text.String())); got != want {
 			t.Fatalf("%+q became %+q, want %+q", text.String(), got, want)
 		}
+	}
+}
+
+func benchmarkText() string {
+	rng := rand.New(rand.NewPCG(4, 4))
+
+	var text strings.Builder
+	for range 400 {
+		fmt.Fprintf(&text, "w%x%s", rng.IntN(1<<(4*rng.IntN(8))), []string{" ", ", ", ".\n\n"}[rng.IntN(40)/19])
+	}
+
+	return text.String()
+}
+
+func BenchmarkGramSet(b *testing.B) {
+	s, text := NewSplitter(), benchmarkText()
+	b.SetBytes(int64(len(text)))
+
+	var set []uint64
+	for b.Loop() {
+		set = s.GramSet(set, text, 5)
+	}
+}
+
+func BenchmarkAppendCollapsed(b *testing.B) {
+	text := benchmarkText()
+	b.SetBytes(int64(len(text)))
+
+	var collapsed []byte
+	for b.Loop() {
+		collapsed = AppendCollapsed(collapsed[:0], text)
 	}
 }
