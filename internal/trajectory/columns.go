@@ -18,6 +18,7 @@ const (
 	TaskRunColumn       = "task_run_id"
 	MessagesColumn      = "messages"
 	ToolsColumn         = "tools"
+	ToolCallsColumn     = "tool_calls"
 	OutcomeColumn       = "outcome"
 	OutcomeSourceColumn = "outcome_source"
 )
@@ -101,6 +102,7 @@ var table = layout.NewTable(
 	text(TaskRunColumn, func(t *Trajectory) *string { return &t.TaskRunID }),
 	text("session_id", func(t *Trajectory) *string { return &t.SessionID }),
 	text("parent_id", func(t *Trajectory) *string { return &t.ParentID }),
+	count("trial", func(t *Trajectory) **int64 { return &t.Trial }),
 	layout.Of("trace_ids", layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.TraceIDs }),
 	text("agent_key", func(t *Trajectory) *string { return &t.AgentKey }),
 	text("agent_release", func(t *Trajectory) *string { return &t.AgentRelease }),
@@ -113,7 +115,7 @@ var table = layout.NewTable(
 	layout.Of(MessagesColumn, layout.List(messageCodec), func(t *Trajectory) *[]Message { return &t.Messages }),
 	text(ToolsColumn, func(t *Trajectory) *string { return &t.Tools }),
 	layout.Of("steps", layout.List(stepCodec), func(t *Trajectory) *[]Step { return &t.Steps }),
-	layout.Of("tool_calls", layout.List(toolCallCodec), func(t *Trajectory) *[]ToolCall { return &t.ToolCalls }),
+	layout.Of(ToolCallsColumn, layout.List(toolCallCodec), func(t *Trajectory) *[]ToolCall { return &t.ToolCalls }),
 	count("model_calls", func(t *Trajectory) **int64 { return &t.ModelCalls }),
 	count("input_tokens", func(t *Trajectory) **int64 { return &t.InputTokens }),
 	count("output_tokens", func(t *Trajectory) **int64 { return &t.OutputTokens }),

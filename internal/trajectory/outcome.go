@@ -1,6 +1,11 @@
 package trajectory
 
-import "slices"
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // The outcomes that code refers to.
 const (
@@ -35,4 +40,69 @@ func Rank(source string) int {
 // Verified reports whether the run succeeded by the word of someone other than the model.
 func (t *Trajectory) Verified() bool {
 	return (t.Outcome == RootComplete || t.Outcome == Accepted) && Rank(t.OutcomeSource) > Rank(ByModel)
+}
+
+// ParseOutcome returns the outcome that the text names, in any case.
+func ParseOutcome(text string) (string, bool) { return oneOf(Outcomes(), text) }
+
+// ParseSource returns the source that the text names, in any case.
+func ParseSource(text string) (string, bool) { return oneOf(Sources(), text) }
+
+func oneOf(names []string, text string) (string, bool) {
+	if name := strings.ToLower(strings.TrimSpace(text)); slices.Contains(names, name) {
+		return name, true
+	}
+
+	return "", false
+}
+
+// Settle takes an outcome unless the run has one from a more trusted source.
+func (t *Trajectory) Settle(outcome, source string) {
+	if t.Outcome == "" || t.Outcome == Unknown || Rank(source) >= Rank(t.OutcomeSource) {
+		t.Outcome, t.OutcomeSource = outcome, source
+	}
+}
+
+// Judge takes what a log says of how the run ended; any of the three may be empty. Without an outcome, a reward of
+// 1 or true stands for a verifier's yes, and 0 or false for its no. A name that is not known becomes a gap.
+func (t *Trajectory) Judge(outcome, source, reward string) {
+	score := parseReward(reward)
+	if score != nil {
+		t.Reward = score
+	}
+
+	by, known := ParseSource(source)
+	if source != "" && !known {
+		t.AddGap(UnknownOutcome, "outcome_source is none of "+strings.Join(Sources(), ", "))
+	}
+
+	if outcome == "" && score != nil {
+		outcome = map[float64]string{0: Failed, 1: Accepted}[*score]
+
+		if source == "" {
+			by = ByVerifier
+		}
+	}
+
+	if named, known := ParseOutcome(outcome); known && named != Unknown {
+		t.Settle(named, by)
+	} else if outcome != "" && !known {
+		t.AddGap(UnknownOutcome, "outcome is none of "+strings.Join(Outcomes(), ", "))
+	}
+}
+
+func parseReward(text string) *float64 {
+	switch strings.ToLower(text) {
+	case "true":
+		return new(1.0)
+	case "false":
+		return new(0.0)
+	}
+
+	score, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(score) || math.IsInf(score, 0) {
+		return nil
+	}
+
+	return &score
 }

@@ -2,13 +2,19 @@
 // transcript, and which of its messages can be trained on.
 package trajectory
 
-import "time"
+import (
+	"iter"
+	"time"
+)
 
 // Trajectory is one task run. An empty string, a nil pointer and a zero time all mean unknown.
 type Trajectory struct {
 	ID string
 
 	TenantID, UserID, TaskID, TaskRunID, SessionID, ParentID string
+
+	// Trial numbers the runs of one task in a benchmark.
+	Trial *int64
 
 	TraceIDs []string
 
@@ -43,16 +49,22 @@ type Trajectory struct {
 	Content string
 }
 
+// FullContent is the content level that keeps all text.
+const FullContent = "full"
+
 // Versions names what the agent was made of.
 type Versions struct {
-	Prompt        string `json:"prompt,omitempty"`
-	ContextPolicy string `json:"context_policy,omitempty"`
-	MemoryPolicy  string `json:"memory_policy,omitempty"`
-	Skills        string `json:"skills,omitempty"`
-	Knowledge     string `json:"knowledge,omitempty"`
-	Tools         string `json:"tools,omitempty"`
-	Runtime       string `json:"runtime,omitempty"`
-	Baseline      string `json:"baseline,omitempty"`
+	Prompt, ContextPolicy, MemoryPolicy, Skills, Knowledge, Tools, Runtime, Baseline string
+}
+
+// All yields each version under its name in the `versions` column.
+func (v *Versions) All() iter.Seq2[string, *string] {
+	return func(yield func(string, *string) bool) {
+		_ = yield("prompt", &v.Prompt) && yield("context_policy", &v.ContextPolicy) &&
+			yield("memory_policy", &v.MemoryPolicy) && yield("skills", &v.Skills) &&
+			yield("knowledge", &v.Knowledge) && yield("tools", &v.Tools) &&
+			yield("runtime", &v.Runtime) && yield("baseline", &v.Baseline)
+	}
 }
 
 // The roles of messages. A file's other roles are kept as they are spelled.

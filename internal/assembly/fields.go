@@ -1,0 +1,185 @@
+// Package assembly turns spans into trajectories: it finds which traces belong together, and which of their spans
+// are the run's model calls and tool runs.
+package assembly
+
+import (
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/span"
+)
+
+// field is something that spans say about their run, by its position in [spellings].
+type field int
+
+const (
+	tenantID field = iota
+	taskRunID
+	taskID
+	userID
+	sessionID
+	parentID
+	agentKey
+	agentRelease
+	outcome
+	outcomeSource
+	reward
+	promptVersion
+	contextPolicyVersion
+	memoryPolicyVersion
+	skillsVersion
+	knowledgeVersion
+	toolsVersion
+	runtimeVersion
+	baselineVersion
+
+	fieldCount
+
+	// The fields before this one decide how traces are grouped.
+	groupingFields = userID
+)
+
+// spellings lists the attributes of each field, the preferred one first. That one is also the field's name.
+var spellings = [fieldCount][]string{
+	tenantID:  {"tenant_id", "tenant.id", "tenantId", "gen_ai.tenant.id"},
+	taskRunID: {"task_run_id", "task.run.id", "task.run_id", "task_run.id", "taskRunId", "gen_ai.task.run.id"},
+	taskID:    {"task_id", "task.id", "taskId", "gen_ai.task.id"},
+	userID:    {"user_id", "user.id", "userId", "enduser.id", "gen_ai.user.id", "langfuse.user.id"},
+	sessionID: {
+		"session_id", "session.id", "sessionId", "gen_ai.conversation.id", "conversation.id", "langfuse.session.id",
+	},
+	parentID:      {"parent_id", "parent_task_run_id", "parent_task_id", "gen_ai.task.parent.id"},
+	agentKey:      {"agent_key", "agent.key", "gen_ai.agent.id", "gen_ai.agent.name", "agent.name"},
+	agentRelease:  {"agent_release", "agent.release", "gen_ai.agent.version", "agent.version", "langfuse.release"},
+	outcome:       {"outcome", "task.outcome", "task_outcome"},
+	outcomeSource: {"outcome_source", "outcome.source", "outcomeSource", "task.outcome_source", "task.outcome.source"},
+	reward:        {"reward", "task.reward"},
+
+	promptVersion:        {"prompt_version", "prompt.version", "gen_ai.prompt.version", "llm.prompt_template.version"},
+	contextPolicyVersion: {"context_policy_version", "context_policy.version"},
+	memoryPolicyVersion:  {"memory_policy_version", "memory_policy.version"},
+	skillsVersion:        {"skills_version", "skills.version", "skill_version"},
+	knowledgeVersion:     {"knowledge_version", "knowledge.version"},
+	toolsVersion:         {"tools_version", "tools.version", "tool_version"},
+	runtimeVersion:       {"runtime_version", "runtime.version"},
+	baselineVersion:      {"baseline_version", "baseline.version"},
+}
+
+// propagated starts the attributes in which Traceloop copies a run's properties to all its spans.
+const propagated = "traceloop.association.properties."
+
+// FieldNames lists the fields that attributes can be mapped to.
+func FieldNames() []string {
+	names := make([]string, fieldCount)
+	for i := range names {
+		names[i] = spellings[i][0]
+	}
+
+	return names
+}
+
+// Fields finds the attributes that say whose run a span is part of, and how it ended.
+type Fields struct {
+	// mapped holds the user's attributes, which count first wherever in a trace they are.
+	mapped, usual index
+}
+
+// index finds the fields that an attribute holds.
+type index map[string][]spelling
+
+// spelling is one attribute of a field. A lower rank is preferred.
+type spelling struct {
+	field field
+	rank  int
+}
+
+// NewFields returns the usual spellings, with the given attributes preferred to them for some of the [FieldNames].
+func NewFields(mapped map[string][]string) *Fields {
+	f := &Fields{mapped: index{}, usual: index{}}
+
+	for i, usual := range spellings {
+		f.mapped.add(field(i), mapped[usual[0]])
+		f.usual.add(field(i), append(slices.Clone(usual), propagated+usual[0]))
+	}
+
+	return f
+}
+
+func (x index) add(of field, keys []string) {
+	for rank, key := range keys {
+		x[key] = append(x[key], spelling{of, rank})
+	}
+}
+
+// Knows reports whether the attribute holds a field.
+func (f *Fields) Knows(key string) bool { return f.mapped[key] != nil || f.usual[key] != nil }
+
+// values holds each field's value, which is empty where there is none.
+type values [fieldCount]string
+
+// claims is what one span says, from the most to the least telling: by mapped attributes of its own and of its
+// resource, then by usual ones. An entry is nil if it says nothing.
+type claims [4]*values
+
+func (f *Fields) claims(s *span.Span) claims {
+	return claims{
+		f.mapped.read(s.Attributes), f.mapped.read(s.Resource), f.usual.read(s.Attributes), f.usual.read(s.Resource),
+	}
+}
+
+// settle returns a trace's values from the claims of its spans, which must come nearest the root first.
+func settle(all []claims) *values {
+	settled := &values{}
+
+	for level := range len(claims{}) {
+		for _, said := range all {
+			settled.fill(said[level])
+		}
+	}
+
+	return settled
+}
+
+func (x index) read(attributes span.Attributes) *values {
+	if len(x) == 0 {
+		return nil
+	}
+
+	var (
+		found *values
+		ranks [fieldCount]int
+	)
+
+	for _, attribute := range attributes {
+		for _, as := range x[attribute.Key] {
+			if found == nil {
+				found = &values{}
+			}
+
+			if attribute.Value != "" && (found[as.field] == "" || as.rank < ranks[as.field]) {
+				found[as.field], ranks[as.field] = attribute.Value, as.rank
+			}
+		}
+	}
+
+	return found
+}
+
+// fill takes from other the fields that v lacks. An outcome and its source go together: a source that stands beside
+// another outcome is not taken for this one's.
+func (v *values) fill(other *values) {
+	if other == nil {
+		return
+	}
+
+	differs := v[outcome] != "" && other[outcome] != "" && v[outcome] != other[outcome]
+
+	if v[outcome] == "" && other[outcome] != "" && other[outcomeSource] != "" {
+		v[outcomeSource] = ""
+	}
+
+	for i := range v {
+		if v[i] == "" && (field(i) != outcomeSource || !differs) {
+			v[i] = other[i]
+		}
+	}
+}

@@ -1,0 +1,246 @@
+package container
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-faster/jx"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/span"
+)
+
+// otlp reads an OTLP export request. Protobuf's JSON allows each field in camel case and in snake case.
+type otlp struct {
+	items []Item
+
+	// careful finds each span's end before reading it, which takes a second pass but contains a bad one.
+	careful bool
+}
+
+func readOTLP(record string) ([]Item, error) {
+	var quick otlp
+
+	err := quick.request(jsontext.Decoder(record))
+	if err == nil || errors.Is(err, errOtherFormat) {
+		return quick.items, err
+	}
+
+	if !jsontext.Valid(record) {
+		return nil, errors.New("the record is not valid JSON")
+	}
+
+	careful := otlp{careful: true}
+	err = careful.request(jsontext.Decoder(record))
+
+	return careful.items, err
+}
+
+func (o *otlp) request(d *jx.Decoder) error {
+	if d.Next() != jx.Object {
+		return errOtherFormat
+	}
+
+	found := false
+
+	err := eachField(d, func(key []byte) error {
+		switch string(key) {
+		case "resourceSpans", "resource_spans", "batches":
+			found = true
+
+			return o.list(d, "a list of resources", o.resource)
+		default:
+			return d.Skip()
+		}
+	})
+
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return errOtherFormat
+	case !jsontext.AtEnd(d):
+		return errType
+	default:
+		return nil
+	}
+}
+
+// list reads each item of an array. When careful, an item or an array that fails becomes an error in its place.
+func (o *otlp) list(d *jx.Decoder, what string, read func(*jx.Decoder) error) error {
+	if !o.careful {
+		return eachItem(d, func() error { return read(d) })
+	}
+
+	if kind := d.Next(); kind != jx.Array && kind != jx.Null {
+		o.items = append(o.items, Item{Err: fmt.Errorf("%s is not an array", what)})
+
+		return d.Skip()
+	}
+
+	return eachItem(d, func() error {
+		raw, err := d.Raw()
+		if err != nil {
+			return err
+		}
+
+		from := len(o.items)
+		if read(jx.DecodeBytes(raw)) != nil {
+			o.fail(from, fmt.Errorf("%s has an entry that is not laid out as OTLP says", what))
+		}
+
+		return nil
+	})
+}
+
+// fail gives the error to the items from that position on, which would lack their resource, or else to a new one.
+func (o *otlp) fail(from int, err error) {
+	if from == len(o.items) {
+		o.items = append(o.items, Item{})
+	}
+
+	for i := from; i < len(o.items); i++ {
+		if o.items[i].Err == nil {
+			o.items[i].Err = err
+		}
+	}
+}
+
+func (o *otlp) resource(d *jx.Decoder) error {
+	var attributes span.Attributes
+
+	from := len(o.items)
+
+	err := eachField(d, func(key []byte) error {
+		switch string(key) {
+		case "resource":
+			return onlyField(d, "attributes", func() (err error) {
+				attributes, err = readAttributes(d)
+
+				return err
+			})
+		case "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans":
+			return o.list(d, "a list of scopes", o.scope)
+		default:
+			return d.Skip()
+		}
+	})
+
+	for i := from; i < len(o.items); i++ {
+		o.items[i].Span.Resource = attributes
+	}
+
+	return err
+}
+
+func (o *otlp) scope(d *jx.Decoder) error {
+	var name string
+
+	from := len(o.items)
+
+	err := eachField(d, func(key []byte) error {
+		switch string(key) {
+		case "scope", "instrumentationLibrary", "instrumentation_library":
+			return onlyField(d, "name", func() (err error) {
+				name, err = readText(d)
+
+				return err
+			})
+		case "spans":
+			return o.list(d, "a list of spans", o.span)
+		default:
+			return d.Skip()
+		}
+	})
+
+	for i := from; i < len(o.items); i++ {
+		o.items[i].Span.Scope = name
+	}
+
+	return err
+}
+
+func (o *otlp) span(d *jx.Decoder) error {
+	o.items = append(o.items, Item{})
+	item := &o.items[len(o.items)-1]
+
+	err := eachField(d, func(key []byte) error {
+		err := spanField(d, key, &item.Span)
+		if err != nil && o.careful {
+			item.Err = fmt.Errorf("the span's %s is not laid out as OTLP says", key)
+		}
+
+		return err
+	})
+
+	if err == nil && (item.Span.TraceID == "" || item.Span.SpanID == "") {
+		item.Err = errors.New("the span lacks its trace id or its own id")
+	}
+
+	return err
+}
+
+func spanField(d *jx.Decoder, key []byte, s *span.Span) (err error) {
+	switch string(key) {
+	case "traceId", "trace_id":
+		s.TraceID, err = readID(d, traceIDSize)
+	case "spanId", "span_id":
+		s.SpanID, err = readID(d, spanIDSize)
+	case "parentSpanId", "parent_span_id":
+		s.ParentID, err = readID(d, spanIDSize)
+	case "name":
+		s.Name, err = readText(d)
+	case "kind":
+		s.Kind, err = readEnum(d, "SPAN_KIND_", "", "internal", "server", "client", "producer", "consumer")
+	case "startTimeUnixNano", "start_time_unix_nano":
+		s.Start, err = readInt(d)
+	case "endTimeUnixNano", "end_time_unix_nano":
+		s.End, err = readInt(d)
+	case "attributes":
+		s.Attributes, err = readAttributes(d)
+	case "droppedAttributesCount", "dropped_attributes_count":
+		s.DroppedAttributes, err = readInt(d)
+	case "droppedEventsCount", "dropped_events_count":
+		s.DroppedEvents, err = readInt(d)
+	case "status":
+		err = eachField(d, func(key []byte) error { return statusField(d, key, s) })
+	case "events":
+		err = eachItem(d, func() error {
+			s.Events = append(s.Events, span.Event{})
+
+			return eachField(d, func(key []byte) error { return eventField(d, key, &s.Events[len(s.Events)-1]) })
+		})
+	default:
+		err = d.Skip()
+	}
+
+	return err
+}
+
+func statusField(d *jx.Decoder, key []byte, s *span.Span) (err error) {
+	switch string(key) {
+	case "code":
+		s.Status, err = readEnum(d, "STATUS_CODE_", "", span.OK, span.Error)
+	case "message":
+		s.StatusMessage, err = readText(d)
+	default:
+		err = d.Skip()
+	}
+
+	return err
+}
+
+func eventField(d *jx.Decoder, key []byte, event *span.Event) (err error) {
+	switch string(key) {
+	case "name":
+		event.Name, err = readText(d)
+	case "timeUnixNano", "time_unix_nano":
+		event.Time, err = readInt(d)
+	case "attributes":
+		event.Attributes, err = readAttributes(d)
+	default:
+		err = d.Skip()
+	}
+
+	return err
+}

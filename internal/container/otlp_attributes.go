@@ -1,0 +1,157 @@
+package container
+
+import (
+	"slices"
+
+	"github.com/go-faster/jx"
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/span"
+)
+
+// maxNesting bounds lists and maps within one attribute.
+const maxNesting = 100
+
+// value is an OTLP AnyValue: a string, or else JSON. An unset one is an empty text that is no string.
+type value struct {
+	text     string
+	isString bool
+}
+
+func (v value) write(e *jx.Encoder) {
+	switch {
+	case v.isString:
+		e.Str(v.text)
+	case v.text == "":
+		e.Null()
+	default:
+		e.RawStr(v.text)
+	}
+}
+
+func readAttributes(d *jx.Decoder) (span.Attributes, error) {
+	var all span.Attributes
+
+	err := eachItem(d, func() error {
+		key, v, err := readKeyValue(d, 0)
+		all = append(all, span.Attribute{Key: key, Value: v.text})
+
+		return err
+	})
+
+	return lastOfEachKey(all), err
+}
+
+// lastOfEachKey removes attributes that a later one overwrites, as a map column must not repeat a key.
+func lastOfEachKey(all span.Attributes) span.Attributes {
+	var scratch [64]uint64
+
+	hashes := scratch[:0]
+	for _, attribute := range all {
+		hashes = append(hashes, xxh3.HashString(attribute.Key))
+	}
+
+	if slices.Sort(hashes); len(slices.Compact(hashes)) == len(all) {
+		return all
+	}
+
+	last := map[string]int{}
+	for i, attribute := range all {
+		last[attribute.Key] = i
+	}
+
+	kept := all[:0]
+
+	for i, attribute := range all {
+		if last[attribute.Key] == i {
+			kept = append(kept, attribute)
+		}
+	}
+
+	return kept
+}
+
+func readKeyValue(d *jx.Decoder, depth int) (key string, v value, err error) {
+	err = eachField(d, func(field []byte) (err error) {
+		switch string(field) {
+		case "key":
+			key, err = readText(d)
+		case "value":
+			v, err = readValue(d, depth)
+		default:
+			err = d.Skip()
+		}
+
+		return err
+	})
+
+	return key, v, err
+}
+
+func readValue(d *jx.Decoder, depth int) (v value, err error) {
+	if depth > maxNesting {
+		return v, errType
+	}
+
+	err = eachField(d, func(field []byte) (err error) {
+		if d.Next() == jx.Null {
+			return d.Null()
+		}
+
+		switch string(field) {
+		case "stringValue", "string_value", "bytesValue", "bytes_value":
+			v.isString = true
+			v.text, err = readText(d)
+		case "intValue", "int_value", "doubleValue", "double_value", "boolValue", "bool_value":
+			// NaN and Infinity are not JSON, and stay strings.
+			v.text, err = readText(d)
+			v.isString = depth > 0 && !jsontext.Valid(v.text)
+		case "arrayValue", "array_value":
+			v.text, err = readArray(d, depth+1)
+		case "kvlistValue", "kvlist_value":
+			v.text, err = readMap(d, depth+1)
+		default:
+			err = d.Skip()
+		}
+
+		return err
+	})
+
+	return v, err
+}
+
+func readArray(d *jx.Decoder, depth int) (string, error) {
+	var e jx.Encoder
+
+	e.ArrStart()
+	err := eachValue(d, func() error {
+		v, err := readValue(d, depth)
+		v.write(&e)
+
+		return err
+	})
+	e.ArrEnd()
+
+	return string(e.Bytes()), err
+}
+
+func readMap(d *jx.Decoder, depth int) (string, error) {
+	var e jx.Encoder
+
+	e.ObjStart()
+	err := eachValue(d, func() error {
+		key, v, err := readKeyValue(d, depth)
+		e.FieldStart(key)
+		v.write(&e)
+
+		return err
+	})
+	e.ObjEnd()
+
+	return string(e.Bytes()), err
+}
+
+func eachValue(d *jx.Decoder, visit func() error) error {
+	return onlyField(d, "values", func() error { return eachItem(d, visit) })
+}

@@ -1,0 +1,155 @@
+package container
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"math/big"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/go-faster/jx"
+)
+
+// The sizes of ids, in bytes.
+const (
+	traceIDSize = 16
+	spanIDSize  = 8
+)
+
+var errType = errors.New("wrong type")
+
+// readText reads a string, or the spelling of a number or a boolean; null is empty. The decoder must be one whose
+// input never changes, as the result may share it.
+func readText(d *jx.Decoder) (string, error) {
+	var (
+		text []byte
+		err  error
+	)
+
+	switch d.Next() {
+	case jx.String:
+		text, err = d.StrBytes()
+	case jx.Number, jx.Bool:
+		text, err = d.Raw()
+	case jx.Null:
+		err = d.Null()
+	default:
+		err = errType
+	}
+
+	return unsafe.String(unsafe.SliceData(text), len(text)), err
+}
+
+// readInt reads an integer in any spelling that protobuf's JSON allows, without rounding it.
+func readInt(d *jx.Decoder) (int64, error) {
+	text, err := readText(d)
+	if err != nil || text == "" {
+		return 0, err
+	}
+
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return n, nil
+	}
+
+	// The float only shows that the exponent is small enough to work with.
+	if rough, err := strconv.ParseFloat(text, 64); err != nil || len(text) > 40 || rough != 0 && rough < 1 {
+		return 0, errType
+	}
+
+	exact, _, err := big.ParseFloat(text, 10, 256, big.ToZero)
+	if err != nil {
+		return 0, errType
+	}
+
+	n, accuracy := exact.Int64()
+	if accuracy != big.Exact {
+		return 0, errType
+	}
+
+	return n, nil
+}
+
+// readEnum reads an enum that is given by number, or by name with or without its prefix. The first name is the
+// enum's unset value, which also stands for numbers that later versions may add.
+func readEnum(d *jx.Decoder, prefix string, names ...string) (string, error) {
+	text, err := readText(d)
+
+	if n, notNumber := strconv.Atoi(text); notNumber == nil && n >= 0 && n < len(names) {
+		return names[n], err
+	}
+
+	if len(text) > len(prefix) && strings.EqualFold(text[:len(prefix)], prefix) {
+		text = text[len(prefix):]
+	}
+
+	for _, name := range names {
+		if strings.EqualFold(name, text) {
+			return name, err
+		}
+	}
+
+	return names[0], err
+}
+
+// readID reads an id of size bytes, and returns it as lower-case hex if it is hex, a UUID or base64. Any other id
+// stays as it is, and one of only zeros is none.
+func readID(d *jx.Decoder, size int) (string, error) {
+	text, err := readText(d)
+
+	id := text
+	if digits := strings.ReplaceAll(strings.TrimPrefix(text, "0x"), "-", ""); isHex(digits) && len(digits) <= 2*size {
+		// Some stores drop leading zeros.
+		id = strings.Repeat("0", 2*size-len(digits)) + strings.ToLower(digits)
+	} else if raw := fromBase64(text); len(raw) == size {
+		id = hex.EncodeToString(raw)
+	}
+
+	if strings.Trim(id, "0") == "" {
+		id = ""
+	}
+
+	return id, err
+}
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
+
+func fromBase64(text string) []byte {
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		if raw, err := encoding.DecodeString(strings.TrimRight(text, "=")); err == nil {
+			return raw
+		}
+	}
+
+	return nil
+}
+
+// eachField is the decoder's ObjBytes, with null as an empty object. A key is valid only during its call.
+func eachField(d *jx.Decoder, visit func(key []byte) error) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+
+	return d.ObjBytes(func(_ *jx.Decoder, key []byte) error { return visit(key) })
+}
+
+// eachItem is the decoder's Arr, with null as an empty array.
+func eachItem(d *jx.Decoder, visit func() error) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
+
+	return d.Arr(func(*jx.Decoder) error { return visit() })
+}
+
+// onlyField reads one field of an object and skips the rest.
+func onlyField(d *jx.Decoder, name string, read func() error) error {
+	return eachField(d, func(key []byte) error {
+		if string(key) != name {
+			return d.Skip()
+		}
+
+		return read()
+	})
+}

@@ -1,0 +1,160 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/message"
+	"github.com/rowmill/rowmill/internal/span"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+const (
+	oiInput  = "llm.input_messages."
+	oiOutput = "llm.output_messages."
+	oiTools  = "llm.tools."
+
+	// oiHidden stands for a value that the instrumentation was told not to record.
+	oiHidden = "__REDACTED__"
+)
+
+// openInference is the convention of Arize and Phoenix, with one attribute for each field of each message.
+func openInference() dialect {
+	return dialect{
+		kind:  openInferenceKind,
+		model: openInferenceModel,
+		tool: func(a span.Attributes, run *trajectory.ToolRun) {
+			run.ID = cmp.Or(run.ID, a.Get("tool_call.id"))
+			fillRun(run, a, "tool.id", "tool.name", "input.value", "output.value")
+		},
+		content:     []string{oiInput, oiOutput, oiTools, "input.value", "output.value"},
+		definitions: []string{oiTools, "tool.parameters", "tool.json_schema"},
+	}
+}
+
+func openInferenceKind(a span.Attributes) Kind {
+	switch strings.ToUpper(a.Get("openinference.span.kind")) {
+	case "", "UNKNOWN":
+		if a.Get(oiInput+"0.message.role", oiOutput+"0.message.role") != "" {
+			return Model
+		}
+
+		return Unknown
+	case "LLM":
+		return Model
+	case "TOOL":
+		return Tool
+	case "AGENT":
+		return Agent
+	default:
+		return Other
+	}
+}
+
+func openInferenceModel(r *Reader, a span.Attributes, call *trajectory.ModelCall) {
+	f := flattened{call: call}
+
+	for _, side := range []string{"input", "output"} {
+		if a.Get(side+".mime_type") == "application/json" {
+			f.learnLimit(a.Get(side + ".value"))
+		}
+	}
+
+	if len(call.Input) == 0 {
+		call.Input = f.openInferenceTurns(a, oiInput, "")
+	}
+
+	if len(call.Output) == 0 {
+		call.Output = choices(a, f.openInferenceTurns(a, oiOutput, trajectory.Assistant))
+	}
+
+	if len(call.Tools) == 0 {
+		for _, entry := range f.list(a, oiTools, 0) {
+			call.Tools = append(call.Tools, r.definitions(call, "llm.tools", entry.Get("tool.json_schema"))...)
+		}
+	}
+}
+
+func (f *flattened) openInferenceTurns(a span.Attributes, prefix, role string) []*trajectory.Turn {
+	entries, whole := entriesOf(a, prefix, 0)
+	if !whole {
+		entries = f.list(a, prefix, firstIndex(a.Get("output.value"), prefix))
+	}
+
+	var turns []*trajectory.Turn
+
+	for _, entry := range entries {
+		d := message.Draft{Turn: trajectory.Turn{
+			Role:       message.Role(cmp.Or(entry.Get("message.role"), role)),
+			Name:       entry.Get("message.name"),
+			ToolCallID: entry.Get("message.tool_call_id"),
+		}}
+
+		if d.Role == "" {
+			f.gap(trajectory.IndexGap, prefix)
+
+			continue
+		}
+
+		f.openInferenceContent(&d, entry)
+		f.openInferenceCalls(&d, entry)
+		turns = append(turns, d.Turns()...)
+	}
+
+	return turns
+}
+
+// firstIndex returns where a list may start. For OpenAI's Responses API, input 0 is kept for instructions even if
+// there are none, and output 0 may be reasoning that is not shown.
+func firstIndex(response, prefix string) int {
+	if gjson.Get(response, "object").Str != "response" {
+		return 0
+	}
+
+	if prefix == oiInput && gjson.Get(response, "instructions").Type == gjson.Null ||
+		prefix == oiOutput && gjson.Get(response, "output.0.type").Str == "reasoning" {
+		return 1
+	}
+
+	return 0
+}
+
+func (f *flattened) openInferenceContent(d *message.Draft, entry span.Attributes) {
+	whole := f.text(entry, "message.content")
+	parts := f.list(entry, "message.contents.", 0)
+
+	addText := func(text string) {
+		if d.AddText(text); text == oiHidden {
+			d.Gap = trajectory.Gap(trajectory.OmittedPart, "hidden text")
+		}
+	}
+
+	addText(whole)
+
+	for _, part := range parts {
+		switch kind, text := part.Get("message_content.type"), f.text(part, "message_content.text"); kind {
+		case "", "text", "input_text", "output_text":
+			if text != whole {
+				addText(text)
+			}
+		case "reasoning", "thinking":
+			d.Reasoning += text
+		case "tool_use":
+			// The call is listed under tool_calls too.
+		default:
+			d.Omit(kind, part.Get("message_content.image.image.url", "message_content.audio.audio.url"))
+		}
+	}
+}
+
+func (f *flattened) openInferenceCalls(d *message.Draft, entry span.Attributes) {
+	for _, call := range f.list(entry, "message.tool_calls.", 0) {
+		f.addCall(d, call, call.Get("tool_call.id"), "tool_call.function.name", "tool_call.function.arguments")
+	}
+
+	if entry.Get("message.function_call_name") != "" {
+		f.addCall(d, entry, "", "message.function_call_name", "message.function_call_arguments_json")
+	}
+}

@@ -1,0 +1,143 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/message"
+	"github.com/rowmill/rowmill/internal/span"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+const (
+	llmetryInput      = "gen_ai.prompt."
+	llmetryOutput     = "gen_ai.completion."
+	llmetryTools      = "llm.request.functions."
+	llmetryToolInput  = "traceloop.entity.input"
+	llmetryToolOutput = "traceloop.entity.output"
+)
+
+// openLLMetry is Traceloop's convention, with one attribute for each field of each message.
+func openLLMetry() dialect {
+	return dialect{
+		kind:  openLLMetryKind,
+		model: openLLMetryModel,
+		tool: func(a span.Attributes, run *trajectory.ToolRun) {
+			fillRun(run, a, genAICallID, "traceloop.entity.name", llmetryToolInput, llmetryToolOutput)
+		},
+		content:     []string{llmetryInput, llmetryOutput, llmetryTools, llmetryToolInput, llmetryToolOutput},
+		definitions: []string{llmetryTools},
+	}
+}
+
+func openLLMetryKind(a span.Attributes) Kind {
+	switch cmp.Or(a.Get("llm.request.type"), a.Get("traceloop.span.kind")) {
+	case "chat", "completion":
+		return Model
+	case "tool":
+		return Tool
+	case "agent":
+		return Agent
+	case "embedding", "rerank", "workflow", "task":
+		return Other
+	}
+
+	if a.Get(llmetryInput+"0.role", llmetryOutput+"0.role") != "" {
+		return Model
+	}
+
+	return Unknown
+}
+
+func openLLMetryModel(r *Reader, a span.Attributes, call *trajectory.ModelCall) {
+	f := flattened{call: call}
+
+	if len(call.Input) == 0 {
+		call.Input = f.openLLMetryTurns(a, llmetryInput, "")
+	}
+
+	if len(call.Output) == 0 {
+		call.Output = choices(a, f.openLLMetryTurns(a, llmetryOutput, trajectory.Assistant))
+	}
+
+	if len(call.Tools) > 0 {
+		return
+	}
+
+	for _, entry := range f.list(a, llmetryTools, 0) {
+		name, description := entry.Get("name"), entry.Get("description")
+		parameters := entry.Get("parameters", "input_schema", "arguments")
+
+		key := name + "\x00" + description + "\x00" + parameters
+		if r.tools[key] == nil {
+			if name == "" || isCutJSON(parameters) {
+				f.gap(trajectory.CutAttribute, llmetryTools)
+
+				continue
+			}
+
+			r.remember(key, []trajectory.Definition{message.Define(name, description, parameters, "")})
+		}
+
+		call.Tools = append(call.Tools, r.tools[key]...)
+	}
+}
+
+func (f *flattened) openLLMetryTurns(a span.Attributes, prefix, role string) []*trajectory.Turn {
+	var turns []*trajectory.Turn
+
+	for _, entry := range f.list(a, prefix, 0) {
+		d := message.Draft{Turn: trajectory.Turn{
+			Role:       message.Role(cmp.Or(entry.Get("role"), role)),
+			Name:       entry.Get("name"),
+			ToolCallID: entry.Get("tool_call_id"),
+			Reasoning:  entry.Get("reasoning"),
+		}}
+
+		if d.Role == "" {
+			f.gap(trajectory.IndexGap, prefix)
+
+			continue
+		}
+
+		for _, call := range f.list(entry, "tool_calls.", 0) {
+			if call.Get("function.name") != "" {
+				f.addCall(&d, call, call.Get("id"), "function.name", "function.arguments")
+			} else {
+				f.addCall(&d, call, call.Get("id"), "name", "arguments")
+			}
+		}
+
+		if entry.Get("function_call.name") != "" {
+			f.addCall(&d, entry, "", "function_call.name", "function_call.arguments")
+		}
+
+		f.openLLMetryContent(&d, entry.Get("content", "refusal"))
+		turns = append(turns, d.Turns()...)
+	}
+
+	return turns
+}
+
+// openLLMetryContent adds content that is plain text, or JSON where the message's was no string.
+func (f *flattened) openLLMetryContent(d *message.Draft, content string) {
+	opening := strings.ReplaceAll(content[:min(len(content), 12)], " ", "")
+
+	switch {
+	case d.Role == "thinking":
+		d.Role, d.Reasoning = trajectory.Assistant, content
+	case len(d.Calls) > 0 && (content == `""` || content == "null" || content == "None"):
+	case strings.HasPrefix(opening, `[{"`) && jsontext.Valid(content) && message.IsParts(gjson.Parse(content)):
+		calls := d.Calls
+		if d.AddContent(gjson.Parse(content)); len(calls) > 0 {
+			d.Calls = calls
+		}
+	default:
+		if d.AddText(content); strings.HasPrefix(opening, `[{"type"`) && d.Role != trajectory.Tool && isCutJSON(content) {
+			f.gap(trajectory.CutAttribute, "content")
+		}
+	}
+}

@@ -1,0 +1,144 @@
+// Package message reads chat messages and tool definitions in the shapes that model APIs and tracing conventions
+// give them, and writes them in OpenAI's. Traces and transcripts share it.
+//
+// Every function that takes a gjson.Result expects JSON that has been validated.
+package message
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// Read returns the turns of one message: mostly one, but each tool result inside it is a turn of its own. It reports
+// false for a value that is no message.
+func Read(value gjson.Result) ([]*trajectory.Turn, bool) {
+	var (
+		d       Draft
+		role    string
+		content gjson.Result
+	)
+
+	if !value.IsObject() {
+		return nil, false
+	}
+
+	value.ForEach(func(key, field gjson.Result) bool {
+		switch {
+		case field.Type == gjson.Null:
+		case key.Str == "role":
+			role = field.Str
+		case key.Str == "content" && !content.Exists(), key.Str == "parts":
+			content = field
+		default:
+			d.field(key.Str, field)
+		}
+
+		return true
+	})
+
+	if role == "" {
+		return nil, false
+	}
+
+	d.Role = Role(role)
+	d.AddContent(content)
+
+	return d.Turns(), true
+}
+
+// field takes a field of a message other than its role and content.
+func (d *Draft) field(name string, value gjson.Result) {
+	switch name {
+	case "name":
+		d.Name = Text(value)
+	case "tool_call_id":
+		d.ToolCallID = Text(value)
+	case "tool_calls":
+		d.addCalls(value)
+	case "function_call":
+		d.addCall(value)
+	case "reasoning_content", "reasoning", "thinking":
+		d.Reasoning = cmp.Or(d.Reasoning, value.Str)
+	case "refusal":
+		d.refusal = value.Str
+	case "audio", "images":
+		if len(value.Raw) > len("[]") {
+			d.Omit(name, value.Raw)
+		}
+	case "weight":
+		d.Copied = value.Type == gjson.False || value.Type == gjson.Number && value.Num == 0
+	case "is_error":
+		d.Failed = d.Failed || value.Bool()
+	case "status":
+		d.Failed = d.Failed || value.Str == "error"
+	}
+}
+
+func (d *Draft) addCalls(calls gjson.Result) {
+	if calls.Type == gjson.String && jsontext.Valid(calls.Str) {
+		calls = gjson.Parse(calls.Str)
+	}
+
+	for _, call := range calls.Array() {
+		d.addCall(call)
+	}
+}
+
+// addCall takes a call whose name and arguments stand beside its id, or under `function`.
+func (d *Draft) addCall(call gjson.Result) {
+	function := call.Get("function")
+	if !function.IsObject() {
+		function = call
+	}
+
+	name := function.Get("name").Str
+	if name == "" {
+		d.Omit("tool_call", call.Raw)
+
+		return
+	}
+
+	d.AddCall(Text(call.Get("id")), name, Text(first(function, "arguments", "args", "input")))
+}
+
+// Role returns the usual spelling of a role.
+func Role(role string) string {
+	switch role = strings.ToLower(role); role {
+	case "human":
+		return trajectory.User
+	case "model", "ai", "tool-call":
+		return trajectory.Assistant
+	case "function", "tool-response":
+		return trajectory.Tool
+	default:
+		return role
+	}
+}
+
+// Text returns a string's value, nothing for null, and any other value as compact JSON.
+func Text(value gjson.Result) string {
+	switch value.Type {
+	case gjson.String, gjson.Null:
+		return value.Str
+	case gjson.JSON:
+		return jsontext.Compact(value.Raw)
+	default:
+		return value.Raw
+	}
+}
+
+// first returns the first of the fields that the object has.
+func first(object gjson.Result, names ...string) gjson.Result {
+	for _, name := range names {
+		if value := object.Get(name); value.Type != gjson.Null {
+			return value
+		}
+	}
+
+	return gjson.Result{}
+}

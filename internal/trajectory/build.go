@@ -1,0 +1,226 @@
+package trajectory
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Timing says which span recorded something, and when it happened.
+type Timing struct {
+	SpanID     string
+	Start, End time.Time
+}
+
+// Milliseconds returns the time from start to end, or nil if that is not known.
+func Milliseconds(start, end time.Time) *float64 {
+	if start.IsZero() || end.Before(start) {
+		return nil
+	}
+
+	return new(float64(end.Sub(start)) / float64(time.Millisecond))
+}
+
+func (t Timing) step(kind, name string) Step {
+	return Step{Kind: kind, Name: name, SpanID: t.SpanID, StartedAt: t.Start, DurationMS: Milliseconds(t.Start, t.End)}
+}
+
+// ModelCall is one request to a model.
+type ModelCall struct {
+	Timing
+
+	Model string
+
+	// Input is the context. Output has one turn, or one for each of several choices.
+	Input, Output []*Turn
+	Tools         []Definition
+
+	// Gaps says what the record lacks of the call. With any, its output cannot be trained on.
+	Gaps []string
+
+	// Failure is Error, Timeout or empty.
+	Failure string
+
+	InputTokens, OutputTokens *int64
+	Cost                      *float64
+}
+
+// ToolRun is one execution of a tool. Its id and arguments may be unknown.
+type ToolRun struct {
+	Timing
+	Call
+
+	Result     *string
+	SideEffect *bool
+
+	// Failure is Error, Timeout or empty.
+	Failure string
+
+	// Nested says that another tool started this one, with no model in between.
+	Nested bool
+}
+
+func (r *ToolRun) status() string {
+	if r.Failure == "" && r.Result != nil && SaysError(*r.Result) {
+		return Error
+	}
+
+	return cmp.Or(r.Failure, OK)
+}
+
+// builder fills in everything of a trajectory that follows from its messages.
+type builder struct {
+	*Trajectory
+	tree
+
+	waiting  waiting
+	toolsets toolsets
+
+	// made lists the calls of this run in order.
+	made  []*call
+	steps []step
+
+	// last is what the newest model call wrote, or nil if the record does not say.
+	last *node
+}
+
+// step is a Step whose status and result may not be known yet.
+type step struct {
+	Step
+
+	call *call
+	run  *ToolRun
+}
+
+// FromCalls fills in the messages, tools, steps, calls and counts of a traced run. Both lists must be in the order
+// of their starts.
+func (t *Trajectory) FromCalls(calls []*ModelCall, runs []*ToolRun) {
+	b := builder{Trajectory: t, waiting: newWaiting()}
+	b.children, b.originals = map[edge][]*node{}, map[signature]*call{}
+
+	for _, next := range calls {
+		for len(runs) > 0 && runs[0].Start.Before(next.Start) {
+			b.addRun(runs[0])
+			runs = runs[1:]
+		}
+
+		b.addModelCall(next)
+	}
+
+	for _, run := range runs {
+		b.addRun(run)
+	}
+
+	b.addUnseenResults()
+	b.finish()
+
+	if len(calls) > 0 {
+		t.ModelCalls = new(int64(len(calls)))
+	}
+
+	t.InputTokens = total(calls, func(c *ModelCall) *int64 { return c.InputTokens })
+	t.OutputTokens = total(calls, func(c *ModelCall) *int64 { return c.OutputTokens })
+	t.Cost = total(calls, func(c *ModelCall) *float64 { return c.Cost })
+}
+
+func (b *builder) addModelCall(made *ModelCall) {
+	known := len(b.nodes)
+	context := b.fold(made.Input)
+	b.addUserSteps(context, known)
+
+	for _, gap := range made.Gaps {
+		b.Gaps = append(b.Gaps, gap+" in span "+made.SpanID)
+	}
+
+	at := len(b.steps)
+	b.steps = append(b.steps, step{Step: made.step(ModelStep, made.Model)})
+	b.steps[at].Status = cmp.Or(made.Failure, OK)
+	b.steps[at].InputTokens, b.steps[at].OutputTokens = made.InputTokens, made.OutputTokens
+
+	tools := b.toolsets.of(made.Tools)
+
+	if made.Failure == "" {
+		b.last = nil
+	}
+
+	for _, turn := range made.Output {
+		written := b.generate(context, turn, len(made.Gaps) > 0 || made.Failure != "")
+		written.tools = tools
+		b.steps[at].Message = &written.position
+		b.wrote(written)
+
+		for _, own := range written.calls {
+			b.waiting.add(own)
+			b.originals[signature{own.ID, own.meaning}] = own
+		}
+	}
+}
+
+// addUserSteps adds a step for each new user message since the assistant last spoke. Earlier ones are history.
+func (b *builder) addUserSteps(context *node, known int) {
+	from := len(b.steps)
+
+	for at := context; at.turn != nil && at.position >= known && at.turn.Role != Assistant; at = at.parent {
+		if at.turn.Role == User {
+			b.steps = append(b.steps, step{Step: Step{Kind: UserStep, Message: &at.position}})
+		}
+	}
+
+	slices.Reverse(b.steps[from:])
+}
+
+// wrote records a generated message's calls. Each gets a step, which gives way to its span's if it has one.
+func (b *builder) wrote(written *node) {
+	b.last = written
+	b.Output = cmp.Or(written.turn.Content, b.Output)
+	b.made = append(b.made, written.calls...)
+
+	for _, own := range written.calls {
+		b.steps = append(b.steps, step{Step: Step{Kind: ToolStep, Name: own.Name}, call: own})
+	}
+}
+
+// total sums a count over the calls. It is unknown if one that succeeded lacks it: a partial sum would mislead.
+func total[N int64 | float64](calls []*ModelCall, of func(*ModelCall) *N) *N {
+	var sum *N
+
+	for _, made := range calls {
+		switch n := of(made); {
+		case n != nil && sum == nil:
+			sum = new(*n)
+		case n != nil:
+			*sum += *n
+		case made.Failure == "":
+			return nil
+		}
+	}
+
+	return sum
+}
+
+// FromTranscript fills in the messages, tools, steps and calls of a conversation that was saved whole.
+func (t *Trajectory) FromTranscript(turns []*Turn, tools []Definition) {
+	b := builder{Trajectory: t}
+	b.root.tools = b.toolsets.of(tools)
+
+	at, generated := &b.root, int64(0)
+
+	for _, turn := range turns {
+		at = b.add(at, turn, turn.Gap != "")
+
+		switch {
+		case turn.Role == User:
+			b.steps = append(b.steps, step{Step: Step{Kind: UserStep, Message: &at.position}})
+		case turn.Role == Assistant && !turn.Copied:
+			at.generated, generated = true, generated+1
+			b.steps = append(b.steps, step{Step: Step{Kind: ModelStep, Status: OK, Message: &at.position}})
+			b.wrote(at)
+		}
+	}
+
+	b.finish()
+
+	if generated > 0 {
+		t.ModelCalls = &generated
+	}
+}

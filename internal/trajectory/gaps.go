@@ -1,0 +1,48 @@
+package trajectory
+
+import (
+	"slices"
+	"strings"
+)
+
+// The kinds of gaps.
+const (
+	CutAttribute      = "cut_attribute"
+	DroppedAttributes = "dropped_attributes"
+	IndexGap          = "index_gap"
+	MissingMessages   = "missing_messages"
+	UnreadMessage     = "unread_message"
+	OmittedPart       = "omitted_part"
+	MissingResult     = "missing_result"
+	ResultWithoutCall = "result_without_call"
+	UnknownOutcome    = "unknown_outcome"
+)
+
+// Gap returns an entry of [Trajectory.Gaps]. The detail must not quote the record.
+func Gap(kind, detail string) string { return kind + ": " + detail }
+
+// AddGap records why the trajectory is incomplete.
+func (t *Trajectory) AddGap(kind, detail string) { t.Gaps = append(t.Gaps, Gap(kind, detail)) }
+
+// FirstGap returns the detail of the first gap of a kind.
+func (t *Trajectory) FirstGap(kind string) (string, bool) {
+	for _, gap := range t.Gaps {
+		if detail, found := strings.CutPrefix(gap, Gap(kind, "")); found {
+			return detail, true
+		}
+	}
+
+	return "", false
+}
+
+// distinct removes all but the first of equal strings.
+func distinct(all []string) []string {
+	seen := make(map[string]bool, len(all))
+
+	return slices.DeleteFunc(all, func(text string) bool {
+		again := seen[text]
+		seen[text] = true
+
+		return again
+	})
+}

@@ -1,0 +1,123 @@
+package trajectory
+
+import (
+	"cmp"
+	"strings"
+)
+
+// waiting finds the call that a tool's span executed, among those that the model has made so far.
+type waiting struct {
+	byID, byName map[string][]*call
+	byMeaning    map[meaning][]*call
+
+	// executed holds the call that each id was last matched with.
+	executed map[string]*call
+}
+
+func newWaiting() waiting {
+	return waiting{
+		byID: map[string][]*call{}, byName: map[string][]*call{}, byMeaning: map[meaning][]*call{},
+		executed: map[string]*call{},
+	}
+}
+
+func (w *waiting) add(c *call) {
+	if c.ID != "" {
+		w.byID[c.ID] = append(w.byID[c.ID], c)
+	}
+
+	w.byName[c.Name] = append(w.byName[c.Name], c)
+	w.byMeaning[c.meaning] = append(w.byMeaning[c.meaning], c)
+}
+
+// take gives the run to its call and returns that, or nil. It goes by id, then by name and arguments, then by name.
+// A second run under one id is the framework trying the same call again.
+func (w *waiting) take(run *ToolRun) *call {
+	found := cmp.Or(nearest(w.byID, run.ID), w.executed[run.ID])
+	if found == nil {
+		found = cmp.Or(nearest(w.byMeaning, meaningOf(run.Call)), nearest(w.byName, run.Name))
+	}
+
+	if found == nil {
+		return nil
+	}
+
+	if found.run = run; run.ID != "" {
+		w.executed[run.ID] = found
+	}
+
+	return found
+}
+
+// nearest returns the first call without a run in the newest message that has one under that key.
+func nearest[K comparable](index map[K][]*call, key K) *call {
+	calls := index[key]
+	if len(calls) == 0 {
+		return nil
+	}
+
+	for len(calls) > 0 && calls[len(calls)-1].run != nil {
+		calls = calls[:len(calls)-1]
+	}
+
+	index[key] = calls
+
+	var first *call
+
+	for i := len(calls) - 1; i >= 0 && calls[i].message == calls[len(calls)-1].message; i-- {
+		if calls[i].run == nil {
+			first = calls[i]
+		}
+	}
+
+	return first
+}
+
+// addRun records a tool's span.
+func (b *builder) addRun(run *ToolRun) {
+	executed := b.waiting.take(run)
+
+	switch {
+	case executed != nil:
+	case run.Nested:
+		// A tool that another tool ran is no call of the model's.
+	case b.last != nil && len(b.last.calls) == 0 && run.Name != "" && strings.Contains(b.last.turn.Content, run.Name):
+		// Agents without function calling ask for tools in their text.
+		executed = b.addSpanCall(run, b.last)
+	case b.last == nil:
+		executed = b.addSpanCall(run, nil)
+		b.AddGap(MissingMessages, "no message holds the call of span "+run.SpanID)
+	default:
+		b.AddGap(ResultWithoutCall, "span "+run.SpanID)
+	}
+
+	b.steps = append(b.steps, step{Step: run.step(ToolStep, run.Name), call: executed, run: run})
+}
+
+func (b *builder) addSpanCall(run *ToolRun, message *node) *call {
+	made := &call{Call: run.Call, message: message, meaning: meaningOf(run.Call), run: run}
+	b.made = append(b.made, made)
+
+	return made
+}
+
+// addUnseenResults puts into the tree the results that spans hold and no context does, such as a run's last.
+func (b *builder) addUnseenResults() {
+	tails := map[*node]*node{}
+
+	for _, made := range b.made {
+		if made.message == nil || len(made.message.calls) == 0 {
+			continue
+		}
+
+		if made.result != nil || made.run == nil || made.run.Result == nil {
+			continue
+		}
+
+		turn := &Turn{Role: Tool, Name: made.Name, Content: *made.run.Result}
+		made.result = &node{
+			turn: turn, parent: cmp.Or(tails[made.message], made.message), position: len(b.nodes), answers: made,
+		}
+		b.nodes, tails[made.message] = append(b.nodes, made.result), made.result
+	}
+}

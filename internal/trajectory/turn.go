@@ -1,0 +1,125 @@
+package trajectory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+)
+
+// Turn is a message as a log has it, before it has a place in the tree. One Turn may stand in the inputs of many
+// model calls, and must not change once it has been built into a trajectory.
+type Turn struct {
+	Role, Content, Reasoning, Name string
+
+	Calls      []Call
+	ToolCallID string
+
+	// Failed marks a tool's result that is flagged as an error.
+	Failed bool
+
+	// Copied marks an assistant message of a transcript that the model did not write in this run.
+	Copied bool
+
+	// Gap says what part of the message the record lacks, if any.
+	Gap string
+
+	hash uint64
+}
+
+// key is equal for turns that are the same message, ids aside. It leaves out what frameworks lose or change when
+// they send a message back to the model: its reasoning, the speaker's name and the spelling of its arguments.
+func (t *Turn) key() uint64 {
+	if t.hash != 0 {
+		return t.hash
+	}
+
+	sum := xxh3.HashStringSeed(t.Content, xxh3.HashString(t.Role))
+	if t.Role != Assistant && t.Role != Tool {
+		sum = xxh3.HashStringSeed(t.Name, sum)
+	}
+
+	for _, call := range t.Calls {
+		sum = xxh3.HashStringSeed(call.Name, sum) ^ jsontext.Fingerprint(call.Arguments)
+	}
+
+	t.hash = sum
+
+	return sum
+}
+
+// Same reports whether two turns are records of the same message.
+func (t *Turn) Same(other *Turn) bool {
+	return t == other || t.key() == other.key() && t.sameIDs(other)
+}
+
+// sameIDs reports whether two turns of one key agree on every id that both have.
+func (t *Turn) sameIDs(other *Turn) bool {
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+
+	return agree(t.ToolCallID, other.ToolCallID) &&
+		slices.EqualFunc(t.Calls, other.Calls, func(a, b Call) bool { return agree(a.ID, b.ID) })
+}
+
+// Join returns the one assistant message that a log has split into several items.
+func Join(items []*Turn) *Turn {
+	if len(items) == 1 {
+		return items[0]
+	}
+
+	var content, reasoning strings.Builder
+
+	joined := &Turn{Role: Assistant}
+
+	for _, item := range items {
+		content.WriteString(item.Content)
+		reasoning.WriteString(item.Reasoning)
+
+		joined.Calls = append(joined.Calls, item.Calls...)
+		joined.Name, joined.Gap = cmp.Or(joined.Name, item.Name), cmp.Or(joined.Gap, item.Gap)
+	}
+
+	joined.Content, joined.Reasoning = content.String(), reasoning.String()
+
+	return joined
+}
+
+// Items returns how many of the first turns look like the items of one message: assistant turns, of which at most
+// one has text. It is at least 1.
+func Items(turns []*Turn) int {
+	texts := 0
+
+	for i, turn := range turns {
+		if turn.Content != "" {
+			texts++
+		}
+
+		if turn.Role != Assistant || texts > 1 {
+			return max(i, 1)
+		}
+	}
+
+	return len(turns)
+}
+
+// itemsOf returns how many of the first turns it takes to hold as much as whole does, or 0 if none do.
+func itemsOf(whole *Turn, turns []*Turn) int {
+	text, calls := 0, 0
+
+	for i, turn := range turns {
+		text, calls = text+len(turn.Content), calls+len(turn.Calls)
+
+		if turn.Role != Assistant || text > len(whole.Content) || calls > len(whole.Calls) {
+			break
+		}
+
+		if text == len(whole.Content) && calls == len(whole.Calls) {
+			return i + 1
+		}
+	}
+
+	return 0
+}
