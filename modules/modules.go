@@ -6,6 +6,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/shape"
 	"github.com/rowmill/rowmill/modules/internal/source"
+	"github.com/rowmill/rowmill/modules/internal/trajectory"
 )
 
 // All returns the built-in modules other than sinks, in the order in which the reference lists them.
@@ -15,6 +16,10 @@ func All() []dag.Module {
 		source.Read(),
 
 		// Trajectories.
+		source.ReadTraces(),
+		trajectory.Assemble(),
+		source.ReadChats(),
+		trajectory.Outcomes(),
 
 		// Shaping.
 		shape.Filter(),

@@ -4,11 +4,13 @@ package sinks
 import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/sinks/internal/dataset"
+	"github.com/rowmill/rowmill/sinks/internal/sft"
 )
 
 // All returns the built-in sinks, in the order in which the reference lists them.
 func All() []dag.Module {
 	return []dag.Module{
 		dataset.Module(),
+		sft.Module(),
 	}
 }

@@ -1,0 +1,111 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/privacy"
+	"github.com/rowmill/rowmill/internal/records"
+	"github.com/rowmill/rowmill/internal/redact"
+	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/modules/internal/secrets"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// logOptions are those that the readers of traces and of chats share.
+type logOptions struct {
+	Path    []string                      `spec:"path,required" doc:"A file, folder or glob, or a list of them."`
+	Redact  specs.Switch[secrets.Options] `spec:"redact" doc:"Whether credentials are removed, or more rules for it."`
+	Content string                        `spec:"content" enum:"full,structured,digest" doc:"How much text is kept."`
+}
+
+func defaultLogOptions() logOptions {
+	return logOptions{Redact: specs.Switch[secrets.Options]{On: true}, Content: trajectory.FullContent}
+}
+
+// recordReader makes the rows of one JSON record, whose id is FILE:ROW. A record that it cannot read it hands to
+// [logReader.drop]; its own error ends the split.
+type recordReader func(r *logReader, id, text string) error
+
+// plan returns a source whose splits each get a recordReader of their own.
+func (o logOptions) plan(
+	ctx context.Context, p dag.Planner, schema *arrow.Schema, newReader func(*privacy.Filter) recordReader,
+) (dag.Shape, error) {
+	var redactor *redact.Redactor
+	if o.Redact.On {
+		redactor = o.Redact.Options.Redactor(p, "redact")
+	}
+
+	in, err := surveyFiles(ctx, p, o.Path, nil)
+	if in == nil {
+		return nil, err
+	}
+
+	filter := privacy.New(redactor, o.Content)
+
+	return &dag.Source{Schema: schema, Splits: in.split(func(out dag.Feed) pieceReader {
+		return &logReader{out: out, rows: array.NewRecordBuilder(memory.DefaultAllocator, schema), each: newReader(filter)}
+	})}, nil
+}
+
+// logReader is the pieceReader of traces and chats.
+type logReader struct {
+	out  dag.Feed
+	each recordReader
+
+	rows *array.RecordBuilder
+
+	// held is about how many bytes the rows fill.
+	held int
+
+	// file and record are what is being read.
+	file   string
+	record records.Record
+}
+
+func (r *logReader) read(ctx context.Context, file records.File, piece *records.Piece) error {
+	return piece.ReadJSON(ctx, file, func(record records.Record) error {
+		r.file, r.record = file.Name, record
+
+		switch id := string(appendID(nil, file.Name, record.Row)); {
+		case record.Fault != nil:
+			return r.drop(id, record.Fault)
+		case !utf8.Valid(record.Text):
+			return r.drop(id, errors.New("the record is not valid UTF-8"))
+		default:
+			return r.each(r, id, string(record.Text))
+		}
+	})
+}
+
+// drop records that the record, or a part of it, is unreadable.
+func (r *logReader) drop(id string, cause error) error {
+	return r.out.Drop(id, unreadable(r.file, r.record, cause))
+}
+
+// appended counts a row of about that size that was added to rows.
+func (r *logReader) appended(size int) error {
+	if r.held += size; r.held < dag.BatchBytes {
+		return nil
+	}
+
+	return r.emit()
+}
+
+func (r *logReader) flush(context.Context) error { return r.emit() }
+
+func (r *logReader) emit() error {
+	if r.held == 0 {
+		return nil
+	}
+
+	r.held = 0
+
+	return r.out.Emit(r.rows.NewRecordBatch())
+}
