@@ -43,7 +43,7 @@ type Config struct {
 
 // Progress says how far a run is.
 type Progress struct {
-	// Stage counts from 1 to Stages, and Title names the steps in it.
+	// Stage counts from 1 to Stages, and Title names the steps in it. The surveys that come first are stage 0.
 	Stage, Stages int
 	Title         string
 
@@ -108,5 +108,10 @@ func start(ctx context.Context, config Config) (*engine.Engine, error) {
 		Catalog:  catalog,
 		Threads:  cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
 		Memory:   cmp.Or(config.Memory, DefaultMemory()),
+		Progress: func(p engine.Progress) {
+			if config.Progress != nil {
+				config.Progress(Progress(p))
+			}
+		},
 	})
 }

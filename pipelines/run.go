@@ -20,7 +20,7 @@ func Run(ctx context.Context, file string, config Config) (*Record, error) {
 		return nil, err
 	}
 
-	r := &run{record: newRecord(spec), progress: config.Progress}
+	r := &run{record: newRecord(spec)}
 
 	if r.engine, err = start(ctx, config); err != nil {
 		r.record.fail(err)
@@ -46,10 +46,9 @@ func Run(ctx context.Context, file string, config Config) (*Record, error) {
 }
 
 type run struct {
-	engine   *engine.Engine
-	record   *Record
-	progress func(Progress)
-	drops    []lake.File
+	engine *engine.Engine
+	record *Record
+	drops  []lake.File
 }
 
 func (r *run) execute(ctx context.Context, plan *engine.Plan) error {
@@ -57,12 +56,7 @@ func (r *run) execute(ctx context.Context, plan *engine.Plan) error {
 		return err
 	}
 
-	outcome, err := r.engine.Execute(ctx, plan, r.record.RunID, func(p engine.Progress) {
-		if r.progress != nil {
-			r.progress(Progress(p))
-		}
-	})
-
+	outcome, err := r.engine.Execute(ctx, plan, r.record.RunID)
 	r.drops = outcome.Drops
 	r.record.count(outcome)
 

@@ -24,6 +24,9 @@ type Config struct {
 	Catalog  *lake.Catalog
 	Threads  int
 	Memory   int64
+
+	// Progress, if set, is called from one goroutine at a time.
+	Progress func(Progress)
 }
 
 // Engine compiles and executes specs.

@@ -6,17 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/rowmill/rowmill/internal/lake"
 )
-
-// Progress says how far a run is. It is reported when a stage starts, and after each of its tasks.
-type Progress struct {
-	Stage, Stages int // from 1
-	Title         string
-	Done, Tasks   int
-}
 
 // Outcome is what a run made. After a failure it has the counts and drops of the tasks that finished, and no outputs.
 type Outcome struct {
@@ -49,25 +41,20 @@ func (o *Outcome) Partial() bool {
 
 // execution is one run of a plan.
 type execution struct {
-	engine *Engine
-	runID  string
-	made   *result
-
-	mutex    sync.Mutex // guards what follows
-	outcome  Outcome
-	progress Progress
-	report   func(Progress)
+	engine  *Engine
+	runID   string
+	made    *result
+	outcome Outcome
 }
 
-// Execute runs a plan. It always returns an outcome. Report is called from one goroutine at a time.
-func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string, report func(Progress)) (*Outcome, error) {
-	x := &execution{engine: e, runID: runID, made: newResult(), report: report}
+// Execute runs a plan. It always returns an outcome.
+func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcome, error) {
+	x := &execution{engine: e, runID: runID, made: newResult()}
 
 	var err error
 
 	for i := 0; i < len(plan.stages) && err == nil; i++ {
-		x.progress = Progress{Stage: i + 1, Stages: len(plan.stages), Title: plan.stages[i].title()}
-		err = x.runStage(ctx, plan.stages[i])
+		err = x.runStage(ctx, plan.stages[i], Progress{Stage: i + 1, Stages: len(plan.stages)})
 	}
 
 	x.account(plan)
@@ -83,7 +70,7 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string, report f
 	return &x.outcome, err
 }
 
-func (x *execution) runStage(ctx context.Context, s *stage) error {
+func (x *execution) runStage(ctx context.Context, s *stage, progress Progress) error {
 	fingerprint, err := s.fingerprint()
 	if err != nil {
 		return err
@@ -96,62 +83,50 @@ func (x *execution) runStage(ctx context.Context, s *stage) error {
 
 	tasks := s.cut(x.made)
 	results := make([]*result, len(tasks))
+	progress.Title, progress.Tasks = s.title(), len(tasks)
 
-	x.progress.Tasks = len(tasks)
-	x.report(x.progress)
-
-	err = inParallel(ctx, x.engine.Threads, len(tasks), func(ctx context.Context, i int) error {
+	err = x.engine.inParallel(ctx, progress, func(ctx context.Context, i int) error {
 		key, err := s.key(fingerprint, tasks[i])
-		if err != nil {
-			return err
-		}
-
-		done, reused, err := x.engine.obtain(ctx, workspace, key, s, tasks[i])
 		if err == nil {
-			results[i] = done
-			x.advance(reused)
+			results[i], err = x.engine.obtain(ctx, workspace, key, s, tasks[i])
 		}
 
 		return err
 	})
 
 	for _, done := range results {
-		if done != nil {
-			x.made.add(done)
+		if done == nil {
+			continue
+		}
+
+		x.made.add(done)
+
+		if x.outcome.Tasks++; done.reused {
+			x.outcome.Reused++
 		}
 	}
 
 	return err
 }
 
-func (x *execution) advance(reused bool) {
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-
-	if x.outcome.Tasks++; reused {
-		x.outcome.Reused++
-	}
-
-	x.progress.Done++
-	x.report(x.progress)
-}
-
 // obtain returns a task's result: the stored one if there is one, and otherwise that of running it.
-func (e *Engine) obtain(ctx context.Context, in lake.Workspace, key string, s *stage, t task) (*result, bool, error) {
+func (e *Engine) obtain(ctx context.Context, in lake.Workspace, key string, s *stage, t task) (*result, error) {
 	stored, err := in.Result(ctx, key)
-	reused := stored != nil
+	done := &result{reused: stored != nil}
 
-	if err == nil && !reused {
+	if err == nil && !done.reused {
 		stored, err = e.attempt(ctx, in.Begin(key), s, t)
 	}
 
-	if err != nil {
-		return nil, false, err
+	if err == nil {
+		err = json.Unmarshal(stored, done)
 	}
 
-	var done result
+	if err != nil {
+		return nil, err
+	}
 
-	return &done, reused, json.Unmarshal(stored, &done)
+	return done, nil
 }
 
 func (e *Engine) attempt(ctx context.Context, attempt *lake.Attempt, s *stage, t task) ([]byte, error) {

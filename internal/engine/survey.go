@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"math"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const everything = math.MaxInt
@@ -44,8 +42,9 @@ func (p *planner) Survey(ctx context.Context, n int, look func(context.Context, 
 	surveys.cutShort = surveys.cutShort || len(found) < n
 
 	first := copy(found, surveys.found[id])
+	progress := Progress{Title: p.step.ID + " (survey)", Tasks: len(found) - first}
 
-	err := inParallel(ctx, p.compiler.engine.Threads, len(found)-first, func(ctx context.Context, i int) (err error) {
+	err := p.compiler.engine.inParallel(ctx, progress, func(ctx context.Context, i int) (err error) {
 		found[first+i], err = look(ctx, first+i)
 
 		return err
@@ -57,26 +56,4 @@ func (p *planner) Survey(ctx context.Context, n int, look func(context.Context, 
 	surveys.found[id] = found
 
 	return found, nil
-}
-
-// inParallel calls do for 0 to n-1, starting them in order, and stops at the first error.
-func inParallel(ctx context.Context, threads, n int, do func(ctx context.Context, i int) error) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(threads)
-
-	for i := 0; i < n && running.Err() == nil; i++ {
-		group.Go(func() error {
-			if err := running.Err(); err != nil {
-				return err
-			}
-
-			return shielded(func() error { return do(running, i) })
-		})
-	}
-
-	if err := group.Wait(); err != nil {
-		return err
-	}
-
-	return ctx.Err()
 }

@@ -49,6 +49,9 @@ type result struct {
 	Shards  map[string][]lake.NewShard `json:"shards,omitempty"`  // by step
 	Tallies map[string]*Tally          `json:"tallies,omitempty"` // by step
 	Drops   []lake.File                `json:"drops,omitempty"`
+
+	// reused says that an earlier run made it.
+	reused bool
 }
 
 func newResult() *result {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"runtime"
 
 	"github.com/parquet-go/parquet-go"
@@ -34,9 +35,24 @@ type published struct {
 	damage      error
 }
 
-// Verify checks every file that the catalog names against its hash.
-func (l *Lake) Verify(ctx context.Context, c *Catalog) (Verification, error) {
+// Verify checks the log, and every file that it names, against their hashes. Past a damaged entry of the log,
+// nothing can be checked.
+func (l *Lake) Verify(ctx context.Context) (Verification, error) {
+	if err := l.checkFormat(ctx); errors.Is(err, fs.ErrNotExist) {
+		return Verification{}, fmt.Errorf("there is no lake to verify: %w", err)
+	}
+
+	found := Verification{Damaged: []Damage{}}
+
+	c, err := l.Catalog(ctx)
+	if errors.Is(err, ErrDamaged) {
+		found.Damaged = append(found.Damaged, Damage{entryPath(c.entries + 1), []string{"the log"}, err.Error()})
+	} else if err != nil {
+		return Verification{}, err
+	}
+
 	files := c.published()
+	found.Files = len(files)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -55,8 +71,6 @@ func (l *Lake) Verify(ctx context.Context, c *Catalog) (Verification, error) {
 	if err := group.Wait(); err != nil {
 		return Verification{}, err
 	}
-
-	found := Verification{Files: len(files), Damaged: []Damage{}}
 
 	for _, file := range files {
 		if found.Bytes += file.Bytes; file.damage != nil {

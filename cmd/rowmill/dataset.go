@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+func (a *app) datasetCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "dataset",
+		Short: "List, show and pull datasets",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+
+	command.AddCommand(&cobra.Command{
+		Use:   "list",
+		Short: "List every version of every dataset",
+		Args:  takes(0, 0),
+		RunE:  a.listDatasets,
+	}, &cobra.Command{
+		Use:   "show NAME[@VERSION]",
+		Short: "Show a version's origin, columns and files",
+		Args:  takes(1, 1),
+		RunE:  a.showDataset,
+	}, &cobra.Command{
+		Use:     "pull NAME[@VERSION] DIR",
+		Short:   "Write a checked copy of a version to a new folder",
+		Long:    "Write a checked copy of a version to a new folder, which Hugging Face's load_dataset(DIR) opens.",
+		Example: "  rowmill dataset pull support_sft@3 ./train",
+		Args:    takes(2, 2),
+		RunE:    a.pullDataset,
+	})
+
+	return command
+}
+
+func (a *app) listDatasets(command *cobra.Command, _ []string) error {
+	past, err := a.history(command)
+	if err != nil {
+		return err
+	}
+
+	versions := append([]*lake.Version{}, past.Catalog.Versions()...)
+
+	return a.show(versions, func(w io.Writer) { display.Versions(w, versions) })
+}
+
+func (a *app) findVersion(command *cobra.Command, ref string) (*lake.Lake, *lake.Version, error) {
+	past, err := a.history(command)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	version, err := past.Catalog.Find(ref)
+
+	return past.Lake, version, err
+}
+
+func (a *app) showDataset(command *cobra.Command, args []string) error {
+	_, version, err := a.findVersion(command, args[0])
+	if err != nil {
+		return err
+	}
+
+	result := struct {
+		*lake.Version
+		Files []lake.Shard `json:"files"`
+	}{version, append([]lake.Shard{}, version.Shards()...)}
+
+	return a.show(result, func(w io.Writer) { display.Version(w, version) })
+}
+
+func (a *app) pullDataset(command *cobra.Command, args []string) error {
+	from, version, err := a.findVersion(command, args[0])
+	if err != nil {
+		return err
+	}
+
+	if err := from.Pull(command.Context(), version, args[1]); err != nil {
+		return fmt.Errorf("pulling %s: %w", version.Ref(), err)
+	}
+
+	return a.show(version, func(w io.Writer) {
+		fmt.Fprintf(w, "Pulled %s to %s: %s.\n", version.Ref(), display.Text(args[1]), display.Extent(version))
+	})
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/history"
+	"github.com/rowmill/rowmill/modules"
+	"github.com/rowmill/rowmill/sinks"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// app is what all commands share.
+type app struct {
+	stdout, stderr io.Writer
+	modules        *dag.Registry
+
+	lakeFlag string
+	json     bool
+
+	// started says that the command line was understood. An error before that is one of usage.
+	started bool
+}
+
+// execute runs a command line, and returns its exit code.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	a := &app{stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	command, err := root.ExecuteContextC(ctx)
+
+	if _, inSpec := errors.AsType[specs.Problems](err); inSpec {
+		fmt.Fprintln(stderr, display.Lines(err.Error()))
+	} else if err != nil {
+		fmt.Fprintln(stderr, "rowmill:", display.Lines(err.Error()))
+	}
+
+	if err != nil && !a.started {
+		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
+
+		return exitMisused
+	}
+
+	return exitCode(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "rowmill",
+		Short: "Turn the traces of AI agents into Parquet datasets and training exports",
+		Example: `  rowmill demo                          # see it work, on a built-in sample
+  rowmill init                          # write a spec for your own traces
+  rowmill run traces.yaml --set traces=./my-traces`,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: a.start,
+	}
+
+	root.PersistentFlags().StringVar(&a.lakeFlag, "lake", "", "the lake's `folder` (default: $ROWMILL_LAKE, else ./lake)")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON value")
+
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+
+	group("start", "Get started:", a.modulesCommand())
+	group("pipelines", "Run pipelines:", a.checkCommand(), a.runCommand(), a.runsCommand(), a.whyCommand())
+	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.verifyCommand())
+
+	return root
+}
+
+func (a *app) start(*cobra.Command, []string) (err error) {
+	a.started = true
+
+	if a.modules, err = dag.NewRegistry(modules.All(), sinks.All()); err != nil {
+		return err
+	}
+
+	return loadDotEnv()
+}
+
+func (a *app) lake() string {
+	return cmp.Or(a.lakeFlag, os.Getenv("ROWMILL_LAKE"), "lake")
+}
+
+func (a *app) history(command *cobra.Command) (*history.History, error) {
+	return history.Open(command.Context(), a.lake())
+}
+
+// show prints a result: as JSON if that was asked for, and otherwise through text.
+func (a *app) show(result any, text func(w io.Writer)) error {
+	if !a.json {
+		text(a.stdout)
+
+		return nil
+	}
+
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+
+	return encoder.Encode(result)
+}
+
+// showMistakes prints the JSON that stands for a result when a spec has mistakes, and returns err.
+func (a *app) showMistakes(err error) error {
+	problems, inSpec := errors.AsType[specs.Problems](err)
+	if !inSpec {
+		return err
+	}
+
+	return errors.Join(err, a.show(map[string]any{"status": "failed", "errors": problems}, func(io.Writer) {}))
+}
+
+// takes checks the number of a command's arguments, which its Use line names.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s", command.UseLine())
+		}
+
+		return nil
+	}
+}

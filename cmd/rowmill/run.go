@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/pipelines"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		set     = params{}
+		threads uint16
+		memory  memoryLimit
+	)
+
+	command := &cobra.Command{
+		Use:   "run SPEC",
+		Short: "Run a spec and publish its datasets",
+		Long: `Run a spec and publish its datasets, all at once or not at all.
+
+Exits with 0 if the run completed, 1 if it failed and published nothing, 2 if the spec has a
+mistake, and 3 if it published but lost rows to faults, such as lines that could not be read.`,
+		Example: "  rowmill run traces.yaml --set traces=./december --memory 4GiB",
+		Args:    takes(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.run(command.Context(), args[0], pipelines.Config{Params: set, Threads: int(threads), Memory: int64(memory)})
+		},
+	}
+
+	command.Flags().Var(set, "set", "replace a param's default; may be repeated")
+	command.Flags().Uint16Var(&threads, "threads", 0, "use `N` threads (default: one for each core)")
+	command.Flags().Var(&memory, "memory", "spill to disk past this, such as 1GiB (default: half of the machine's)")
+
+	return command
+}
+
+// run runs a spec, and prints its progress and its record.
+func (a *app) run(ctx context.Context, spec string, config pipelines.Config) error {
+	progress := display.NewProgress(a.stderr)
+
+	config.Modules, config.Lake, config.Progress = a.modules, a.lake(), progress.Report
+	config.Memory = cmp.Or(config.Memory, pipelines.DefaultMemory())
+	fitRuntime(config)
+
+	record, err := pipelines.Run(ctx, spec, config)
+	progress.Close()
+
+	if record == nil {
+		return a.showMistakes(err)
+	}
+
+	err = errors.Join(err, a.show(record, func(w io.Writer) { display.Run(w, record) }))
+	display.Warnings(a.stderr, record.Warnings)
+
+	if record.Status == pipelines.Partial && err == nil {
+		return exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  rowmill sql \"%s\"",
+			display.LostRowsQuery(record))
+	}
+
+	return err
+}
+
+// fitRuntime holds the whole process, and not only the engine's tasks, to the limits of a run.
+func fitRuntime(config pipelines.Config) {
+	// Below this the collector would run all the time, for the batches that a task cannot do without.
+	const leastHeap = 256 << 20
+
+	if config.Threads > 0 && config.Threads < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(config.Threads)
+	}
+
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(config.Memory, leastHeap))
+	}
+
+	// Little is live at any time, and batches come and go quickly, so the default would collect far too often.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// params is the value of --set.
+type params map[string]string
+
+func (p params) String() string { return "" }
+func (p params) Type() string   { return "NAME=VALUE" }
+
+func (p params) Set(assignment string) error {
+	name, value, found := strings.Cut(assignment, "=")
+	if !found || name == "" {
+		return errors.New("write it as NAME=VALUE")
+	}
+
+	p[name] = value
+
+	return nil
+}
+
+// memoryLimit is the value of --memory, in bytes.
+type memoryLimit int64
+
+const leastMemory = 16 << 20
+
+func (m *memoryLimit) String() string { return "" }
+func (m *memoryLimit) Type() string   { return "size" }
+
+func (m *memoryLimit) Set(size string) error {
+	bytes, err := humanize.ParseBytes(size)
+	if err != nil || bytes < leastMemory || bytes > math.MaxInt64 {
+		return fmt.Errorf("give a size of %s or more, such as 512MiB or 4GiB", humanize.IBytes(leastMemory))
+	}
+
+	*m = memoryLimit(bytes)
+
+	return nil
+}
