@@ -23,6 +23,7 @@ const (
 )
 
 const (
+	// zstdLevel 1 would take a fifth less time, for files up to a tenth larger.
 	zstdLevel = 3
 
 	// longText is the mean length from which a column's least and greatest values help no query.

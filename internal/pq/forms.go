@@ -1,20 +1,13 @@
 package pq
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/flight"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/rowmill/rowmill/internal/columns"
 )
@@ -39,37 +32,6 @@ func (f form) apply(data arrow.ArrayData) arrow.ArrayData {
 	}
 
 	return array.NewData(f.t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
-}
-
-// takeOriginalSchema removes the writer's Arrow schema from the footer and returns it, or nil if it has none that
-// can be understood.
-func takeOriginalSchema(meta *metadata.FileMetaData) (original *arrow.Schema) {
-	const key = "ARROW:schema"
-
-	text := meta.KeyValueMetadata().FindValue(key)
-	if text == nil {
-		return nil
-	}
-
-	for _, entry := range meta.KeyValueMetadata() {
-		if entry.Key == key {
-			entry.Key = ""
-		}
-	}
-
-	serialized, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(*text, "="))
-	if err != nil {
-		return nil
-	}
-
-	// The values are right without it.
-	_ = contain(func() (err error) {
-		original, err = flight.DeserializeSchema(serialized, memory.DefaultAllocator)
-
-		return err
-	})
-
-	return original
 }
 
 func (f *File) chooseForms(original *arrow.Schema) error {
@@ -114,7 +76,7 @@ func (f *File) formOf(column string, read *pqarrow.SchemaField, hint arrow.DataT
 	if read.IsLeaf() {
 		leaf := f.reader.ParquetReader().MetaData().Schema.Column(read.ColIndex)
 
-		chosen, warning := leafForm(read.Field.Type, leaf.LogicalType(), hint)
+		chosen, warning := leafForm(read.Field.Type, leaf, hint)
 		if warning != "" {
 			f.warnings = append(f.warnings, fmt.Sprintf("column %q %s", column, warning))
 		}
@@ -155,78 +117,4 @@ func (f *File) formOf(column string, read *pqarrow.SchemaField, hint arrow.DataT
 	default:
 		return form{}, fmt.Errorf("the type %s is not supported", read.Field.Type.Name())
 	}
-}
-
-// wrapsLegacyList reports whether a struct is one that pqarrow made up: where the item of a two-level list is itself
-// a list, it reads the item's annotated group as a struct around a repeated field.
-func (f *File) wrapsLegacyList(read *pqarrow.SchemaField) bool {
-	if len(read.Children) != 1 {
-		return false
-	}
-
-	leaf := read
-	for !leaf.IsLeaf() && len(leaf.Children) > 0 {
-		leaf = &leaf.Children[0]
-	}
-
-	if !leaf.IsLeaf() {
-		return false
-	}
-
-	node := schema.Node(f.reader.ParquetReader().MetaData().Schema.Column(leaf.ColIndex).SchemaNode())
-	for ; node.Parent() != nil; node = node.Parent() {
-		if isList(node) && repeated(node) && definitionLevel(node) == read.LevelInfo.DefLevel {
-			return node.Name() == read.Field.Name
-		}
-	}
-
-	return false
-}
-
-// unwrapped is the form of a struct that is never null, and stands for its only field.
-func unwrapped(only form) form {
-	return form{t: only.t, convert: func(data arrow.ArrayData) arrow.ArrayData {
-		return only.apply(array.NewStructData(data).Field(0).Data())
-	}}
-}
-
-// checkLists refuses the layouts of older writers' lists that pqarrow would give the wrong shape.
-func checkLists(node schema.Node) error {
-	group, ok := node.(*schema.GroupNode)
-	if !ok {
-		return nil
-	}
-
-	if parent := node.Parent(); isList(parent) && repeated(node) && group.NumFields() == 1 {
-		item := group.Field(0)
-		named := node.Name() == "array" || node.Name() == parent.Name()+"_tuple"
-		threeLevel := isList(node) && item.Type() == schema.Group && item.(*schema.GroupNode).NumFields() == 1 &&
-			item.Name() != "array" && item.Name() != node.Name()+"_tuple"
-
-		if repeated(item) && (threeLevel || !isList(node) && !named) || node.LogicalType().Equals(schema.MapLogicalType{}) {
-			return errors.New("this layout of a two-level list is not supported; write the file again with a newer tool")
-		}
-	}
-
-	for i := range group.NumFields() {
-		if err := checkLists(group.Field(i)); err != nil {
-			return err
-		}
-	}
-
-	return nil
-}
-
-func isList(node schema.Node) bool { return node.LogicalType().Equals(schema.ListLogicalType{}) }
-
-func repeated(node schema.Node) bool { return node.RepetitionType() == parquet.Repetitions.Repeated }
-
-func definitionLevel(node schema.Node) (level int16) {
-	for ; node.Parent() != nil; node = node.Parent() {
-		if node.RepetitionType() != parquet.Repetitions.Required {
-			level++
-		}
-	}
-
-	return level
 }

@@ -7,16 +7,22 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
 // leafForm chooses the form of a leaf that pqarrow reads as t. The hint is the writer's own type for it, or nil.
-func leafForm(t arrow.DataType, logical schema.LogicalType, hint arrow.DataType) (chosen form, warning string) {
+func leafForm(t arrow.DataType, leaf *schema.Column, hint arrow.DataType) (chosen form, warning string) {
 	if extension, ok := t.(arrow.ExtensionType); ok {
 		t = extension.StorageType()
 	}
 
-	switch logical.(type) {
+	if leaf.PhysicalType() == parquet.Types.Int96 {
+		// These old timestamps do not say which zone they are in.
+		return form{t: &arrow.TimestampType{Unit: arrow.Nanosecond}}, ""
+	}
+
+	switch leaf.LogicalType().(type) {
 	case schema.JSONLogicalType, schema.EnumLogicalType:
 		return form{t: arrow.BinaryTypes.String}, ""
 	case schema.UUIDLogicalType:

@@ -59,6 +59,8 @@ func Find(paths []string) Listing {
 	}
 
 	f.separateNames()
+	slices.Sort(f.PassedOver)
+	f.PassedOver = slices.Compact(f.PassedOver)
 
 	return f.Listing
 }

@@ -40,13 +40,16 @@ type framer struct {
 	// inArray is set between the brackets of an array of records.
 	inArray bool
 
+	// goesOn is set if the stream ends where another piece of the file starts.
+	goesOn bool
+
 	// start is the position of the last record, and stopped is set once no more can be found.
 	start   int64
 	stopped bool
 }
 
-// frame calls visit with each record. Goes on says that the file does not end where the stream does.
-func (f *framer) frame(format Format, goesOn bool, visit func(Record) error) error {
+// frame calls visit with each record.
+func (f *framer) frame(format Format, visit func(Record) error) error {
 	next := f.nextLine
 	if format == Documents {
 		next = f.nextDocument
@@ -71,7 +74,7 @@ func (f *framer) frame(format Format, goesOn bool, visit func(Record) error) err
 		return err
 	case fault == nil && last != nil:
 		fault = last
-	case fault == nil && f.inArray && !goesOn:
+	case fault == nil && f.inArray && !f.goesOn:
 		fault = errTornArray
 	case fault == nil:
 		return nil
@@ -182,6 +185,9 @@ func (f *framer) nextDocument() Record {
 func (f *framer) takeValue() Record {
 	for {
 		end := valueEnd(f.data, !f.inArray)
+		if end < 0 && f.end != nil && f.goesOn {
+			end = len(f.data)
+		}
 
 		switch {
 		case end > MaxRecord || end < 0 && len(f.data) > MaxRecord:
@@ -191,9 +197,11 @@ func (f *framer) takeValue() Record {
 			f.start = f.used
 
 			return Record{Line: line, Text: f.pass(end)}
-		case !f.more():
+		case f.end != nil:
 			return f.stop(errTornRecord)
 		}
+
+		f.more()
 	}
 }
 

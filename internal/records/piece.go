@@ -75,9 +75,9 @@ func (p *Piece) ReadJSON(ctx context.Context, file File, visit func(Record) erro
 
 // scan frames the piece's records, and fills in what that tells about it.
 func (p *Piece) scan(ctx context.Context, file File, s *stream, visit func(Record) error) error {
-	f := &framer{stream: s, rows: p.RowsBefore, lines: p.LinesBefore, inArray: p.InArray}
+	f := &framer{stream: s, rows: p.RowsBefore, lines: p.LinesBefore, inArray: p.InArray, goesOn: p.To < file.Size}
 
-	err := f.frame(p.Format, p.To < file.Size, func(record Record) error {
+	err := f.frame(p.Format, func(record Record) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@ package records
 import (
 	"bytes"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 // Format is how a file holds its records.
@@ -41,7 +43,7 @@ var foreign = []struct{ mark, what string }{
 }
 
 // opensDocument matches the start of an object, or of an array that is not just a log line's "[INFO]".
-var opensDocument = regexp.MustCompile(`^(\{\s*("|}|$)|\[\s*([]\[{"]|$))`)
+var opensDocument = regexp.MustCompile(`^(\{\s*("|}|$)|\[\s*([]\[{"]|[-.\w]+\s*,|$))`)
 
 // sniff looks at the start of a file, without using it up. If the file is not one to read, it says what it is instead.
 func sniff(s *stream, file File) (format Format, instead string) {
@@ -79,32 +81,38 @@ func sniff(s *stream, file File) (format Format, instead string) {
 // sniffJSON tells lines from documents, by vote so that bad lines do not decide it. Inside a document, two lines that
 // are each a whole value cannot be neighbours, so they are always fewer than half.
 func sniffJSON(lines [][]byte, all bool) (format Format, isJSON bool) {
-	var whole, opening int
+	first := slices.IndexFunc(lines, opens)
+	if first < 0 {
+		return Lines, false
+	}
+
+	whole := 0
 
 	for _, line := range lines {
-		if opensDocument.Match(line[:min(len(line), 64)]) {
-			opening++
-
-			if containerEnd(line, false) == len(line) {
-				whole++
-			}
+		if opens(line) && containerEnd(line, false) == len(line) {
+			whole++
 		}
 	}
 
 	switch {
-	case opening == 0:
-		return Lines, false
 	case len(lines) == 1 && (all || lines[0][0] == '['):
 		return Documents, true
-	case len(lines) == 1 || 2*whole > len(lines) || 2*whole == len(lines) && all:
+	case 2*whole > len(lines) || 2*whole == len(lines) && all:
 		return Lines, true
-	case opensDocument.Match(lines[0][:min(len(lines[0]), 64)]):
-		return Documents, true
-	case opening > whole:
-		return Documents, false
+	case len(lines) > 1 && spansLines(lines[first:]):
+		return Documents, first == 0
 	default:
-		return Lines, whole > 1
+		return Lines, first == 0 || whole > 1
 	}
+}
+
+func opens(line []byte) bool { return opensDocument.Match(line[:min(len(line), 64)]) }
+
+// spansLines reports whether the first value goes on in the second line, or a later one is pretty-printed.
+func spansLines(lines [][]byte) bool {
+	return strings.IndexByte("{[,:", lines[0][len(lines[0])-1]) >= 0 ||
+		len(lines) > 1 && strings.IndexByte("}],:", lines[1][0]) >= 0 ||
+		slices.ContainsFunc(lines, func(line []byte) bool { return string(line) == "{" || string(line) == "[" })
 }
 
 // firstLines returns the first few lines that are not blank, trimmed, and whether the stream has no others.

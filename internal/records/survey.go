@@ -82,7 +82,7 @@ func (v *surveyor) whole(content Content, index int) error {
 func (v *surveyor) cutDocuments(s *stream, whole Piece) ([]Piece, error) {
 	parts, f := []Piece{whole}, &framer{stream: s}
 
-	err := f.frame(whole.Format, false, func(Record) error {
+	err := f.frame(whole.Format, func(Record) error {
 		if last := &parts[len(parts)-1]; f.start-last.From >= v.splitSize {
 			last.To, whole.From, whole.InArray = f.start, f.start, f.inArray
 			parts = append(parts, whole)

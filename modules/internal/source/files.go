@@ -106,8 +106,8 @@ func findFiles(p dag.Planner, paths []string) *input {
 
 	in := &input{files: listing.Files}
 	if len(listing.PassedOver) > 0 {
-		in.warnings = append(in.warnings, fmt.Sprintf("passed over %s: hidden, marked with _ or not a regular file",
-			someOf(slices.Compact(slices.Sorted(slices.Values(listing.PassedOver))))))
+		in.warnings = append(in.warnings,
+			fmt.Sprintf("passed over %s: hidden, marked with _ or not a regular file", someOf(listing.PassedOver)))
 	}
 
 	return in
