@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -103,7 +104,7 @@ func startConfined(ctx context.Context, cfg Config) (*instance, error) {
 		return nil, err
 	}
 
-	confine := "SET allowed_directories = [" + Literal(in.folder) + "];" +
+	confine := hideValueWords() + "SET allowed_directories = [" + Literal(in.folder) + "];" +
 		"SET enable_external_access = false; SET lock_configuration = true"
 	if _, err := in.pool.ExecContext(ctx, confine); err != nil {
 		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), in.close())
@@ -219,4 +220,10 @@ func fold(name string) string {
 
 		return r
 	}, name)
+}
+
+func containsFolded(names []string, name string) bool {
+	name = fold(name)
+
+	return slices.ContainsFunc(names, func(each string) bool { return fold(each) == name })
 }

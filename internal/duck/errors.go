@@ -14,7 +14,7 @@ import (
 )
 
 // Mistake is something wrong in a user's SQL. Its message is one line, and speaks only of what the user wrote.
-type Mistake struct {
+type Mistake struct { //nolint:errname // it is what the rest of Rowmill calls a user's error
 	Message string
 }
 
@@ -36,6 +36,10 @@ type known struct {
 }
 
 func (k known) noColumn(name string) error {
+	if containsFolded(k.columns, name) {
+		return mistakef("the column %q is not in the tables that this part of the query reads", name)
+	}
+
 	return mistakef("no column %q%s", name, suggest.Hint(name, k.columns))
 }
 
@@ -54,11 +58,12 @@ func (k known) noTable(name string) error {
 }
 
 var (
-	unknownColumn = regexp.MustCompile(`(?:^Referenced column|does not have a column named) "(.*?)"(?: |$)`)
-	unknownTable  = regexp.MustCompile(`^Table with name (.*) does not exist`)
-	unknownPrefix = regexp.MustCompile(`^Referenced table "(.*?)" not found`)
-	didYouMean    = regexp.MustCompile(`\nDid you mean (".*")\?`)
-	candidates    = regexp.MustCompile(`\nCandidate (?:bindings|Entries): (".*)`)
+	unknownColumn  = regexp.MustCompile(`(?:^Referenced column|does not have a column named) "(.*?)"(?: |$)`)
+	unknownTable   = regexp.MustCompile(`^Table with name (.*) does not exist`)
+	unknownPrefix  = regexp.MustCompile(`^Referenced table "(.*?)" not found`)
+	noSuchOverload = regexp.MustCompile(`^macro "?(\w+)"?\(\) does not support`)
+	didYouMean     = regexp.MustCompile(`\nDid you mean (".*")\?`)
+	candidates     = regexp.MustCompile(`\nCandidate (?:bindings|Entries): (".*)`)
 )
 
 // bindError turns DuckDB's complaint about a statement into a [Mistake], and passes any other failure on.
@@ -83,14 +88,22 @@ func bindError(ctx context.Context, err error, names known) error {
 func explain(message string, names known) error {
 	line := firstLine(message)
 
-	if found := unknownColumn.FindStringSubmatch(line); found != nil && len(names.columns) > 0 &&
-		!containsFolded(names.columns, found[1]) {
+	if found := unknownColumn.FindStringSubmatch(line); found != nil && len(names.columns) > 0 {
 		return names.noColumn(found[1])
 	}
 
 	// An expression has no tables, so the a in a.b was meant as a struct column.
 	if found := unknownPrefix.FindStringSubmatch(line); found != nil && len(names.tables) == 0 && len(names.columns) > 0 {
 		return names.noColumn(found[1])
+	}
+
+	if found := noSuchOverload.FindStringSubmatch(fold(line)); found != nil && valueWords[found[1]] != "" {
+		word := valueWords[found[1]]
+		if strings.Contains(word, "time") || strings.Contains(word, "date") {
+			return unrepeatable(word, readsClock)
+		}
+
+		return names.noColumn(word)
 	}
 
 	if found := unknownTable.FindStringSubmatch(line); found != nil {

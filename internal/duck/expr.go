@@ -57,9 +57,7 @@ func (db *DB) Bind(ctx context.Context, schema *arrow.Schema, sql string, as Kin
 		return nil, err
 	}
 
-	names := known{columns: columns.Names(schema)}
-
-	if err := in.checkPurity(ctx, tree, names); err != nil {
+	if err := in.checkPurity(ctx, tree, nil); err != nil {
 		return nil, err
 	}
 
@@ -72,7 +70,7 @@ func (db *DB) Bind(ctx context.Context, schema *arrow.Schema, sql string, as Kin
 		return nil, err
 	}
 
-	if err := e.bindResult(ctx, as, names); err != nil {
+	if err := e.bindResult(ctx, as, known{columns: columns.Names(schema)}); err != nil {
 		return nil, err
 	}
 
@@ -160,7 +158,7 @@ func picksByPattern(n node) bool {
 	return n.text("type") != "SELECT_NODE" && slices.ContainsFunc(n.children(), picksByPattern)
 }
 
-var manyRows = regexp.MustCompile(`^(?:WHERE clause cannot contain (aggregates|window functions)|(UNNEST) not supported here)`)
+var manyRows = regexp.MustCompile(`^WHERE clause cannot contain (aggregates|window functions)|^(UNNEST) not supp`)
 
 func (e *Expr) bindResult(ctx context.Context, as Kind, names known) error {
 	value, from := enclose(e.text), " FROM "+enclose(standIn(e.reads))

@@ -182,7 +182,7 @@ func TestRefusedExpressions(t *testing.T) {
 	db, schema := open(t), people(t).Schema()
 
 	for want, all := range map[string][]string{
-		`no column "nmae"; did you mean "name"?`: {"nmae", "len(nmae) > 1"},
+		`no column "naem"; did you mean "name"?`: {"naem", "len(naem) > 1"},
 		`no column "hoem"; did you mean "home"?`: {"hoem.city"},
 		`no column "user"`:                       {"user = 'ada'"},
 		`nearest: "city"`:                        {"home.ctiy"},
@@ -198,10 +198,11 @@ func TestRefusedExpressions(t *testing.T) {
 		"reads the clock": {
 			"now()", "current_date", "CURRENT_TIMESTAMP", "localtime", "today()", "ago(interval 1 day)", `age("at")`,
 			`"at".age()`, `main.age("at")`, "current_localtimestamp()", "[now() for tag in tags]", "(select now())",
+			"pg_postmaster_start_time()",
 		},
 		"draws random numbers": {"random()", "uuid()", "uuidv7()", "(select 1 from range(9) using sample 1)"},
 		"depends on more than its arguments": {
-			"current_setting('threads')", "getenv('HOME')", "version()", "pg_postmaster_start_time()", "stats(n)",
+			"current_setting('threads')", "getenv('HOME')", "version()", "stats(n)",
 			"get_block_size('memory')",
 		},
 		"the read module":             {"(select count(*) from read_csv('a.csv'))"},

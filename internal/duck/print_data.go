@@ -3,21 +3,20 @@ package duck
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/go-faster/jx"
 )
 
-// A bufio.Writer keeps its first error, so the printers look only at the last write of each row.
-
 func printJSONL(ctx context.Context, out *bufio.Writer, rows spooled) error {
 	var object jx.Writer
 
 	return rows.each(ctx, func(row []cell) error {
-		out.Write(encodeRow(&object, rows.names, row))
+		_, err := fmt.Fprintf(out, "%s\n", encodeRow(&object, rows.names, row))
 
-		return out.WriteByte('\n')
+		return err
 	})
 }
 
@@ -27,10 +26,8 @@ func printJSON(ctx context.Context, out *bufio.Writer, rows spooled) error {
 	before, end := "[\n", "[]\n"
 
 	err := rows.each(ctx, func(row []cell) error {
-		out.WriteString(before)
+		_, err := fmt.Fprintf(out, "%s%s", before, encodeRow(&object, rows.names, row))
 		before, end = ",\n", "\n]\n"
-
-		_, err := out.Write(encodeRow(&object, rows.names, row))
 
 		return err
 	})
@@ -115,19 +112,19 @@ func tokenSize(text string) int {
 
 // printCSV does its own quoting because encoding/csv cannot tell null from empty text, and drops a row of either.
 func printCSV(ctx context.Context, out *bufio.Writer, rows spooled) error {
+	fields := make([]string, len(rows.names))
+
 	writeRow := func(row []cell) error {
 		for i, value := range row {
-			if i > 0 {
-				out.WriteByte(',')
-			}
-
 			// Readers skip an empty line, so a null by itself is written as empty text.
-			if !value.null || len(row) == 1 {
-				out.WriteString(csvField(value.text))
+			if fields[i] = ""; !value.null || len(row) == 1 {
+				fields[i] = csvField(value.text)
 			}
 		}
 
-		return out.WriteByte('\n')
+		_, err := fmt.Fprintln(out, strings.Join(fields, ","))
+
+		return err
 	}
 
 	if err := writeRow(rows.header()); err != nil {

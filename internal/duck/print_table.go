@@ -46,7 +46,9 @@ func printTable(ctx context.Context, out *bufio.Writer, rows spooled) error {
 		rule[i].text = strings.Repeat("-", column.width)
 	}
 
-	out.WriteString(tableLine(layouts, rows.header()) + tableLine(layouts, rule))
+	if _, err := out.WriteString(tableLine(layouts, rows.header()) + tableLine(layouts, rule)); err != nil {
+		return err
+	}
 
 	err = rows.each(ctx, func(row []cell) error {
 		_, err := out.WriteString(tableLine(layouts, row))

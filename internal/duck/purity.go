@@ -16,6 +16,33 @@ const (
 	readsSettings = "depends on more than its arguments"
 )
 
+// valueWords are the words that DuckDB takes for a call when no column in scope has that name, by the function that
+// they call. Left alone, `user` would be the text "duckdb" wherever a table lacks the column.
+var valueWords = map[string]string{
+	"current_date":           "current_date",
+	"get_current_time":       "current_time",
+	"get_current_timestamp":  "current_timestamp",
+	"current_localtime":      "localtime",
+	"current_localtimestamp": "localtimestamp",
+	"user":                   "user",
+	"current_user":           "current_user",
+	"session_user":           "session_user",
+	"current_role":           "current_role",
+	"current_catalog":        "current_catalog",
+	"current_schema":         "current_schema",
+}
+
+// hideValueWords returns statements that hide each of those functions behind a macro that wants an argument. The
+// binder, which alone knows what is in scope, then fails on the word.
+func hideValueWords() string {
+	var statements strings.Builder
+	for function := range valueWords {
+		fmt.Fprintf(&statements, "CREATE MACRO %s(hidden) AS NULL;", Ident(function))
+	}
+
+	return statements.String()
+}
+
 // catalog is what DuckDB says of the functions that are not plainly pure.
 type catalog struct {
 	unstable map[string]bool
@@ -26,7 +53,7 @@ type catalog struct {
 func (in *instance) readCatalog() (catalog, error) {
 	rows, err := in.texts(context.Background(), `
 		SELECT function_name, macro_definition FROM duckdb_functions()
-		WHERE function_type = 'macro' OR stability != 'CONSISTENT' ORDER BY ALL`)
+		WHERE internal AND (function_type = 'macro' OR stability != 'CONSISTENT') ORDER BY ALL`)
 	if err != nil {
 		return catalog{}, fmt.Errorf("list DuckDB's functions: %w", err)
 	}
@@ -44,24 +71,11 @@ func (in *instance) readCatalog() (catalog, error) {
 	return functions, nil
 }
 
-// purity checks that the result of some SQL depends on its input alone.
-type purity struct {
-	in *instance
-
-	// known is the input, and defined holds the folded names that the SQL itself gives to values.
-	known   known
-	defined []string
-}
-
-// checkPurity returns a [Mistake] if the tree reads anything but the known tables and columns.
-func (in *instance) checkPurity(ctx context.Context, tree node, input known) error {
-	return purity{in: in, known: input, defined: definedNames(tree)}.check(ctx, tree, input.tables)
-}
-
-func (p purity) check(ctx context.Context, n node, tables []string) error {
+// checkPurity returns a [Mistake] if the tree reads anything but its columns and the given tables.
+func (in *instance) checkPurity(ctx context.Context, n node, tables []string) error {
 	// A common table is in scope for those after it, and for itself only if it is recursive.
 	for _, common := range n.child("cte_map").list("map") {
-		if err := p.check(ctx, common.child("value"), tables); err != nil {
+		if err := in.checkPurity(ctx, common.child("value"), tables); err != nil {
 			return err
 		}
 
@@ -72,7 +86,7 @@ func (p purity) check(ctx context.Context, n node, tables []string) error {
 		tables = append(slices.Clip(tables), n.text("cte_name"))
 	}
 
-	if err := p.checkNode(ctx, n, tables); err != nil {
+	if err := in.checkNode(ctx, n, tables); err != nil {
 		return err
 	}
 
@@ -81,7 +95,7 @@ func (p purity) check(ctx context.Context, n node, tables []string) error {
 			continue // the common tables, checked above
 		}
 
-		if err := p.check(ctx, child, tables); err != nil {
+		if err := in.checkPurity(ctx, child, tables); err != nil {
 			return err
 		}
 	}
@@ -89,7 +103,7 @@ func (p purity) check(ctx context.Context, n node, tables []string) error {
 	return nil
 }
 
-func (p purity) checkNode(ctx context.Context, n node, tables []string) error {
+func (in *instance) checkNode(ctx context.Context, n node, tables []string) error {
 	switch kind := n.text("type"); {
 	case n["sample"] != nil:
 		return &Mistake{"a SAMPLE clause draws random numbers; the sample module draws the same rows in every run"}
@@ -101,10 +115,8 @@ func (p purity) checkNode(ctx context.Context, n node, tables []string) error {
 		return &Mistake{"only SELECT can be used here"}
 	case kind == "VALUE_PARAMETER":
 		return &Mistake{"SQL parameters have no values here; a spec's params are written ${name}"}
-	case kind == "COLUMN_REF":
-		return p.checkColumn(n.texts("column_names"))
 	case n["function_name"] != nil:
-		why, err := p.impurity(ctx, n)
+		why, err := in.impurity(ctx, n)
 		if why != "" {
 			return unrepeatable(n.text("function_name")+"()", why)
 		}
@@ -147,27 +159,8 @@ func checkTableFunction(name string) error {
 	}
 }
 
-// checkColumn stops the words that DuckDB takes for a function when no column has that name.
-func (p purity) checkColumn(path []string) error {
-	name := path[len(path)-1]
-	if len(path) > 1 || containsFolded(p.known.columns, name) {
-		return nil
-	}
-
-	switch fold(name) {
-	case "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp":
-		return unrepeatable(name, readsClock)
-	case "user", "current_user", "session_user", "current_role", "current_catalog", "current_schema":
-		if !slices.Contains(p.defined, fold(name)) {
-			return p.known.noColumn(name)
-		}
-	}
-
-	return nil
-}
-
 // impurity says what a call depends on besides its arguments, if anything.
-func (p purity) impurity(ctx context.Context, call node) (string, error) {
+func (in *instance) impurity(ctx context.Context, call node) (string, error) {
 	name := fold(call.text("function_name"))
 
 	// The catalog calls error() volatile and several of the others consistent, and it never says why.
@@ -191,7 +184,7 @@ func (p purity) impurity(ctx context.Context, call node) (string, error) {
 		return "", nil
 	}
 
-	functions, err := p.in.functions()
+	functions, err := in.functions()
 	if err != nil {
 		return "", err
 	}
@@ -200,14 +193,14 @@ func (p purity) impurity(ctx context.Context, call node) (string, error) {
 		return readsSettings, nil
 	}
 
-	return p.macroImpurity(ctx, functions.macros[name])
+	return in.macroImpurity(ctx, functions.macros[name])
 }
 
-func (p purity) macroImpurity(ctx context.Context, bodies []string) (string, error) {
+func (in *instance) macroImpurity(ctx context.Context, bodies []string) (string, error) {
 	for _, body := range bodies {
-		tree, err := p.in.parse(ctx, "SELECT "+body, "")
+		tree, err := in.parse(ctx, "SELECT "+body, "")
 		if err == nil {
-			err = p.in.checkPurity(ctx, tree, known{})
+			err = in.checkPurity(ctx, tree, nil)
 		}
 
 		if isMistake(err) {
@@ -232,42 +225,4 @@ func argumentCount(call node) int {
 	}
 
 	return count
-}
-
-// definedNames returns the folded names that SQL gives to values of its own making: aliases and lambda parameters.
-func definedNames(tree node) []string {
-	var names []string
-
-	for n := range tree.all() {
-		path, alias := n.texts("column_names"), n.text("alias")
-		if n["class"] != nil && alias != "" && (len(path) == 0 || path[len(path)-1] != alias) {
-			names = append(names, alias)
-		}
-
-		for _, key := range []string{"aliases", "column_name_alias", "unpivot_names"} {
-			names = append(names, n.texts(key)...)
-		}
-
-		names = append(names, n.child("lhs").names()...)
-
-		for _, replaced := range n.list("replace_list") {
-			names = append(names, replaced.text("key"))
-		}
-
-		for _, renamed := range n.list("rename_list") {
-			names = append(names, renamed.text("value"))
-		}
-	}
-
-	for i, name := range names {
-		names[i] = fold(name)
-	}
-
-	return names
-}
-
-func containsFolded(names []string, name string) bool {
-	name = fold(name)
-
-	return slices.ContainsFunc(names, func(each string) bool { return fold(each) == name })
 }

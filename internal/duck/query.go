@@ -58,6 +58,21 @@ func (db *DB) BindQuery(ctx context.Context, tables []Table, sql string) (*Query
 		return nil, err
 	}
 
+	names := q.names(tables)
+
+	if err := in.checkPurity(ctx, q.tree, names.tables); err != nil {
+		return nil, err
+	}
+
+	if err := q.bindSchema(ctx, names); err != nil {
+		return nil, err
+	}
+
+	return q, nil
+}
+
+// names returns all the tables, and the columns of those that the query reads.
+func (q *Query) names(tables []Table) known {
 	var names known
 	for _, table := range tables {
 		names.tables = append(names.tables, table.Name)
@@ -71,15 +86,7 @@ func (db *DB) BindQuery(ctx context.Context, tables []Table, sql string) (*Query
 		}
 	}
 
-	if err := in.checkPurity(ctx, q.tree, names); err != nil {
-		return nil, err
-	}
-
-	if err := q.bindSchema(ctx, names); err != nil {
-		return nil, err
-	}
-
-	return q, nil
+	return names
 }
 
 func pickInputs(tree node, tables []Table) ([]input, error) {
@@ -182,7 +189,7 @@ func (q *Query) bindSchema(ctx context.Context, names known) error {
 			return err
 		}
 
-		if !slices.Contains(defined, fold(column.name)) {
+		if !containsFolded(defined, column.name) {
 			t = q.inputType(column.name, t)
 		}
 
@@ -192,6 +199,29 @@ func (q *Query) bindSchema(ctx context.Context, names known) error {
 	q.schema = arrow.NewSchema(fields, nil)
 
 	return nil
+}
+
+// definedNames returns the names that a query gives to columns of its own making.
+func definedNames(tree node) []string {
+	var names []string
+
+	for n := range tree.all() {
+		names = append(names, n.text("alias"))
+
+		for _, key := range []string{"aliases", "column_name_alias", "unpivot_names"} {
+			names = append(names, n.texts(key)...)
+		}
+
+		for _, replaced := range n.list("replace_list") {
+			names = append(names, replaced.text("key"))
+		}
+
+		for _, renamed := range n.list("rename_list") {
+			names = append(names, renamed.text("value"))
+		}
+	}
+
+	return names
 }
 
 // inputType returns the type that a column had on its way in, if SQL has kept it and the inputs agree.

@@ -17,7 +17,7 @@ import (
 )
 
 func table(name string, batches ...arrow.RecordBatch) duck.Table {
-	return duck.Table{Name: name, Schema: batches[0].Schema(), Scan: func(_ context.Context, visit func(arrow.RecordBatch) error) error {
+	scan := func(_ context.Context, visit func(arrow.RecordBatch) error) error {
 		for _, rows := range batches {
 			if err := visit(rows); err != nil {
 				return err
@@ -25,7 +25,9 @@ func table(name string, batches ...arrow.RecordBatch) duck.Table {
 		}
 
 		return nil
-	}}
+	}
+
+	return duck.Table{Name: name, Schema: batches[0].Schema(), Scan: scan}
 }
 
 func shop(t *testing.T) []duck.Table {
@@ -35,7 +37,9 @@ func shop(t *testing.T) []duck.Table {
 	return []duck.Table{
 		table("sales", batch(t, `[{"k": 2, "price": 5}, {"k": 1, "price": 7}, {"k": 2, "price": 1}]`,
 			field("k", integer), field("price", integer))),
-		table("items", batch(t, `[{"k": 1, "name": "pen"}, {"k": 2, "name": "ink"}]`, field("k", integer), field("name", text))),
+		table("items", batch(t, `[{"k": 1, "name": "pen"}, {"k": 2, "name": "ink"}]`,
+			field("k", integer), field("name", text))),
+		table("logins", batch(t, `[]`, field("user", text))),
 		table("empty", counted(0)),
 		table("people", people(t)),
 		unread,
@@ -126,8 +130,10 @@ func TestRefusedQueries(t *testing.T) {
 		`did you mean "price"?`:          {"select prize from sales", "select s.prize from sales s"},
 		`no table "duckdb_tables"`:       {"from duckdb_tables", "with duckdb_tables as (from duckdb_tables) select 1"},
 		"the read module reads files":    {"from 'a.csv'", "from read_text('a')", "from glob('*')", "from query('select 1')"},
-		"draws random numbers":           {"from sales using sample 1", "from sales tablesample 5%", "from sales order by random()"},
-		"reads the clock":                {"with c as (select now() as t) from c", "select current_date as current_date"},
+		"draws random numbers":           {"from sales using sample 1", "from sales tablesample 5%"},
+		"random() draws":                 {"from sales order by random()"},
+		`"user" is not in the tables`:    {"select user from logins union all select user from sales"},
+		"reads the clock":                {"with c as (select now() as t) from c", "select current_date as day"},
 		`no column "user"`:               {"select user from sales"},
 		"two columns named":              {"select * from sales, items", "select 1 as a, 2 as A"},
 		`column "span" has the type INT`: {"select to_days(k) as span from sales"},
@@ -247,7 +253,10 @@ func TestAChangedColumnIsNeverCutToItsOldType(t *testing.T) {
 	db := open(t)
 	tables := []duck.Table{table("t", batch(t, `[{"v": "10:20:30"}]`, field("v", arrow.FixedWidthTypes.Time32s)))}
 
-	for _, sql := range []string{"select v + to_milliseconds(5) as v from t", "select * replace (v + to_milliseconds(5) as v) from t"} {
+	for _, sql := range []string{
+		"select v + to_milliseconds(5) as v from t",
+		"select * replace (v + to_milliseconds(5) as v) from t",
+	} {
 		if _, result, err := run(t, db, tables, sql); err != nil || show(result[0]) != "time(us): 10:20:30.005000" {
 			t.Errorf("%s: got %s, %v", sql, show(result[0]), err)
 		}
@@ -278,7 +287,8 @@ func TestARunEndsWithItsCause(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 
-	if _, _, err := run(t, db, shop(t), "select name::int from items"); err == nil || strings.Contains(err.Error(), "pen") {
+	_, _, err := run(t, db, shop(t), "select name::int from items")
+	if err == nil || strings.Contains(err.Error(), "pen") {
 		t.Errorf("got %v", err)
 	}
 

@@ -131,7 +131,9 @@ func (in *instance) parse(ctx context.Context, text, otherwise string) (node, er
 		return nil, err
 	}
 
-	rows, err := in.texts(ctx, "SELECT json_serialize_sql(?::VARCHAR, skip_null := true, skip_empty := true)::VARCHAR", text)
+	const serialize = "SELECT json_serialize_sql(?::VARCHAR, skip_null := true, skip_empty := true)::VARCHAR"
+
+	rows, err := in.texts(ctx, serialize, text)
 	if err != nil {
 		return nil, bindError(ctx, err, known{})
 	}
