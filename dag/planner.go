@@ -22,6 +22,9 @@ type Planner interface {
 	// Table returns another step's rows, as a side input. They are complete before any of this step's work starts.
 	Table(step specs.StepRef) Table
 
+	// ScopeOf returns a scope of other columns than the input's, for expressions over rows that the step makes.
+	ScopeOf(schema *arrow.Schema) Scope
+
 	// Query binds a SELECT over the step's [Separate] inputs, each a table named by its step's id, and returns the
 	// shape that runs it.
 	Query(query specs.Expr) *Whole

@@ -81,6 +81,10 @@ func (p *planner) Table(ref specs.StepRef) dag.Table {
 	return table{scope: scope{planner: p, schema: from.out}, from: from}
 }
 
+func (p *planner) ScopeOf(schema *arrow.Schema) dag.Scope {
+	return scope{planner: p, schema: schema}
+}
+
 func (p *planner) Query(query specs.Expr) *dag.Whole {
 	tables := make([]duck.Table, len(p.step.inputs))
 

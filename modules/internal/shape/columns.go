@@ -52,6 +52,7 @@ func planColumns(p dag.Planner, kept *arrow.Schema, listed specs.Columns) *dag.M
 
 		if !p.Schema().HasField(made.name) {
 			made.scope = columns.Extend(scope.Schema(), field)
+			scope = p.ScopeOf(made.scope)
 		}
 
 		all, result, reads = append(all, made), columns.Extend(result, field), append(reads, made.expr.Columns()...)
@@ -61,7 +62,12 @@ func planColumns(p dag.Planner, kept *arrow.Schema, listed specs.Columns) *dag.M
 		Schema: result,
 		Reads:  slices.DeleteFunc(reads, func(name string) bool { return !p.Schema().HasField(name) }),
 		Apply: func(ctx context.Context, in dag.Batch) (arrow.RecordBatch, error) {
-			return compute(ctx, in.Rows(), all, result)
+			made, err := compute(ctx, in.Rows(), all)
+			if err != nil {
+				return nil, err
+			}
+
+			return columns.Assemble(result, in.Rows(), made), nil
 		},
 	}
 }
@@ -85,7 +91,8 @@ func checkName(p dag.Planner, name string, others *arrow.Schema) bool {
 	return true
 }
 
-func compute(ctx context.Context, rows arrow.RecordBatch, all []computed, result *arrow.Schema) (arrow.RecordBatch, error) {
+// compute returns the values of the computed columns, by name.
+func compute(ctx context.Context, rows arrow.RecordBatch, all []computed) (map[string]arrow.Array, error) {
 	made := make(map[string]arrow.Array, len(all))
 
 	for _, column := range all {
@@ -99,5 +106,5 @@ func compute(ctx context.Context, rows arrow.RecordBatch, all []computed, result
 		}
 	}
 
-	return columns.Assemble(result, rows, made), nil
+	return made, nil
 }
