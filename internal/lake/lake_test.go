@@ -1,0 +1,397 @@
+package lake_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+func open(t *testing.T, folder string) *lake.Lake {
+	t.Helper()
+
+	l, err := lake.Open(t.Context(), folder)
+	must(t, err)
+
+	return l
+}
+
+func catalog(t *testing.T, l *lake.Lake) *lake.Catalog {
+	t.Helper()
+
+	c, err := l.Catalog(t.Context())
+	must(t, err)
+
+	return c
+}
+
+// write makes an output with one text column, _id, and one shard for each list of ids.
+func write(ctx context.Context, l *lake.Lake, name string, shards ...[]string) (lake.Output, error) {
+	schema := arrow.NewSchema([]arrow.Field{columns.Field("_id", arrow.BinaryTypes.String)}, nil)
+	output := lake.Output{Name: name, Layout: lake.Layout{Format: lake.Parquet, Columns: columns.Describe(schema)}}
+
+	var written []lake.NewShard
+
+	for _, ids := range shards {
+		writer, err := l.Shared().Begin("key").CreateShard(ctx, name, lake.Parquet, "train", schema)
+		if err != nil {
+			return output, err
+		}
+
+		builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+		builder.Field(0).(*array.StringBuilder).AppendValues(ids, nil)
+
+		if err := writer.WriteRows(builder.NewRecordBatch()); err != nil {
+			return output, err
+		}
+
+		shard, err := writer.Finish()
+		if err != nil {
+			return output, err
+		}
+
+		written = append(written, shard)
+	}
+
+	var err error
+
+	output.Segment, err = l.Seal(ctx, output.Layout, written)
+
+	return output, err
+}
+
+func publish(ctx context.Context, l *lake.Lake, outputs ...lake.Output) (versions []*lake.Version, err error) {
+	c, err := l.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	err = l.Publish(ctx, c, lake.Report{RunID: "run", Outputs: outputs, Record: func(v []*lake.Version) any {
+		versions = v
+
+		return struct{}{}
+	}})
+
+	return versions, err
+}
+
+// put publishes ids as the dataset "d", and returns the version that holds them.
+func put(t *testing.T, l *lake.Lake, appending bool, shards ...[]string) *lake.Version {
+	t.Helper()
+
+	output, err := write(t.Context(), l, "d", shards...)
+	must(t, err)
+
+	output.Append = appending
+	versions, err := publish(t.Context(), l, output)
+	must(t, err)
+
+	return versions[0]
+}
+
+func damage(t *testing.T, path string) {
+	t.Helper()
+
+	content, err := os.ReadFile(path)
+	must(t, err)
+
+	content[len(content)/2] ^= 1
+	must(t, os.WriteFile(path, content, 0o666))
+}
+
+// The hashed bytes are spelled out from the definition in docs/lake.md, which has the first as its test vector.
+func TestTheContentHashIsAsDefined(t *testing.T) {
+	a, b := sha256.Sum256([]byte("\x01\x01a")), sha256.Sum256([]byte("\x01\x01b"))
+	first := fmt.Sprintf("%x", sha256.Sum256(
+		[]byte("\x04rows\x07parquet"+"\x01\x03_id\x06string\x00"+"\x05train\x02"+string(a[:])+string(b[:]))))
+
+	for _, shards := range [][][]string{{{"a", "b"}}, {{"a"}, {"b"}}} {
+		if got := put(t, open(t, t.TempDir()), false, shards...).ContentSHA256; got != first {
+			t.Errorf("%v: got %s, want %s", shards, got, first)
+		}
+	}
+
+	l := open(t, t.TempDir())
+	put(t, l, true, []string{"a", "b"})
+	appended := put(t, l, true, []string{"c"})
+
+	want := fmt.Sprintf("%x", sha256.Sum256([]byte("\x08segments\x40"+first+"\x40"+appended.Segments[1].ContentSHA256)))
+	if appended.ContentSHA256 != want {
+		t.Errorf("appended: got %s, want %s", appended.ContentSHA256, want)
+	}
+
+	manual, err := os.ReadFile("../../docs/lake.md")
+	if must(t, err); !strings.Contains(string(manual), first) {
+		t.Errorf("docs/lake.md lacks the test vector %s", first)
+	}
+}
+
+func TestOnlyNewContentMakesAVersion(t *testing.T) {
+	l := open(t, t.TempDir())
+
+	for i, c := range []struct {
+		appending     bool
+		ids           string
+		version, rows int
+	}{
+		{false, "a b", 1, 2},
+		{false, "a b", 1, 2},
+		{false, "b a", 2, 2},
+		{true, "c", 3, 3},
+		{true, "b a", 3, 3},
+		{true, "", 3, 3},
+		{false, "", 4, 0},
+		{true, "c", 5, 1},
+	} {
+		var shards [][]string
+		for id := range strings.FieldsSeq(c.ids) {
+			shards = append(shards, []string{id})
+		}
+
+		if got := put(t, l, c.appending, shards...); got.Number != c.version || got.Rows != int64(c.rows) {
+			t.Errorf("case %d: version %d with %d rows", i, got.Number, got.Rows)
+		}
+	}
+
+	for _, ref := range []string{"e", "d@0", "d@6", "d@x"} {
+		if _, err := catalog(t, l).Find(ref); !errors.Is(err, lake.ErrUnknown) {
+			t.Errorf("Find(%s): %v", ref, err)
+		}
+	}
+}
+
+func TestOtherColumnsCannotBeAppended(t *testing.T) {
+	l := open(t, t.TempDir())
+	put(t, l, false, []string{"a"})
+
+	output, err := write(t.Context(), l, "d", []string{"b"})
+	must(t, err)
+
+	output.Append, output.Columns = true, append(output.Columns, columns.Description{Name: "n", Type: "int64"})
+	if _, err := publish(t.Context(), l, output); err == nil || !strings.Contains(err.Error(), `no column "n"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWritersAtOnceLoseNothing(t *testing.T) {
+	folder := t.TempDir()
+
+	var writers sync.WaitGroup
+
+	for i := range 12 {
+		l := open(t, folder)
+
+		writers.Go(func() {
+			output, err := write(t.Context(), l, "d", []string{fmt.Sprint(i)})
+			output.Append = true
+
+			if _, failure := publish(t.Context(), l, output); err != nil || failure != nil {
+				t.Error(err, failure)
+			}
+		})
+	}
+
+	writers.Wait()
+
+	if latest := catalog(t, open(t, folder)).Latest("d"); latest.Number != 12 || latest.Rows != 12 {
+		t.Errorf("version %d has %d rows", latest.Number, latest.Rows)
+	}
+}
+
+func TestADamagedShardIsNamedRefusedAndMendedByARerun(t *testing.T) {
+	l := open(t, t.TempDir())
+	version := put(t, l, false, []string{"a"}, []string{"b"})
+	shard := version.Shards()[1]
+	damage(t, l.Locate(shard.File))
+
+	found, err := l.Verify(t.Context())
+	if must(t, err); len(found.Damaged) != 1 || found.Damaged[0].Path != shard.Path || found.Damaged[0].Of[0] != "d@1" {
+		t.Errorf("Verify found %+v", found)
+	}
+
+	copied := filepath.Join(t.TempDir(), "copy")
+	if err := l.Pull(t.Context(), version, copied); !errors.Is(err, lake.ErrDamaged) {
+		t.Errorf("Pull: %v", err)
+	}
+
+	if _, err := os.Stat(copied); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the failed pull left its folder: %v", err)
+	}
+
+	mended := put(t, l, false, []string{"a", "b"})
+	if must(t, l.Pull(t.Context(), mended, copied)); mended.Number != 2 {
+		t.Errorf("the rerun gave version %d", mended.Number)
+	}
+
+	if err := l.Pull(t.Context(), mended, copied); err == nil {
+		t.Error("a pull went into a folder that was not empty")
+	}
+}
+
+func TestALogThatCannotBeTrustedIsRefused(t *testing.T) {
+	const (
+		first, second = "log/000000000001.json", "log/000000000002.json"
+		future        = `{"kind":"rename"}`
+	)
+
+	for want, spoil := range map[string]func(folder string) error{
+		"hash differs": func(folder string) error { damage(t, filepath.Join(folder, second)); return nil },
+		"is missing":   func(folder string) error { return os.Remove(filepath.Join(folder, first)) },
+		`kind "rename"`: func(folder string) error {
+			entry := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(future)), future)
+
+			return os.WriteFile(filepath.Join(folder, second), entry, 0o666)
+		},
+		"has format 2": func(folder string) error {
+			return os.WriteFile(filepath.Join(folder, "lake.json"), []byte(`{"format": 2}`), 0o666)
+		},
+	} {
+		folder := t.TempDir()
+		put(t, open(t, folder), false, []string{"a"})
+		put(t, open(t, folder), false, []string{"b"})
+		must(t, spoil(folder))
+
+		l, err := lake.Open(t.Context(), folder)
+		if err == nil {
+			_, err = l.Catalog(t.Context())
+		}
+
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestTheFirstAttemptWinsUntilItsFilesAreDamaged(t *testing.T) {
+	l := open(t, t.TempDir())
+
+	attempt := func(name string) (lake.File, string) {
+		a := l.Shared().Begin("task")
+		defer a.Close(t.Context())
+
+		writer, err := a.CreateWork(t.Context(), ".txt")
+		must(t, err)
+		fmt.Fprint(writer, name)
+
+		file, err := writer.Finish()
+		must(t, err)
+		result, err := a.Finish(t.Context(), fmt.Appendf(nil, "%q", name))
+		must(t, err)
+
+		return file, strings.Trim(string(result), `"`)
+	}
+
+	won, _ := attempt("first")
+	lost, result := attempt("second")
+
+	if result != "first" || l.Check(t.Context(), won) != nil || l.Check(t.Context(), lost) == nil {
+		t.Errorf("the result is %s; the files are %v and %v", result, l.Check(t.Context(), won), l.Check(t.Context(), lost))
+	}
+
+	damage(t, l.Locate(won))
+
+	if stored, err := l.Shared().Result(t.Context(), "task"); stored != nil || err != nil {
+		t.Errorf("a damaged result came back: %s, %v", stored, err)
+	}
+
+	if _, result := attempt("third"); result != "third" {
+		t.Errorf("the result is %s", result)
+	}
+}
+
+// flaky fails one call of a store: before it has had its effect, or after.
+type flaky struct {
+	lake.Store
+	calls, failAt int
+	afterwards    bool
+}
+
+var errInjected = errors.New("injected")
+
+func (f *flaky) call(do func() error) error {
+	if f.calls++; f.calls != f.failAt {
+		return do()
+	}
+
+	if f.afterwards {
+		_ = do()
+	}
+
+	return errInjected
+}
+
+func (f *flaky) Open(ctx context.Context, name string) (object lake.Object, err error) {
+	return object, f.call(func() error { object, err = f.Store.Open(ctx, name); return err })
+}
+
+func (f *flaky) Create(ctx context.Context, name string) (upload lake.Upload, err error) {
+	return upload, f.call(func() error { upload, err = f.Store.Create(ctx, name); return err })
+}
+
+func (f *flaky) List(ctx context.Context, folder, after string) (names []string, err error) {
+	return names, f.call(func() error { names, err = f.Store.List(ctx, folder, after); return err })
+}
+
+func (f *flaky) PutIfAbsent(ctx context.Context, name string, content []byte) error {
+	return f.call(func() error { return f.Store.PutIfAbsent(ctx, name, content) })
+}
+
+func publishTwo(ctx context.Context, store lake.Store) error {
+	l, err := lake.On(ctx, store)
+	if err != nil {
+		return err
+	}
+
+	a, errA := write(ctx, l, "a", []string{"1"})
+	b, errB := write(ctx, l, "b", []string{"2"})
+
+	if err = errors.Join(errA, errB); err == nil {
+		_, err = publish(ctx, l, a, b)
+	}
+
+	return err
+}
+
+func TestWhicheverCallFailsOutputsAppearTogetherAndOnlyOnSuccess(t *testing.T) {
+	for _, afterwards := range []bool{false, true} {
+		for failAt := 1; ; failAt++ {
+			folder := t.TempDir()
+			store := &flaky{Store: lake.Folder(folder), failAt: failAt, afterwards: afterwards}
+
+			want := []string{"a", "b"}
+			if err := publishTwo(t.Context(), store); errors.Is(err, errInjected) {
+				want = nil
+			} else {
+				must(t, err)
+			}
+
+			if got := catalog(t, open(t, folder)).Names(); !slices.Equal(got, want) {
+				t.Fatalf("call %d failed (afterwards: %t): the lake has %v, want %v", failAt, afterwards, got, want)
+			}
+
+			must(t, publishTwo(t.Context(), lake.Folder(folder)))
+
+			if found, err := open(t, folder).Verify(t.Context()); err != nil || found.Files != 2 || len(found.Damaged) > 0 {
+				t.Fatalf("call %d failed: after a rerun, Verify gives %+v, %v", failAt, found, err)
+			}
+
+			if store.calls < failAt {
+				break
+			}
+		}
+	}
+}
