@@ -3,6 +3,7 @@ package jsonrows
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,14 +19,15 @@ type Builder struct {
 	schema *arrow.Schema
 	root   *node
 
-	size     int
-	repeated bool
+	size, batchBytes int
+	repeated         bool
 }
 
 // NewBuilder returns a builder of some or all of the columns that a [Shape] gave. Other keys are skipped, and a
-// value that its type cannot hold, which the shape never saw, is null.
-func NewBuilder(schema *arrow.Schema) *Builder {
-	b := &Builder{schema: schema}
+// value that its type cannot hold, which the shape never saw, is null. BatchBytes is the size that the caller
+// takes batches at.
+func NewBuilder(schema *arrow.Schema, batchBytes int) *Builder {
+	b := &Builder{schema: schema, batchBytes: batchBytes}
 	b.root = b.newNode(arrow.StructOf(schema.Fields()...))
 
 	return b
@@ -64,9 +66,6 @@ type node struct {
 	offsets      []int32
 	values       []byte
 
-	// expected is the size of the values in the last batch.
-	expected int
-
 	// children has a list's item or a struct's fields. Keys and index name the fields, and members holds those of the
 	// object at hand.
 	children []*node
@@ -96,10 +95,6 @@ func (n *node) append(value tape.Value) {
 		kind = value.Kind()
 	}
 
-	if n.count == 0 && n.expected > 0 {
-		n.values = make([]byte, 0, n.expected+n.expected/16)
-	}
-
 	const overhead = 4
 
 	before := len(n.values)
@@ -116,6 +111,7 @@ func (n *node) appendValue(value tape.Value, kind tape.Kind) (valid bool) {
 	switch n.id {
 	case arrow.STRING:
 		if valid = kind != tape.Null; valid {
+			n.reserve(len(value.Raw()))
 			n.values = value.AppendText(n.values)
 		}
 
@@ -151,6 +147,20 @@ func (n *node) appendValue(value tape.Value, kind tape.Kind) (valid bool) {
 	}
 
 	return valid
+}
+
+// reserve makes room for text. Once a column's share of the batch shows, it grows to that at once: growing in append's
+// small steps would take longer than parsing.
+func (n *node) reserve(more int) {
+	const sample = 16 << 10
+
+	have := len(n.values)
+	if have < sample || have+more <= cap(n.values) {
+		return
+	}
+
+	share := int(int64(have) * int64(n.builder.batchBytes) / int64(n.builder.size))
+	n.values = slices.Grow(n.values, max(share+share/16-have, 0)+more)
 }
 
 // gather sorts an object's values by field.
@@ -211,7 +221,7 @@ func (n *node) finish() arrow.ArrayData {
 	}
 
 	data := array.NewData(n.t, n.count, buffers, children, n.nulls, 0)
-	n.count, n.nulls, n.valid, n.values, n.expected = 0, 0, nil, nil, len(n.values)
+	n.count, n.nulls, n.valid, n.values = 0, 0, nil, nil
 
 	return data
 }

@@ -46,7 +46,7 @@ func load(t *testing.T, records ...string) (arrow.RecordBatch, []jsonrows.Compro
 		t.Fatalf("together: %v and %v; merged: %v", schema, err, other)
 	}
 
-	builder := jsonrows.NewBuilder(schema)
+	builder := jsonrows.NewBuilder(schema, 1<<20)
 
 	// The second batch shows that nothing is left over from the first.
 	var rows arrow.RecordBatch
@@ -236,7 +236,7 @@ func TestRandomRecordsComeBack(t *testing.T) {
 
 func TestValuesThatTheShapeNeverSawAreNull(t *testing.T) {
 	rows, _ := load(t, `{"n":1,"l":[true],"s":{"x":0.5}}`)
-	builder := jsonrows.NewBuilder(rows.Schema())
+	builder := jsonrows.NewBuilder(rows.Schema(), 1<<20)
 	builder.Append(parse(t, `{"n":0.5,"l":{},"s":[1],"new":1}`))
 
 	got, _ := builder.Batch().MarshalJSON()

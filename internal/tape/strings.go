@@ -1,7 +1,6 @@
 package tape
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -16,19 +15,20 @@ const unicodeEscape = len(`\u0000`)
 
 // string adds the string whose opening quote is at from, and returns where it ends.
 func (t *Tape) string(from int) (int, error) {
-	text, escaped := t.text, false
+	text, escapes := t.text, len(t.escapes)
 
-	for at := from + 1; ; escaped = true {
+	for at := from + 1; ; {
 		switch at = plainEnd(text, at); {
 		case at == len(text):
 			return 0, errTorn
 		case text[at] == '"':
-			t.add(String, from, at+1, escaped)
+			t.add(String, from, at+1, escapes)
 
 			return at + 1, nil
 		case text[at] != '\\':
 			return 0, fmt.Errorf("not valid JSON: a string has an unescaped control character at byte %d", at+1)
 		case unescaped[t.peek(at+1)] != 0:
+			t.escapes = append(t.escapes, uint32(at))
 			at += 2
 		default:
 			r, size := decodeEscape(text[at:])
@@ -40,6 +40,7 @@ func (t *Tape) string(from int) (int, error) {
 				copy(text[at:], `\ufffd`)
 			}
 
+			t.escapes = append(t.escapes, uint32(at))
 			at += size
 		}
 	}
@@ -106,25 +107,29 @@ var hexValues = func() (values [256]int8) {
 	return values
 }()
 
-// appendUnescaped appends the text of a string's inside, which has been checked.
-func appendUnescaped(out, inside []byte) []byte {
-	for len(inside) > 0 {
-		if inside[0] != '\\' {
-			plain := bytes.IndexByte(inside, '\\')
-			if plain < 0 {
-				return append(out, inside...)
-			}
+// escaped reports whether a string has any escape.
+func (t *Tape) escaped(s *token) bool {
+	return int(s.escape) < len(t.escapes) && t.escapes[s.escape] < s.to
+}
 
-			out, inside = append(out, inside[:plain]...), inside[plain:]
+// appendString appends a string's text.
+func (t *Tape) appendString(out []byte, s *token) []byte {
+	text, from := t.text, s.from+1
+
+	for _, at := range t.escapes[s.escape:] {
+		if at >= s.to {
+			break
 		}
 
-		if c := unescaped[inside[1]]; c != 0 {
-			out, inside = append(out, c), inside[2:]
+		out = append(out, text[from:at]...)
+
+		if c := unescaped[text[at+1]]; c != 0 {
+			out, from = append(out, c), at+2
 		} else {
-			r, size := decodeEscape(inside)
-			out, inside = utf8.AppendRune(out, r), inside[size:]
+			r, size := decodeEscape(text[at:])
+			out, from = utf8.AppendRune(out, r), at+uint32(size)
 		}
 	}
 
-	return out
+	return append(out, text[from:s.to-1]...)
 }

@@ -33,13 +33,18 @@ func (k Kind) String() string {
 type Tape struct {
 	text   []byte
 	tokens []token
+
+	// escapes has the position of every escape, so that a string is searched only once.
+	escapes []uint32
 }
 
 // token is a value or a key. The tokens inside a container follow its own, and end before next.
 type token struct {
 	from, to, next uint32
 	kind           Kind
-	escaped        bool
+
+	// escape is how many escapes come before a string.
+	escape uint32
 }
 
 var (
@@ -51,7 +56,7 @@ var (
 // Parse returns the value that the text holds, which is valid until the next Parse. The text must be under 4 GiB.
 // Escapes of lone surrogates in it are overwritten with that of U+FFFD. An error never quotes the text.
 func (t *Tape) Parse(text []byte) (Value, error) {
-	t.text, t.tokens = text, t.tokens[:0]
+	t.text, t.tokens, t.escapes = text, t.tokens[:0], t.escapes[:0]
 
 	end, err := t.value(t.skipSpace(0), 0)
 	if err != nil {
@@ -94,8 +99,8 @@ func (t *Tape) skipSpace(at int) int {
 	return at
 }
 
-func (t *Tape) add(kind Kind, from, to int, escaped bool) {
-	t.tokens = append(t.tokens, token{uint32(from), uint32(to), uint32(len(t.tokens) + 1), kind, escaped})
+func (t *Tape) add(kind Kind, from, to, escape int) {
+	t.tokens = append(t.tokens, token{uint32(from), uint32(to), uint32(len(t.tokens) + 1), kind, uint32(escape)})
 }
 
 // value adds the value that starts at a position, and returns where it ends.
@@ -124,7 +129,7 @@ func (t *Tape) container(kind Kind, closer byte, at, depth int) (_ int, err erro
 	}
 
 	self := len(t.tokens)
-	t.add(kind, at, at, false)
+	t.add(kind, at, at, 0)
 
 	for at = t.skipSpace(at + 1); t.peek(at) != closer; at = t.skipSpace(at) {
 		if len(t.tokens) > self+1 {
@@ -175,7 +180,7 @@ func (t *Tape) literal(kind Kind, word string, at int) (int, error) {
 		return 0, t.expected("a value", at)
 	}
 
-	t.add(kind, at, end, false)
+	t.add(kind, at, end, 0)
 
 	return end, nil
 }
@@ -212,7 +217,7 @@ func (t *Tape) number(from int) (_ int, err error) {
 		}
 	}
 
-	t.add(kind, from, at, false)
+	t.add(kind, from, at, 0)
 
 	return at, nil
 }

@@ -20,7 +20,7 @@ func (v Value) Raw() []byte {
 
 // Text returns a string's text, which may be a part of the parsed text.
 func (v Value) Text() []byte {
-	if v.tape.tokens[v.at].escaped {
+	if v.tape.escaped(&v.tape.tokens[v.at]) {
 		return v.AppendText(nil)
 	}
 
@@ -31,14 +31,11 @@ func (v Value) Text() []byte {
 
 // AppendText appends a string's text, or any other value as JSON without white space between its parts.
 func (v Value) AppendText(out []byte) []byte {
-	switch token, raw := &v.tape.tokens[v.at], v.Raw(); {
-	case token.kind != String:
-		return v.appendCompact(out)
-	case token.escaped:
-		return appendUnescaped(out, raw[1:len(raw)-1])
-	default:
-		return append(out, raw[1:len(raw)-1]...)
+	if token := &v.tape.tokens[v.at]; token.kind == String {
+		return v.tape.appendString(out, token)
 	}
+
+	return v.appendCompact(out)
 }
 
 func (v Value) appendCompact(out []byte) []byte {

@@ -85,7 +85,7 @@ func TestLossIsRefused(t *testing.T) {
 	for to, values := range map[arrow.DataType]arrow.Array{
 		is.Float64:                         fromJSON(t, is.Int64, `["9007199254740993"]`),
 		is.Int64:                           fromJSON(t, is.Uint64, `["18446744073709551615"]`),
-		arrow.FixedWidthTypes.Timestamp_ns: fromJSON(t, arrow.FixedWidthTypes.Timestamp_s, `["9999-12-31"]`),
+		arrow.FixedWidthTypes.Timestamp_ns: fromJSON(t, arrow.FixedWidthTypes.Timestamp_s, `[253402214400]`),
 	} {
 		if got, err := widen.Array(t.Context(), values, to); err == nil {
 			t.Errorf("%s became %s", values, got)

@@ -33,7 +33,7 @@ type rowReader struct {
 func newRowReader(out dag.Feed, found schemas, ids identity) *rowReader {
 	r := &rowReader{out: out, ids: ids, rowIDs: array.NewStringBuilder(memory.DefaultAllocator)}
 	wanted := slices.DeleteFunc(found.json.Fields(), func(field arrow.Field) bool { return !r.wants(field.Name) })
-	r.rows = jsonrows.NewBuilder(arrow.NewSchema(wanted, nil))
+	r.rows = jsonrows.NewBuilder(arrow.NewSchema(wanted, nil), dag.BatchBytes)
 
 	return r
 }
