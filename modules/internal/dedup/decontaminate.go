@@ -66,7 +66,7 @@ func (o *decontaminateOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape
 		s.references = append(s.references, reference{step: against.Step.ID, table: table, text: text})
 	}
 
-	return &dag.Map{Schema: s.schema, Reads: s.text.reads(), Prepare: s.load, Apply: s.apply}, nil
+	return &dag.Map{Schema: s.schema, Reads: s.text.reads, Prepare: s.load, Apply: s.apply}, nil
 }
 
 type screen struct {
@@ -120,10 +120,10 @@ func (r reference) addTo(ctx context.Context, builder *contamination.Builder) (i
 			return err
 		}
 
-		ids := columns.Named(rows, dag.ID).(*array.String)
+		ids, abridged := columns.Named(rows, dag.ID).(*array.String), r.text.abridged(rows)
 
 		for row := range ids.Len() {
-			if text, ok := textOf(row); ok && builder.Add(text) {
+			if text, ok := textOf(row); ok && !abridged(row) && builder.Add(text) {
 				items = append(items, item{step: r.step, id: strings.Clone(ids.Value(row))})
 			}
 		}
@@ -164,9 +164,9 @@ func (s *screen) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, er
 // open returns a function that gives the scanner a row's texts, and reports whether there were any.
 func (s *screen) open(ctx context.Context, rows arrow.RecordBatch, to *contamination.Scanner) (func(int) bool, error) {
 	if s.text.expr == nil {
-		reader := trajectory.NewReader(rows, trajectory.MessagesColumn)
+		reader, abridged := trajectory.NewReader(rows, trajectory.MessagesColumn), s.text.abridged(rows)
 
-		return func(row int) bool { return scanMessages(to, reader.At(row).Messages) }, nil
+		return func(row int) bool { return !abridged(row) && scanMessages(to, reader.At(row).Messages) }, nil
 	}
 
 	textOf, err := s.text.open(ctx, rows)

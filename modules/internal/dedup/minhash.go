@@ -72,9 +72,16 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 
 	var scope, key, place []byte
 
-	signer := minhash.New(n.ngram, n.layout)
+	signer, abridged := minhash.New(n.ngram, n.layout), n.text.abridged(in.Rows())
 
 	for row := range in.Len() {
+		if abridged(row) {
+			in.Warn("trajectories that were read without `content: full` have no words to compare, and all stay; " +
+				"dedup_exact finds the equal ones")
+
+			continue
+		}
+
 		text, ok := textOf(row)
 		if !ok {
 			continue

@@ -60,7 +60,7 @@ func (o ruleOptions) bind(p dag.Planner) rules {
 
 // reads is never nil, which would mean every column.
 func (r rules) reads() []string {
-	return slices.Concat([]string{dag.ID}, r.text.reads(), r.keep.reads, r.within.reads)
+	return slices.Concat([]string{dag.ID}, r.text.reads, r.keep.reads, r.within.reads)
 }
 
 func constantKey() sortKey {

@@ -108,3 +108,25 @@ func TestVerifiedSuccessesStayWithinEachTenant(t *testing.T) {
 		expect(t, column(out, "trajectory_id"), "a failed verifier")
 	})
 }
+
+func TestAbridgedTrajectoriesAreEqualOrUnknown(t *testing.T) {
+	mill, item := milltest.New(t), "What is DNA?"
+	path := mill.JSONL([]transcript{
+		chat("first", says("user", item), says("assistant", "A molecule.")),
+		chat("copy", says("user", item), says("assistant", "A molecule.")),
+		chat("other", says("user", item), says("assistant", "An acid.")),
+	})
+
+	run := mill.Run(reference(mill, "q", item) + fmt.Sprintf(
+		`- {uses: read_chats, with: {path: %q, id_column: k, content: structured}}
+- {uses: dedup_minhash}
+- {uses: dedup_exact}
+- {uses: decontaminate, with: {against: [{step: q, text: text}]}}
+- {uses: dataset, with: {name: out}}`, path))
+
+	expect(t, column(mill.Rows("out"), "contamination"), "unknown", "unknown")
+
+	if run.DropReasons["exact_duplicate"] != 1 || !strings.Contains(strings.Join(run.Warnings, ""), "no words") {
+		t.Errorf("dropped %v, with the warnings %q", run.DropReasons, run.Warnings)
+	}
+}

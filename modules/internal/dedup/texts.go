@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -17,7 +18,11 @@ import (
 type texts struct {
 	// expr is nil for the default on trajectories.
 	expr dag.Expr
+
+	reads []string
 }
+
+const levelColumn = "content_level"
 
 // textAt returns a row's text, or false if it has none.
 type textAt func(row int) (string, bool)
@@ -25,14 +30,20 @@ type textAt func(row int) (string, bool)
 // bindText binds the option of that name. Only trajectories can do without it.
 func bindText(p dag.Planner, rows dag.Scope, option string, text specs.Expr) texts {
 	if text.Given() {
-		return texts{expr: rows.Text(text)}
+		expr := rows.Text(text)
+
+		return texts{expr: expr, reads: expr.Columns()}
 	}
 
 	if !trajectory.Is(rows.Schema()) {
 		p.Errorf(option, "`text` must say what to compare, as these rows are not trajectories; %s", listText(rows.Schema()))
 	}
 
-	return texts{}
+	if rows.Schema().HasField(levelColumn) {
+		return texts{reads: []string{trajectory.MessagesColumn, levelColumn}}
+	}
+
+	return texts{reads: []string{trajectory.MessagesColumn}}
 }
 
 func listText(schema *arrow.Schema) string {
@@ -51,12 +62,14 @@ func listText(schema *arrow.Schema) string {
 	return "their text columns are " + strings.Join(names, ", ")
 }
 
-func (t texts) reads() []string {
-	if t.expr == nil {
-		return []string{trajectory.MessagesColumn}
-	}
+// abridged returns a test for rows whose text a reader replaced with hashes. Those still show which texts are
+// equal, but not what words they had.
+func (t texts) abridged(rows arrow.RecordBatch) func(row int) bool {
+	levels, ok := columns.Named(rows, levelColumn).(*array.String)
 
-	return t.expr.Columns()
+	return func(row int) bool {
+		return t.expr == nil && ok && levels.IsValid(row) && levels.Value(row) != trajectory.FullContent
+	}
 }
 
 func (t texts) open(ctx context.Context, rows arrow.RecordBatch) (textAt, error) {
