@@ -109,7 +109,7 @@ func (l *list) readRest() error {
 		rest = trimSpace(rest[size:])
 	}
 
-	if strings.TrimSpace(rest) != "]" {
+	if !strings.HasPrefix(rest, "]") || trimSpace(rest[1:]) != "" {
 		return ErrCut
 	}
 
