@@ -130,7 +130,7 @@ func fingerprint(d *jx.Decoder, seed uint64) (uint64, error) {
 			return err
 		})
 
-		return sum, err
+		return xxh3.HashStringSeed("]", sum), err
 	case jx.String:
 		text, err := d.StrBytes()
 
