@@ -2,7 +2,6 @@ package lake
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,12 +36,6 @@ type change struct {
 	// Appends says that the segment follows those of the version before, instead of replacing them.
 	Appends bool    `json:"appends,omitempty"`
 	Segment Segment `json:"segment"`
-}
-
-// envelope lets a reader notice damage that leaves an entry valid JSON.
-type envelope struct {
-	SHA256 string          `json:"sha256"`
-	Entry  json.RawMessage `json:"entry"`
 }
 
 var entryName = regexp.MustCompile(`^` + logFolder + `/\d{12}\.json$`)
@@ -87,16 +80,14 @@ func (l *Lake) readNext(ctx context.Context, c *Catalog) error {
 		return fmt.Errorf("reading the lake's log: %w", err)
 	}
 
-	var (
-		sealed envelope
-		e      entry
-	)
-
-	if json.Unmarshal(content, &sealed) != nil || sealed.SHA256 != fmt.Sprintf("%x", sha256.Sum256(sealed.Entry)) {
+	body, intact := unwrap(content)
+	if !intact {
 		return fmt.Errorf("%s is %w: its hash differs from the recorded one", l.store.Locate(path), ErrDamaged)
 	}
 
-	err = json.Unmarshal(sealed.Entry, &e)
+	var e entry
+
+	err = json.Unmarshal(body, &e)
 	if e.Kind != runEntry {
 		return fmt.Errorf("%s is of the kind %q, which this Rowmill does not know; upgrade Rowmill", l.store.Locate(path), e.Kind)
 	}
@@ -143,12 +134,10 @@ func (l *Lake) append(ctx context.Context, c *Catalog, build func() (entry, erro
 // put tries to make e the catalog's next entry. A put that reports a failure may have worked all the same, so the
 // entry that is there afterwards decides.
 func (l *Lake) put(ctx context.Context, c *Catalog, e entry) (won bool, err error) {
-	body, err := json.Marshal(e)
+	content, err := wrap(e)
 	if err != nil {
 		return false, err
 	}
-
-	content := fmt.Appendf(nil, "{\"sha256\":\"%x\",\"entry\":%s}\n", sha256.Sum256(body), body)
 
 	failure := l.store.PutIfAbsent(ctx, entryPath(c.entries+1), content)
 	if failure == nil {

@@ -64,7 +64,7 @@ func (w Workspace) Result(ctx context.Context, key string) ([]byte, error) {
 	}
 
 	var done marker
-	if json.Unmarshal(content, &done) != nil {
+	if body, intact := unwrap(content); !intact || json.Unmarshal(body, &done) != nil {
 		return nil, w.lake.store.Delete(ctx, w.markerPath(key))
 	}
 
@@ -118,7 +118,7 @@ func (a *Attempt) Finish(ctx context.Context, result []byte) ([]byte, error) {
 		done.Files = append(done.Files, w.digest.file(w.path))
 	}
 
-	content, err := json.Marshal(done)
+	content, err := wrap(done)
 	if err != nil {
 		return nil, err
 	}
