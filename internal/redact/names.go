@@ -151,7 +151,7 @@ func (r *Redactor) Label(within Label, name string) Label {
 		return Label{rule}
 	}
 
-	if within.rule != nil && (holdsValue(name) || within.rule.spreads && !describes(name)) {
+	if within.rule != nil && (HoldsValue(name) || within.rule.spreads && !describes(name)) {
 		return within
 	}
 
@@ -163,14 +163,15 @@ func NamesPair(member string) bool { return listed(" key name ", member) }
 
 // Member is [Redactor.Label] for a member of an object whose key or name, see [NamesPair], has the label paired.
 func (r *Redactor) Member(within, paired Label, name string) Label {
-	if paired.rule != nil && holdsValue(name) {
+	if paired.rule != nil && HoldsValue(name) {
 		return paired
 	}
 
 	return r.Label(within, name)
 }
 
-func holdsValue(name string) bool {
+// HoldsValue reports whether a member is the value of its object, which the name of the object speaks for.
+func HoldsValue(name string) bool {
 	return listed(" value values stringvalue string_value arrayvalue array_value ", name)
 }
 

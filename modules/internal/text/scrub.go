@@ -1,0 +1,224 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rowmill/rowmill/internal/redact"
+)
+
+// scrubber redacts Arrow data. What it does not change, at any depth, it shares with its input.
+type scrubber struct {
+	redactor *redact.Redactor
+	special  map[string]treatment
+}
+
+// place is the part of an array that a batch's rows use, and what is known of it.
+type place struct {
+	// path joins the names of the column and its fields with dots.
+	path     string
+	from, to int
+
+	// label gives what the names above a value say about it.
+	label func(i int) redact.Label
+}
+
+func sameLabel(label redact.Label) func(int) redact.Label {
+	return func(int) redact.Label { return label }
+}
+
+// scrub returns data itself if it holds no secret.
+func (s *scrubber) scrub(data arrow.ArrayData, at place) arrow.ArrayData {
+	switch s.special[at.path] {
+	case untouched:
+		return data
+	case unnamed:
+		at.label = sameLabel(redact.Label{})
+	}
+
+	if at.from == at.to {
+		return data
+	}
+
+	switch data.DataType().ID() {
+	case arrow.STRING, arrow.BINARY:
+		return rewrite(data, at, func(i int, text string) string { return s.redactor.Value(at.label(i), text) })
+	case arrow.STRUCT:
+		return s.scrubStruct(data, at)
+	case arrow.LIST:
+		return withChildren(data, s.scrub(data.Children()[0], itemsOf(data, at)))
+	case arrow.MAP:
+		return s.scrubMap(data, at)
+	default:
+		return data
+	}
+}
+
+func withChildren(data arrow.ArrayData, children ...arrow.ArrayData) arrow.ArrayData {
+	if slices.Equal(children, data.Children()) {
+		return data
+	}
+
+	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}
+
+// offsetsOf returns where each string or list of an array starts, and where the last ends.
+func offsetsOf(data arrow.ArrayData) []int32 {
+	return arrow.Int32Traits.CastFromBytes(data.Buffers()[1].Bytes())[data.Offset():][:data.Len()+1]
+}
+
+// itemsOf returns the place of the items of some lists or maps. An item has the label of its list.
+func itemsOf(data arrow.ArrayData, at place) place {
+	offsets := offsetsOf(data)
+	items := place{path: at.path, from: int(offsets[at.from]), to: int(offsets[at.to])}
+
+	labels := make([]redact.Label, 0, items.to-items.from)
+	for i := at.from; i < at.to; i++ {
+		label := at.label(i)
+		for range offsets[i+1] - offsets[i] {
+			labels = append(labels, label)
+		}
+	}
+
+	items.label = func(i int) redact.Label { return labels[i-items.from] }
+
+	return items
+}
+
+// fieldsOf returns the place in a struct's fields, to which its offset applies too.
+func fieldsOf(data arrow.ArrayData, at place) place {
+	shift := data.Offset()
+
+	return place{
+		path: at.path, from: at.from + shift, to: at.to + shift,
+		label: func(i int) redact.Label { return at.label(i - shift) },
+	}
+}
+
+func (s *scrubber) scrubStruct(data arrow.ArrayData, at place) arrow.ArrayData {
+	at = fieldsOf(data, at)
+	fields, children := data.DataType().(*arrow.StructType).Fields(), slices.Clone(data.Children())
+
+	// In a struct such as {key, value}, the one field names the other.
+	paired := sameLabel(redact.Label{})
+
+	for i, field := range fields {
+		if redact.NamesPair(field.Name) && field.Type.ID() == arrow.STRING {
+			names := array.NewStringData(children[i])
+			paired = func(i int) redact.Label { return s.redactor.Label(redact.Label{}, names.Value(i)) }
+		}
+	}
+
+	for i, field := range fields {
+		member := place{path: at.path + "." + field.Name, from: at.from, to: at.to}
+		plain, isValue := s.redactor.Label(redact.Label{}, field.Name), redact.HoldsValue(field.Name)
+
+		member.label = func(i int) redact.Label {
+			switch within := at.label(i); {
+			case isValue:
+				return s.redactor.Member(within, paired(i), field.Name)
+			case within == redact.Label{}:
+				return plain
+			default:
+				return s.redactor.Label(within, field.Name)
+			}
+		}
+
+		children[i] = s.scrub(children[i], member)
+	}
+
+	return withChildren(data, children...)
+}
+
+func (s *scrubber) scrubMap(data arrow.ArrayData, at place) arrow.ArrayData {
+	entries := data.Children()[0]
+	inner := fieldsOf(entries, itemsOf(data, at))
+	keys, values := entries.Children()[0], entries.Children()[1]
+
+	ofKeys, ofValues := inner, inner
+	ofKeys.label = sameLabel(redact.Label{})
+	scrubbedKeys := s.scrub(keys, ofKeys)
+
+	if keys.DataType().ID() == arrow.STRING {
+		names := array.NewStringData(keys)
+		ofValues.label = func(i int) redact.Label { return s.redactor.Label(inner.label(i), names.Value(i)) }
+
+		if scrubbedKeys != keys {
+			scrubbedKeys = distinctKeys(scrubbedKeys, ofKeys, offsetsOf(data)[at.from:at.to], entries.Offset())
+		}
+	}
+
+	return withChildren(data, withChildren(entries, scrubbedKeys, s.scrub(values, ofValues)))
+}
+
+// distinctKeys numbers the keys that redaction made equal within one map. The maps begin at starts, plus shift.
+func distinctKeys(keys arrow.ArrayData, at place, starts []int32, shift int) arrow.ArrayData {
+	var uses map[string]int
+
+	return rewrite(keys, at, func(i int, key string) string {
+		for ; len(starts) > 0 && int(starts[0])+shift <= i; starts = starts[1:] {
+			uses = map[string]int{}
+		}
+
+		distinct := key
+		for uses[distinct] > 0 {
+			uses[key]++
+			distinct = fmt.Sprintf("%s (%d)", key, uses[key])
+		}
+
+		uses[distinct]++
+
+		return distinct
+	})
+}
+
+// rewrite changes the texts at a place in a string array, or in a binary one where they are UTF-8. It returns data
+// itself if none changes. Otherwise the values outside the place, which no row uses, become empty.
+func rewrite(data arrow.ArrayData, at place, change func(i int, text string) string) arrow.ArrayData {
+	values, isBinary := array.NewBinaryData(data), data.DataType().ID() == arrow.BINARY
+
+	var out *array.BinaryBuilder
+
+	for i := at.from; i < at.to; i++ {
+		before := values.ValueString(i)
+
+		after := before
+		if values.IsValid(i) && (!isBinary || utf8.ValidString(before)) {
+			after = change(i, before)
+		}
+
+		if out == nil && after != before {
+			out = array.NewBinaryBuilder(memory.DefaultAllocator, data.DataType().(arrow.BinaryDataType))
+			out.AppendEmptyValues(at.from)
+
+			for earlier := at.from; earlier < i; earlier++ {
+				appendText(out, values.ValueString(earlier), values.IsValid(earlier))
+			}
+		}
+
+		if out != nil {
+			appendText(out, after, values.IsValid(i))
+		}
+	}
+
+	if out == nil {
+		return data
+	}
+
+	out.AppendEmptyValues(data.Len() - at.to)
+
+	return out.NewBinaryArray().Data()
+}
+
+func appendText(out *array.BinaryBuilder, text string, valid bool) {
+	if valid {
+		out.AppendString(text)
+	} else {
+		out.AppendNull()
+	}
+}
