@@ -4,8 +4,10 @@ package modules
 import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
+	"github.com/rowmill/rowmill/modules/internal/sample"
 	"github.com/rowmill/rowmill/modules/internal/shape"
 	"github.com/rowmill/rowmill/modules/internal/source"
+	"github.com/rowmill/rowmill/modules/internal/text"
 	"github.com/rowmill/rowmill/modules/internal/trajectory"
 )
 
@@ -28,6 +30,8 @@ func All() []dag.Module {
 		shape.SQL(),
 
 		// Text.
+		text.Redact(),
+		text.Stats(),
 
 		// Duplicates and contamination.
 		dedup.Exact(),
@@ -35,5 +39,7 @@ func All() []dag.Module {
 		dedup.Decontaminate(),
 
 		// Sampling.
+		sample.Sample(),
+		sample.Split(),
 	}
 }
