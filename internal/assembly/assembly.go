@@ -43,6 +43,7 @@ func (f *Fields) Assemble(id string, spans []*span.Span) (t *trajectory.Trajecto
 	t = &trajectory.Trajectory{ID: id}
 	identify(t, traces)
 	measure(t, traces)
+	noteLosses(t, traces)
 
 	calls, runs := activityOf(traces)
 	t.FromCalls(calls, runs)
@@ -141,4 +142,15 @@ func measure(t *trajectory.Trajectory, traces []*trace) {
 
 	t.StartedAt = span.Time(start)
 	t.DurationMS = trajectory.Milliseconds(t.StartedAt, span.Time(end))
+}
+
+// noteLosses records the agent and tool spans that lost attributes. A model call's loss is a gap of its own.
+func noteLosses(t *trajectory.Trajectory, traces []*trace) {
+	for _, tr := range traces {
+		for i, s := range tr.spans {
+			if s.DroppedAttributes > 0 && (tr.kinds[i] == dialect.Agent || tr.kinds[i] == dialect.Tool) {
+				t.AddGap(trajectory.DroppedAttributes, "some are lost in span "+s.SpanID)
+			}
+		}
+	}
 }

@@ -93,13 +93,18 @@ func (r *Reader) ModelCall(s *span.Span) *trajectory.ModelCall {
 
 	switch {
 	case len(call.Gaps) > 0:
-	case len(call.Input) == 0:
+	case !slices.ContainsFunc(call.Input, saysAnything):
 		addGap(call, trajectory.MissingMessages, "no input")
-	case len(call.Output) == 0 && call.Failure == "":
+	case !slices.ContainsFunc(call.Output, saysAnything) && call.Failure == "":
 		addGap(call, trajectory.MissingMessages, "no output")
 	}
 
 	return call
+}
+
+// saysAnything is false for the bare roles that some producers record when they are told to keep no content.
+func saysAnything(turn *trajectory.Turn) bool {
+	return turn.Content != "" || turn.Reasoning != "" || len(turn.Calls) > 0
 }
 
 // ToolRun reads a span of kind [Tool].
@@ -162,6 +167,10 @@ func choices(a span.Attributes, items []*trajectory.Turn) []*trajectory.Turn {
 		whole.Role, whole.Gap = trajectory.Assistant, trajectory.Gap(trajectory.OmittedPart, "a provider's tool")
 
 		return []*trajectory.Turn{&whole}
+	}
+
+	for _, item := range items {
+		item.Role = trajectory.Assistant
 	}
 
 	if n := integer(a, "gen_ai.request.choice.count"); n != nil && *n > 1 {

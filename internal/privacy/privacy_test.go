@@ -1,0 +1,170 @@
+package privacy_test
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/rowmill/rowmill/internal/assembly"
+	"github.com/rowmill/rowmill/internal/container"
+	"github.com/rowmill/rowmill/internal/privacy"
+	"github.com/rowmill/rowmill/internal/redact"
+	"github.com/rowmill/rowmill/internal/span"
+	"github.com/rowmill/rowmill/internal/spantest"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+const login = `[{"type":"function","function":{"name":"login","description":"Signs in.",` +
+	`"parameters":{"properties":{"password":{"type":"string"}},"required":["password"]}}}]`
+
+var hashes = regexp.MustCompile(`:[0-9a-f]{16}]`)
+
+func newFilter(t *testing.T, level string) *privacy.Filter {
+	t.Helper()
+
+	redactor, err := redact.New(redact.Rules{})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	return privacy.New(redactor, level)
+}
+
+func dump(t *testing.T, value any) string {
+	t.Helper()
+
+	text, err := json.Marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	return string(text)
+}
+
+// everywhere returns a span with the text in every place that can hold one.
+func everywhere(text string) *span.Span {
+	attributes := func() span.Attributes {
+		return span.Attributes{{Key: "note", Value: text}, {Key: "acme.id", Value: text}}
+	}
+
+	return &span.Span{
+		Name: text, StatusMessage: text, Attributes: attributes(), Resource: attributes(),
+		Events: []span.Event{{Name: text, Attributes: attributes()}},
+	}
+}
+
+func TestNoSecretPasses(t *testing.T) {
+	key, filter := "AKIA"+"ABCDEFGHIJKLMNOP", newFilter(t, trajectory.FullContent)
+	spans := []*span.Span{everywhere("use " + key), everywhere("use " + key)}
+	spans[0].Scope = key
+	spans[0].Attributes = append(spans[0].Attributes,
+		span.Attribute{Key: "seen." + key}, span.Attribute{Key: "gen_ai.tool.definitions", Value: login})
+
+	each := filter.Spans()
+	for _, s := range spans {
+		each.Apply(s)
+	}
+
+	turns := filter.Turns([]*trajectory.Turn{{
+		Role: key, Content: key, Reasoning: key, Name: key, ToolCallID: key,
+		Calls: []trajectory.Call{{ID: key, Name: key, Arguments: `{"auth":{"password":"ABCDEFGH"}}`}},
+	}})
+	tools := filter.Tools([]trajectory.Definition{{Name: key, JSON: `"` + key + `"`}, {JSON: login}})
+
+	if all := dump(t, []any{spans, turns, tools}); strings.Contains(all, "ABCDEFGH") {
+		t.Errorf("a secret is left in %s", all)
+	}
+
+	if tools[1].JSON != login || spans[0].Attributes.Get("gen_ai.tool.definitions") != login {
+		t.Errorf("a definition was changed: %v", tools[1])
+	}
+}
+
+func assemble(t *testing.T, level string, made []spantest.Span) (*trajectory.Trajectory, []*span.Span) {
+	t.Helper()
+
+	var spans []*span.Span
+
+	filter := newFilter(t, level).Spans()
+
+	for _, s := range made {
+		items, err := container.Read(s.JSON())
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		filter.Apply(&items[0].Span)
+		spans = append(spans, &items[0].Span)
+	}
+
+	built, _ := assembly.NewFields(nil).Assemble("id", spans)
+
+	return built, spans
+}
+
+func TestLowerLevelsKeepTheShapeAndNoText(t *testing.T) {
+	text := cmp.Options{
+		cmpopts.IgnoreFields(trajectory.Trajectory{}, "Input", "Output", "Tools", "Content"),
+		cmpopts.IgnoreFields(trajectory.Message{}, "Content", "Incomplete"),
+		cmpopts.IgnoreFields(trajectory.Call{}, "Arguments"),
+	}
+
+	for _, dialect := range spantest.Dialects() {
+		made := dialect.Refund(1, spantest.Attributes{"task_id": "T 1", "outcome": "accepted", "note": "Refund"})
+		made[1] = made[1].With(spantest.Attributes{"gen_ai.tool.definitions": login})
+		made[2].Error = "the gateway timed out"
+		made[5].Dropped = 1
+		full, _ := assemble(t, trajectory.FullContent, made)
+
+		for level, arguments := range map[string]string{
+			privacy.Structured: `{"order":12345678901234567890,"for":"[text:1]"}`,
+			privacy.Digest:     `"[json:40]"`,
+		} {
+			got, spans := assemble(t, level, made)
+			if diff := cmp.Diff(full, got, text); diff != "" {
+				t.Errorf("%s, %s:\n%s", dialect, level, diff)
+			}
+
+			if all := dump(t, spans); regexp.MustCompile("Refund|refunds|gateway|paid|王|Signs").MatchString(all) {
+				t.Errorf("%s, %s: text is left in %s", dialect, level, all)
+			}
+
+			samples, _, _ := got.Samples()
+			if short := hashes.ReplaceAllString(got.ToolCalls[0].Arguments, "]"); short != arguments || len(samples) > 0 {
+				t.Errorf("%s, %s: got %s and %d samples", dialect, level, short, len(samples))
+			}
+		}
+	}
+}
+
+func TestLowerLevelsKeepNoUnknownText(t *testing.T) {
+	s := everywhere("Ann lives on Elm Street")
+	newFilter(t, privacy.Structured).Spans().Apply(s)
+
+	if all := dump(t, s); strings.Contains(all, "Ann") {
+		t.Errorf("text is left in %s", all)
+	}
+}
+
+func TestResultsAtEachLevel(t *testing.T) {
+	for level, want := range map[string][]string{
+		privacy.Structured: {"", "Error [text:9]", `{"n":1,"[text:15]":["[text:2]"]}`, "[text:2]"},
+		privacy.Digest:     {"", "Error [text:9]", "[text:32]", "[text:2]"},
+	} {
+		var got []string
+
+		for _, result := range []string{"", "Error: no", `{"n":1,"ann@example.com":["hi"]}`, "42"} {
+			turn := newFilter(t, level).Turns([]*trajectory.Turn{{Role: trajectory.Tool, Content: result}})[0]
+			got = append(got, hashes.ReplaceAllString(turn.Content, "]"))
+		}
+
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", level, got)
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package transcript_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/privacy"
+	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/transcript"
+)
+
+const chat = `[{"role":"user","content":"q"},{"role":"assistant","content":"a"}]`
+
+func build(record string) (*trajectory.Trajectory, error) {
+	read, err := transcript.Read(record)
+	if err != nil {
+		return nil, err
+	}
+
+	return read.Trajectory("id", privacy.New(nil, trajectory.FullContent)), nil
+}
+
+// outline gives a trajectory's roles, with the generated ones starred, and whatever else it has.
+func outline(t *trajectory.Trajectory) string {
+	var words []string
+
+	for _, m := range t.Messages {
+		words = append(words, map[bool]string{true: "*"}[m.Generated]+m.Role)
+	}
+
+	for _, call := range t.ToolCalls {
+		words = append(words, call.Name+"="+call.Status)
+	}
+
+	if t.Trial != nil {
+		words = append(words, fmt.Sprint("trial=", *t.Trial))
+	}
+
+	words = append(words, t.TenantID, t.TaskID, t.ModelVersion, t.Versions.Prompt, t.Outcome, t.OutcomeSource, t.Tools)
+
+	return strings.Join(strings.Fields(strings.Join(append(words, t.Gaps...), " ")), " ")
+}
+
+func TestFormats(t *testing.T) {
+	const tools = `[{"type":"function","function":{"name":"f"}}]`
+
+	for record, want := range map[string]string{
+		chat: "user *assistant unknown",
+		fmt.Sprintf(`{"messages":%q,"tools":%q}`, chat, tools):     "user *assistant unknown " + tools,
+		`{"system":"s","model":"m","messages":` + chat + `}`:       "system user *assistant m unknown",
+		`{"task_id":7,"trial":2,"reward":1.0,"traj":` + chat + `}`: "user *assistant trial=2 7 accepted verifier",
+		`{"task_id":7,"reward":0.0,"traj":[]}`:                     "7 failed verifier missing_messages: the record has none",
+
+		`{"metadata":{"tenant_id":"t","outcome":"accepted","outcome_source":"human"},"versions":{"prompt":3},
+			"messages":` + chat + `}`: "user *assistant t 3 accepted human",
+
+		`{"functions":[{"name":"f"}],"messages":[{"role":"assistant","content":"hello","weight":0},
+			{"role":"assistant","function_call":{"name":"f","arguments":"{}"}},
+			{"role":"function","name":"f","content":null}]}`: "assistant *assistant tool f=ok unknown " + tools,
+	} {
+		got, err := build(record)
+		if err != nil {
+			t.Errorf("%s: %v", record, err)
+		} else if outline(got) != want {
+			t.Errorf("%s:\n got %s\nwant %s", record, outline(got), want)
+		}
+	}
+}
+
+func TestBadRecordsSayWhyAndQuoteNothing(t *testing.T) {
+	for record, want := range map[string]string{
+		`{"private":1}`:      "tried tau-bench (traj); OpenAI chat (messages)",
+		`"private"`:          "no known transcript format",
+		`{"messages":[priva`: "not valid JSON",
+		`{"messages":[]}`:    "`messages` is empty",
+		`{"messages":[{"role":"user"},{"from":"private"}]}`: "after 1 messages",
+		`{"tools":["private"],"messages":` + chat + `}`:     "`tools` cannot be read",
+	} {
+		if _, err := build(record); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "priva") {
+			t.Errorf("%s: got %v", record, err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(chat)
+	f.Add(`{"system":[{"type":"tool_result"}],"messages":[{"role":"tool","tool_calls":[{"name":"f"},1]}]}`)
+	f.Add(`{"traj":[{"role":"assistant","tool_calls":"[{}]"},{"role":"tool","content":[[]]}],"reward":"NaN"}`)
+
+	f.Fuzz(func(t *testing.T, record string) {
+		if built, err := build(record); err == nil {
+			if _, _, err := built.Samples(); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
