@@ -143,7 +143,7 @@ func TestMapsAndDeepNestsAreText(t *testing.T) {
 	}
 
 	values, why := column(t, strings.Repeat("[", 100)+strings.Repeat("]", 100))
-	if depth := strings.Count(columns.TypeName(values.DataType()), "list"); depth != 24 || !strings.Contains(why, "deep") {
+	if depth := strings.Count(columns.TypeName(values.DataType()), "list"); depth != 16 || !strings.Contains(why, "deep") {
 		t.Errorf("got %d levels because %q", depth, why)
 	}
 

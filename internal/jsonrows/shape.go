@@ -17,8 +17,8 @@ const (
 	// maxFields is how many fields a struct may have, at all levels together. With more, its keys are data.
 	maxFields = 1000
 
-	// maxDepth is how deep lists and structs nest. Parquet readers refuse schemas not much deeper.
-	maxDepth = 24
+	// maxDepth is how deep lists and structs nest. DuckDB's time for a query doubles with each further level.
+	maxDepth = 16
 
 	// exactDigits is the length up to which every integer is exact in a float64.
 	exactDigits = 15

@@ -113,7 +113,7 @@ func TestTwoColumnsOfOneNameAreRefused(t *testing.T) {
 }
 
 func TestListsOfOlderWritersAreRightOrRefused(t *testing.T) {
-	const optional, required, repeated = parquet.Repetition(1), parquet.Repetition(0), parquet.Repetition(2)
+	required, repeated := parquet.Repetitions.Required, parquet.Repetitions.Repeated
 
 	group := func(name string, how parquet.Repetition, logical schema.LogicalType, inner schema.Node) schema.Node {
 		return schema.MustGroup(schema.NewGroupNodeLogical(name, how, schema.FieldList{inner}, logical, -1))
@@ -139,7 +139,7 @@ func TestListsOfOlderWritersAreRightOrRefused(t *testing.T) {
 		{group("array", repeated, nil, leaf("x", repeated)), nested, `[{"x":[1,2]},{"x":[3]}]`},
 		{group("element", repeated, nil, leaf("x", repeated)), nested, ""},
 	} {
-		root := group("schema", required, nil, group("c", optional, list, c.inside)).(*schema.GroupNode)
+		root := group("schema", required, nil, group("c", parquet.Repetitions.Optional, list, c.inside)).(*schema.GroupNode)
 		deepest := 1 + slices.Max(c.repetitions)
 
 		var out bytes.Buffer
@@ -200,8 +200,8 @@ func TestDamageIsAnErrorAndNoPanic(t *testing.T) {
 func TestValidTextLooksInsideEachRow(t *testing.T) {
 	raw := fromJSON(t, arrow.ListOf(arrow.StructOf(columns.Field("s", arrow.BinaryTypes.Binary))),
 		`[[{"s": "/w=="}], [{"s": "YQ=="}], [{"s": "ww=="}, {"s": "qQ=="}], []]`)
-	text := array.NewSlice(columns.Relabel(raw, arrow.ListOf(arrow.StructOf(columns.Field("s", arrow.BinaryTypes.String)))),
-		1, 4)
+	asText := arrow.ListOf(arrow.StructOf(columns.Field("s", arrow.BinaryTypes.String)))
+	text := array.NewSlice(columns.Relabel(raw, asText), 1, 4)
 
 	// The two bytes of the second row would be valid as one string.
 	for row, want := range []bool{true, false, true} {

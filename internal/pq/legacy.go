@@ -26,7 +26,7 @@ func (f *File) wrapsLegacyList(read *pqarrow.SchemaField) bool {
 		return false
 	}
 
-	node := schema.Node(f.reader.ParquetReader().MetaData().Schema.Column(leaf.ColIndex).SchemaNode())
+	node := f.reader.ParquetReader().MetaData().Schema.Column(leaf.ColIndex).SchemaNode()
 	for ; node.Parent() != nil; node = node.Parent() {
 		if isList(node) && repeated(node) && definitionLevel(node) == read.LevelInfo.DefLevel {
 			return node.Name() == read.Field.Name

@@ -15,7 +15,7 @@ import (
 func makeTree(t *testing.T) {
 	t.Chdir(t.TempDir())
 
-	for _, name := range strings.Fields(`in/b.jsonl in/a/z.json in/a.jsonl in/_day=1/p in/README.md in/_SUCCESS
+	for name := range strings.FieldsSeq(`in/b.jsonl in/a/z.json in/a.jsonl in/_day=1/p in/README.md in/_SUCCESS
 		in/.DS_Store in/.git/x.json in/.old.jsonl in/_temporary/t.json other/a.jsonl odd/[1].jsonl docs/README.md`) {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nil, 0o600)); err != nil {
 			t.Fatal(err)

@@ -59,7 +59,7 @@ func (f *framer) frame(format Format, visit func(Record) error) error {
 
 	for !f.stopped {
 		record := next()
-		if f.stopped && record.Text == nil {
+		if f.stopped {
 			last = record.Fault
 		} else if err := f.deliver(record, visit); err != nil {
 			return err

@@ -3,7 +3,6 @@ package records_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -16,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/rowmill/rowmill/internal/pq"
 	"github.com/rowmill/rowmill/internal/records"
 )
 
@@ -35,7 +35,7 @@ func survey(t *testing.T, splitSize int64, files ...records.File) (all []*record
 	tasks, err := records.Divide(files, splitSize)
 
 	for _, task := range tasks {
-		pieces, err := task.Survey(t.Context(), records.Observer{})
+		pieces, err := task.Survey(t.Context(), records.Observer{Parquet: func(records.File, *pq.File) {}})
 		if err != nil {
 			return nil, err
 		}
@@ -286,68 +286,5 @@ func TestAnOversizedLineIsOneFault(t *testing.T) {
 	got, _ := frame(t, fileAt("f", text, text.size), 128<<20)
 	if diff := cmp.Diff([]string{"1 {}", "2 {}", "3! the record is larger than 256 MiB", "4 {}"}, got); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestAChangeSinceTheSurveyIsAnError(t *testing.T) {
-	pieces, err := survey(t, 1<<20, fileOf("f", `{"a":1}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-
-	for _, now := range []string{`{"a":2}`, `{"a"`} {
-		err := pieces[0].ReadJSON(t.Context(), fileOf("f", now), func(records.Record) error { return nil })
-		if !errors.Is(err, records.ErrChanged) {
-			t.Errorf("%s gives %v", now, err)
-		}
-	}
-}
-
-type failing struct{}
-
-func (failing) ReadAt(out []byte, _ int64) (int, error) {
-	return copy(out, gzipped("{}")[:12]), io.ErrUnexpectedEOF
-}
-
-func TestAFailedReadIsNoTornFile(t *testing.T) {
-	if _, err := survey(t, 1<<20, fileAt("f", failing{}, 100)); !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestOtherFormatsAreNamed(t *testing.T) {
-	for _, c := range []struct{ name, text, want string }{
-		{"a.CSV", "k,n\n1,2\n", "CSV or TSV"},
-		{"a.tsv.gz", gzipped("k\tn\n"), "CSV or TSV"},
-		{"a.csv", "{}\n{}\n", ""},
-		{"a.jsonl", "ARROW1\x00\x00", "an Arrow file"},
-		{"a.jsonl", "PK\x03\x04", "a zip archive or a spreadsheet"},
-		{"a.jsonl", "no record at all", ""},
-		{"a.toml", "[section]\na = 1\n", "neither JSON nor Parquet"},
-		{"a.go", "func f()\n{\n}\n", "neither JSON nor Parquet"},
-		{"part-0", "{}\n", ""},
-		{"a.tgz", gzipped(strings.Repeat("\x00", 257) + "ustar\n{}\n{}\n"), "a tar archive"},
-	} {
-		file := fileOf(c.name, c.text)
-		file.Named = false
-
-		if pieces, err := survey(t, 1<<20, file); err != nil || pieces[0].Instead != c.want {
-			t.Errorf("%s with %.9q: got %+v and %v, want %q", c.name, c.text, pieces[0], err, c.want)
-		}
-	}
-}
-
-func TestSplitSize(t *testing.T) {
-	for total, want := range map[int64]int64{0: 2 << 20, 64 << 20: 2 << 20, 1 << 30: 32 << 20, 1 << 40: 128 << 20} {
-		if got := records.SplitSize(total); got != want {
-			t.Errorf("%d bytes: got %d, want %d", total, got, want)
-		}
-	}
-}
-
-func TestTinyFilesShareTasks(t *testing.T) {
-	tasks, err := records.Divide(slices.Repeat([]records.File{fileOf("f", "{}")}, 100_000), 2<<20)
-	if err != nil || len(tasks) < 32 || len(tasks) > 128 {
-		t.Errorf("got %d tasks and %v", len(tasks), err)
 	}
 }

@@ -3,6 +3,7 @@
 package tape
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -118,6 +119,14 @@ func (t *Tape) value(at, depth int) (int, error) {
 		return t.literal(Bool, "false", at)
 	case 'n':
 		return t.literal(Null, "null", at)
+	case 'N', 'I', '-':
+		// Python writes these unless it is told not to.
+		if word := bytes.TrimPrefix(t.text[at:], []byte("-")); bytes.HasPrefix(word, []byte("NaN")) ||
+			bytes.HasPrefix(word, []byte("Infinity")) {
+			return 0, fmt.Errorf("not valid JSON: it has no NaN or Infinity, so write null at byte %d", at+1)
+		}
+
+		return t.number(at)
 	default:
 		return t.number(at)
 	}

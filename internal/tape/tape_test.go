@@ -148,7 +148,8 @@ func TestErrorsSayWhereWithoutQuoting(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
 	for text, want := range map[string]string{
-		`{"a": NaN}`:              "not valid JSON: expected a value at byte 7",
+		`{"a": NaN}`:              "not valid JSON: it has no NaN or Infinity, so write null at byte 7",
+		`{"a": None}`:             "not valid JSON: expected a value at byte 7",
 		`{"a": 1 "b": 2}`:         "not valid JSON: expected a comma or } at byte 9",
 		`{"a": "cut`:              "the JSON ends in the middle of a value",
 		"\"caf\xe9\"":             "the text is not valid UTF-8",

@@ -53,7 +53,10 @@ func TestValuesKeepTheirMeaning(t *testing.T) {
 			arrow.ListOf(arrow.StructOf(field("n", is.Int32), field("b", text))),
 			"list<struct<a: string, n: float64, b: string>>", `[[{"n": 0}], [null, {"n": 1, "b": "x"}], null]`,
 		},
-		{arrow.StructOf(field("a", text)), arrow.StructOf(field("b", text)), "struct<a: string, b: string>", `[{}, {"b": "x"}]`},
+		{
+			arrow.StructOf(field("a", text)), arrow.StructOf(field("b", text)),
+			"struct<a: string, b: string>", `[{}, {"b": "x"}]`,
+		},
 	} {
 		wide, err := common(c.other, c.from)
 		if err != nil || columns.TypeName(wide) != c.want {

@@ -13,7 +13,6 @@ import (
 	parquetgo "github.com/parquet-go/parquet-go"
 
 	"github.com/rowmill/rowmill/internal/milltest"
-	"github.com/rowmill/rowmill/pipelines"
 )
 
 // readSteps reads a path, with any further options, into the dataset "out".
@@ -35,11 +34,10 @@ func expectOut(t *testing.T, mill *milltest.Mill, want ...string) {
 	}
 }
 
-func expectWarnings(t *testing.T, run *pipelines.Record, want ...string) {
+func expectWarnings(t *testing.T, got []string, want ...string) {
 	t.Helper()
 
-	got := fmt.Sprint(run.Warnings)
-	if len(run.Warnings) != len(want) || slices.ContainsFunc(want, func(w string) bool { return !strings.Contains(got, w) }) {
+	if !slices.EqualFunc(slices.Sorted(slices.Values(got)), want, strings.Contains) {
 		t.Errorf("got the warnings %s, want %q", got, want)
 	}
 }
@@ -70,7 +68,16 @@ func TestReadJoinsTheFilesOfAFolder(t *testing.T) {
 		`{"_id":"a.jsonl:1","n":1.0,"v":"007","tags":[],"late":null}`,
 		`{"_id":"a.jsonl:2","n":3.0,"v":null,"tags":null,"late":null}`,
 		`{"_id":"deep/b.json:1","n":0.5,"v":"[1,2]","tags":["t"],"late":{"x":true}}`)
-	expectWarnings(t, run, "passed over .old.jsonl:", "passed over ledger.csv (CSV", `column "v" is sometimes`, "key twice")
+	expectWarnings(t, run.Warnings,
+		`column "v" is sometimes`, "passed over .old.jsonl:", "passed over ledger.csv (CSV", "key twice")
+}
+
+func TestReadWarnsOfColumnsThatSQLCannotTellApart(t *testing.T) {
+	mill := milltest.New(t)
+	run := mill.Run(readSteps(mill.Write("a.jsonl", `{"name": 1, "Name": 2}`), ""))
+
+	expectOut(t, mill, `{"_id":"a.jsonl:1","name":1,"Name_1":2}`)
+	expectWarnings(t, run.Warnings, `"name" and "Name" differ only in case`)
 }
 
 func TestReadDropsBadRecordsWithTheirPlaceAndCause(t *testing.T) {
@@ -99,7 +106,7 @@ func TestReadChoosesIDs(t *testing.T) {
 	mill := milltest.New(t)
 	path := mill.Write("a.jsonl", `{"k": 1, "_id": {"$oid": "ab"}}`+"\n"+`{"k": 2.5}`+"\n"+`{"k": null, "_id": "c"}`)
 
-	expectWarnings(t, mill.Run(readSteps(path, "")))
+	expectWarnings(t, mill.Run(readSteps(path, "")).Warnings)
 	expectOut(t, mill, `{"_id":"{\"$oid\":\"ab\"}","k":1.0}`, `{"_id":"a.jsonl:2","k":2.5}`, `{"_id":"c","k":null}`)
 
 	mill.Run("- {uses: read, with: {dataset: out, id_column: k}}\n- {uses: dataset, with: {name: out}}")
@@ -108,7 +115,7 @@ func TestReadChoosesIDs(t *testing.T) {
 		`{"_id":"2.5","_source_id":"a.jsonl:2","k":2.5}`,
 		`{"_id":"c","_source_id":"c","k":null}`)
 
-	expectWarnings(t, mill.Run(readSteps(path, "id_column: k")), `kept as "_source_id"`, "JSON text")
+	expectWarnings(t, mill.Run(readSteps(path, "id_column: k")).Warnings, "JSON text", `kept as "_source_id"`)
 	expectOut(t, mill,
 		`{"_id":"1","k":1.0,"_source_id":"{\"$oid\":\"ab\"}"}`,
 		`{"_id":"2.5","k":2.5,"_source_id":null}`,

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -145,8 +146,19 @@ func (s schemas) warnings(ids identity) []string {
 		}
 	}
 
+	earlier := map[string]string{}
+
+	for _, name := range columns.Names(ids.schema) {
+		if twin, found := earlier[strings.ToLower(name)]; found {
+			warnings = append(warnings, fmt.Sprintf(
+				"columns %q and %q differ only in case, so SQL over a dataset gives the second a suffix", twin, name))
+		}
+
+		earlier[strings.ToLower(name)] = name
+	}
+
 	if len(warnings) > most {
-		return append(warnings[:most], fmt.Sprintf("%d more columns are kept as text or numbers", len(warnings)-most))
+		return append(warnings[:most], fmt.Sprintf("%d more warnings about columns are left out", len(warnings)-most))
 	}
 
 	return warnings
