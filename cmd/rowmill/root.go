@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,7 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 
-	group("start", "Get started:", a.modulesCommand())
+	group("start", "Get started:", a.demoCommand(), a.initCommand(), a.modulesCommand())
 	group("pipelines", "Run pipelines:", a.checkCommand(), a.runCommand(), a.runsCommand(), a.whyCommand())
 	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.verifyCommand())
 
@@ -99,6 +101,26 @@ func (a *app) start(*cobra.Command, []string) (err error) {
 
 func (a *app) lake() string {
 	return cmp.Or(a.lakeFlag, os.Getenv("ROWMILL_LAKE"), "lake")
+}
+
+// invocation returns how a suggested command must start, to reach this program and this lake from a shell.
+func (a *app) invocation() string {
+	start := shellWord(os.Args[0])
+	if a.lakeFlag != "" {
+		start += " --lake " + shellWord(a.lakeFlag)
+	}
+
+	return start
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 func (a *app) history(command *cobra.Command) (*history.History, error) {

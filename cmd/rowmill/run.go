@@ -62,8 +62,8 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	display.Warnings(a.stderr, record.Warnings)
 
 	if record.Status == pipelines.Partial && err == nil {
-		return exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  rowmill sql \"%s\"",
-			display.LostRowsQuery(record))
+		return exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  %s sql %q",
+			a.invocation(), display.LostRowsQuery(record))
 	}
 
 	return err

@@ -16,12 +16,15 @@ import (
 // Mistake is something wrong in a user's SQL. Its message is one line, and speaks only of what the user wrote.
 type Mistake struct { //nolint:errname // it is what the rest of Rowmill calls a user's error
 	Message string
+
+	// UnknownTable says that the SQL names a table that is not there.
+	UnknownTable bool
 }
 
 func (m *Mistake) Error() string { return m.Message }
 
 func mistakef(format string, args ...any) error {
-	return &Mistake{fmt.Sprintf(format, args...)}
+	return &Mistake{Message: fmt.Sprintf(format, args...)}
 }
 
 func isMistake(err error) bool {
@@ -50,11 +53,12 @@ func (k known) noTable(name string) error {
 		bare[i] = table[strings.LastIndex(table, ".")+1:]
 	}
 
+	hint := suggest.Hint(name, k.tables)
 	if near, ok := suggest.Nearest(name, bare); ok {
-		return mistakef("no table %q; did you mean %q?", name, k.tables[slices.Index(bare, near)])
+		hint = fmt.Sprintf("; did you mean %q?", k.tables[slices.Index(bare, near)])
 	}
 
-	return mistakef("no table %q%s", name, suggest.Hint(name, k.tables))
+	return &Mistake{Message: fmt.Sprintf("no table %q%s", name, hint), UnknownTable: true}
 }
 
 var (
@@ -118,7 +122,7 @@ func explain(message string, names known) error {
 		line += "; nearest: " + found[1]
 	}
 
-	return &Mistake{line}
+	return &Mistake{Message: line}
 }
 
 // isEnvironmental reports whether a failure is about the machine or DuckDB itself, not the SQL or the rows.

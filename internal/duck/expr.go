@@ -62,7 +62,7 @@ func (db *DB) Bind(ctx context.Context, schema *arrow.Schema, sql string, as Kin
 	}
 
 	if picksByPattern(tree) {
-		return nil, &Mistake{"an expression must name its columns; *, COLUMNS(…) and #1 work in the sql module"}
+		return nil, &Mistake{Message: "an expression must name its columns; *, COLUMNS(…) and #1 work in the sql module"}
 	}
 
 	e := &Expr{in: in, text: sql, tree: tree, joins: tree.has("SUBQUERY")}
@@ -136,7 +136,7 @@ func pickColumns(schema *arrow.Schema, names []string) ([]arrow.Field, error) {
 		}
 
 		if field.Name == "" {
-			return nil, &Mistake{"SQL cannot read a column that has no name; leave it out with project"}
+			return nil, &Mistake{Message: "SQL cannot read a column that has no name; leave it out with project"}
 		}
 
 		if err := checkReadable(field.Name, field.Type); err != nil {

@@ -122,7 +122,7 @@ func (in *instance) spool(ctx context.Context, query, cells string) (spooled, er
 
 	result, err := in.describe(ctx, "", query, known{})
 	if isMistake(err) && strings.HasPrefix(err.Error(), "syntax error") {
-		return spooled{}, &Mistake{oneQuery}
+		return spooled{}, &Mistake{Message: oneQuery}
 	}
 
 	if err != nil {

@@ -106,15 +106,15 @@ func (in *instance) checkPurity(ctx context.Context, n node, tables []string) er
 func (in *instance) checkNode(ctx context.Context, n node, tables []string) error {
 	switch kind := n.text("type"); {
 	case n["sample"] != nil:
-		return &Mistake{"a SAMPLE clause draws random numbers; the sample module draws the same rows in every run"}
+		return &Mistake{Message: "a SAMPLE clause draws random numbers; the sample module draws the same rows in every run"}
 	case kind == "BASE_TABLE":
 		return checkTable(n, tables)
 	case kind == "TABLE_FUNCTION":
 		return checkTableFunction(n.child("function").text("function_name"))
 	case kind == "SHOW_REF", strings.HasSuffix(kind, "_QUERY_NODE"):
-		return &Mistake{"only SELECT can be used here"}
+		return &Mistake{Message: "only SELECT can be used here"}
 	case kind == "VALUE_PARAMETER":
-		return &Mistake{"SQL parameters have no values here; a spec's params are written ${name}"}
+		return &Mistake{Message: "SQL parameters have no values here; a spec's params are written ${name}"}
 	case n["function_name"] != nil:
 		why, err := in.impurity(ctx, n)
 		if why != "" {
@@ -128,7 +128,7 @@ func (in *instance) checkNode(ctx context.Context, n node, tables []string) erro
 }
 
 func unrepeatable(what, why string) error {
-	return &Mistake{fmt.Sprintf("%s %s, so the same input could give another result", what, why)}
+	return &Mistake{Message: fmt.Sprintf("%s %s, so the same input could give another result", what, why)}
 }
 
 // checkTable also stops file names, which DuckDB would read as tables, and its own system views.
@@ -140,11 +140,11 @@ func checkTable(table node, tables []string) error {
 	case len(path) == 1 && containsFolded(tables, name):
 		return nil
 	case len(tables) == 0:
-		return &Mistake{fmt.Sprintf("no table %q: an expression sees one row; the sql module can read other steps", name)}
+		return &Mistake{Message: fmt.Sprintf("no table %q: an expression sees one row; the sql module can read other steps", name)}
 	case strings.ContainsAny(name, "./"):
-		return &Mistake{fmt.Sprintf("no table %q: a query sees only the steps in `from`; the read module reads files", name)}
+		return &Mistake{Message: fmt.Sprintf("no table %q: a query sees only the steps in `from`; the read module reads files", name)}
 	default:
-		return &Mistake{fmt.Sprintf("no table %q among the steps in `from`%s", name, suggest.Hint(name, tables))}
+		return &Mistake{Message: fmt.Sprintf("no table %q among the steps in `from`%s", name, suggest.Hint(name, tables))}
 	}
 }
 
@@ -154,7 +154,7 @@ func checkTableFunction(name string) error {
 	case "unnest", "range", "generate_series", "repeat", "repeat_row", "json_each", "json_tree":
 		return nil
 	default:
-		return &Mistake{name + "() is not among the table functions that depend on their arguments alone; " +
+		return &Mistake{Message: name + "() is not among the table functions that depend on their arguments alone; " +
 			"the read module reads files"}
 	}
 }

@@ -144,12 +144,12 @@ func (in *instance) parse(ctx context.Context, text, otherwise string) (node, er
 	}
 
 	if parsed.text("error_type") == "parser" {
-		return nil, &Mistake{oneLine(parsed.text("error_message"))}
+		return nil, &Mistake{Message: oneLine(parsed.text("error_message"))}
 	}
 
 	statements := parsed.list("statements")
 	if len(statements) != 1 {
-		return nil, &Mistake{otherwise}
+		return nil, &Mistake{Message: otherwise}
 	}
 
 	return statements[0].child("node"), nil
@@ -158,7 +158,7 @@ func (in *instance) parse(ctx context.Context, text, otherwise string) (node, er
 // checkText refuses text that would not reach DuckDB whole.
 func checkText(text string) error {
 	if strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
-		return &Mistake{"SQL must be UTF-8 text without NUL characters"}
+		return &Mistake{Message: "SQL must be UTF-8 text without NUL characters"}
 	}
 
 	return nil
@@ -169,7 +169,7 @@ func (in *instance) parseExpr(ctx context.Context, text string) (node, error) {
 	const otherwise = "expected one expression, without a name or a clause after it; the sql module runs whole queries"
 
 	if words := strings.Fields(fold(text)); len(words) == 0 || words[0] == "select" {
-		return nil, &Mistake{otherwise}
+		return nil, &Mistake{Message: otherwise}
 	}
 
 	query, err := in.parse(ctx, "SELECT "+text, otherwise)
@@ -180,12 +180,12 @@ func (in *instance) parseExpr(ctx context.Context, text string) (node, error) {
 	items := query.list("select_list")
 	if len(items) != 1 || items[0].text("alias") != "" || !isPlain(query) || query["modifiers"] != nil ||
 		query["where_clause"] != nil || query.child("from_table").text("type") != "EMPTY" {
-		return nil, &Mistake{otherwise}
+		return nil, &Mistake{Message: otherwise}
 	}
 
 	// A select list may end in a comma or a semicolon, but not with a name after it.
 	if _, err := in.parse(ctx, "SELECT "+text+"\nAS value", otherwise); isMistake(err) {
-		return nil, &Mistake{otherwise}
+		return nil, &Mistake{Message: otherwise}
 	} else if err != nil {
 		return nil, err
 	}
@@ -231,18 +231,18 @@ func (in *instance) statement(ctx context.Context, text, otherwise string) (bare
 	for _, token := range tokens {
 		switch kind, word := token[1], token[2]; {
 		case kind == "TERMINATOR":
-			return "", "", &Mistake{otherwise}
+			return "", "", &Mistake{Message: otherwise}
 		case word == "(":
 			depth++
 		case word == ")" && depth == 0:
-			return "", "", &Mistake{`syntax error at or near ")"`}
+			return "", "", &Mistake{Message: `syntax error at or near ")"`}
 		case word == ")":
 			depth--
 		}
 	}
 
 	if len(tokens) == 0 {
-		return "", "", &Mistake{otherwise}
+		return "", "", &Mistake{Message: otherwise}
 	}
 
 	return text, fold(tokens[0][2]), nil

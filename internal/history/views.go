@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -24,6 +25,16 @@ func (h *History) Query(ctx context.Context, out io.Writer, format duck.Format, 
 
 	statements, err := h.views(func(name string) bool { return listsTables || mentions(lower, name) })
 	if err != nil {
+		return err
+	}
+
+	err = duck.Print(ctx, out, format, statements, query)
+	if mistake, ok := errors.AsType[*duck.Mistake](err); !ok || !mistake.UnknownTable {
+		return err
+	}
+
+	// DuckDB can suggest a mistyped name only from among the views that exist.
+	if statements, err = h.Views(); err != nil {
 		return err
 	}
 
@@ -131,8 +142,9 @@ func (h *History) dropsQuery(selected, comparison string) string {
 		selected, strings.Join(all, " UNION ALL "), comparison, duck.Literal(lake.Merged))
 }
 
+// readParquet tells DuckDB of NaN, which Parquet's statistics leave out: a comparison would otherwise miss such rows.
 func (h *History) readParquet(files []lake.File) string {
-	return fmt.Sprintf("read_parquet(%s, hive_partitioning = false)", h.list(files))
+	return fmt.Sprintf("read_parquet(%s, hive_partitioning = false, can_have_nan = true)", h.list(files))
 }
 
 // list returns the files' paths as a SQL list. DuckDB takes each for a pattern, so wildcards are escaped.

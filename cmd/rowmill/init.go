@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/internal/synthetic"
+	"github.com/rowmill/rowmill/pipelines/recipes"
+)
+
+const defaultRecipe = "traces"
+
+func (a *app) initCommand() *cobra.Command {
+	var list strings.Builder
+	for _, recipe := range recipes.All() {
+		fmt.Fprintf(&list, "\n  %-8s %s", recipe.Name, recipe.Summary)
+	}
+
+	return &cobra.Command{
+		Use:   "init [RECIPE]",
+		Short: "Write a commented spec to start from",
+		Long:  "Write RECIPE.yaml in this folder. The default recipe is " + defaultRecipe + ".\n" + list.String(),
+		Args:  takes(0, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			name := append(args, defaultRecipe)[0]
+
+			written, err := writeRecipe(".", name)
+			if err != nil {
+				return err
+			}
+
+			return a.show(map[string]any{"spec": name + ".yaml", "files": written}, func(w io.Writer) {
+				fmt.Fprintf(w, "Wrote %s.\nPoint its params at your files, and then:\n  %s run %s.yaml\n",
+					strings.Join(written, ", "), a.invocation(), name)
+			})
+		},
+	}
+}
+
+// writeRecipe writes a recipe's spec to a folder, and the demo's sample with the demo. It replaces no file.
+func writeRecipe(folder, name string) ([]string, error) {
+	var names []string
+
+	files := map[string][]byte{}
+
+	for _, recipe := range recipes.All() {
+		if names = append(names, recipe.Name); recipe.Name == name {
+			files[name+".yaml"] = recipe.Text
+		}
+	}
+
+	if len(files) == 0 {
+		return nil, exitf(exitMisused, "no recipe %q%s", name, suggest.Hint(name, names))
+	}
+
+	if name == demoRecipe {
+		for path, content := range synthetic.Sample(demoTasks) {
+			files[demoSample+"/"+path] = content
+		}
+	}
+
+	paths := slices.Sorted(maps.Keys(files))
+
+	for _, path := range paths {
+		if _, err := os.Lstat(filepath.Join(folder, path)); !errors.Is(err, fs.ErrNotExist) {
+			return nil, exitf(exitMisused, "%s is there already; move it away first", path)
+		}
+	}
+
+	for _, path := range paths {
+		target := filepath.Join(folder, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.WriteFile(target, files[path], 0o666)); err != nil {
+			return nil, err
+		}
+	}
+
+	return paths, nil
+}
