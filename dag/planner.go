@@ -19,6 +19,9 @@ type Planner interface {
 	// option that the spec does not have stands for the nearest one above it, and in the end for the step.
 	Errorf(option, format string, args ...any)
 
+	// Warn tells the user of something that is allowed, but may not be meant. A check shows it, and so does a run.
+	Warn(message string)
+
 	// Table returns another step's rows, as a side input. They are complete before any of this step's work starts.
 	Table(step specs.StepRef) Table
 

@@ -87,6 +87,7 @@ func TestSpecsInTheManualAreValid(t *testing.T) {
 	}
 
 	f.write("rows.jsonl", `{"id": "a", "text": "words", "score": 0.5, "topic": "bells"}`)
+	f.write("chats.jsonl", `{"messages": [{"role": "user", "content": "Hi"}]}`)
 
 	for _, page := range manual(t) {
 		for _, spec := range blocks(readProjectFile(t, page), "yaml") {

@@ -112,7 +112,7 @@ func (e *Engine) compile(ctx context.Context, spec *specs.Spec, found specs.Prob
 
 	markNeeds(ordered)
 
-	return &Plan{Warnings: unusedSteps(steps), steps: steps, stages: fuse(ordered)}, nil
+	return &Plan{Warnings: append(c.warnings, unusedSteps(steps)...), steps: steps, stages: fuse(ordered)}, nil
 }
 
 // compiler holds the state of one attempt at planning.
@@ -120,4 +120,5 @@ type compiler struct {
 	engine   *Engine
 	surveys  *surveys
 	problems specs.Problems
+	warnings []string
 }

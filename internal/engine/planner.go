@@ -39,6 +39,10 @@ func (p *planner) Errorf(option, format string, args ...any) {
 	p.mistake(p.step.Locate(option), fmt.Sprintf(format, args...))
 }
 
+func (p *planner) Warn(message string) {
+	p.compiler.warnings = append(p.compiler.warnings, p.step.ID+": "+message)
+}
+
 // mistake records a problem. Any of those found while planning may come of a column that has not been surveyed.
 func (p *planner) mistake(at specs.Pos, message string) {
 	p.compiler.surveys.columnsMissed = true

@@ -25,8 +25,6 @@ type input struct {
 
 	// notes has what each task of the survey learned besides.
 	notes [][]byte
-
-	warnings []string
 }
 
 // inspector learns something from the records of one task of a survey.
@@ -104,13 +102,11 @@ func findFiles(p dag.Planner, paths []string) *input {
 		return nil
 	}
 
-	in := &input{files: listing.Files}
 	if len(listing.PassedOver) > 0 {
-		in.warnings = append(in.warnings,
-			fmt.Sprintf("passed over %s: hidden, marked with _ or not a regular file", someOf(listing.PassedOver)))
+		p.Warn(fmt.Sprintf("passed over %s: hidden, marked with _ or not a regular file", someOf(listing.PassedOver)))
 	}
 
-	return in
+	return &input{files: listing.Files}
 }
 
 func surveyTask(ctx context.Context, task records.Task, inspect func() inspector) (_ []byte, err error) {
@@ -181,7 +177,7 @@ func (in *input) passOver(p dag.Planner, unread []*records.Piece, parquet, compl
 	}
 
 	if len(names) > 0 {
-		in.warnings = append(in.warnings, fmt.Sprintf("passed over %s: this module reads %s", someOf(names), readable))
+		p.Warn(fmt.Sprintf("passed over %s: this module reads %s", someOf(names), readable))
 	}
 
 	return true
@@ -206,18 +202,12 @@ type pieceReader interface {
 	flush(ctx context.Context) error
 }
 
-// split returns the input's splits, each read by a reader of its own. The first gives the warnings.
+// split returns the input's splits, each read by a reader of its own.
 func (in *input) split(newReader func(dag.Feed) pieceReader) []dag.Split {
 	splits := make([]dag.Split, len(in.splits))
 
 	for i, pieces := range in.splits {
-		var warnings []string
-		if i == 0 {
-			warnings = in.warnings
-		}
-
 		hash := xxh3.New()
-		fmt.Fprintf(hash, "%q\n", warnings)
 
 		for _, p := range pieces {
 			fmt.Fprintf(hash, "%q %x %d %t %t %v %d %d\n", in.files[p.File].Name, p.Hash, p.Format, p.InArray,
@@ -228,10 +218,6 @@ func (in *input) split(newReader func(dag.Feed) pieceReader) []dag.Split {
 
 		splits[i].Fingerprint = fmt.Sprintf("%x", hash.Sum128().Bytes())
 		splits[i].Read = func(ctx context.Context, out dag.Feed) error {
-			for _, warning := range warnings {
-				out.Warn(warning)
-			}
-
 			reader := newReader(out)
 
 			for _, piece := range pieces {

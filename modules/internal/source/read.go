@@ -64,7 +64,9 @@ func (o *readOptions) planFiles(ctx context.Context, p dag.Planner) (dag.Shape, 
 		return nil, nil
 	}
 
-	in.warnings = append(append(in.warnings, found.warnings(ids)...), ids.warnings()...)
+	for _, warning := range append(found.warnings(ids), ids.warnings()...) {
+		p.Warn(warning)
+	}
 
 	// One file's values can change the type that another's are read as.
 	p.DependsOn(fmt.Sprint(columns.Describe(found.json), columns.Describe(ids.schema)))

@@ -23,6 +23,7 @@ type oneThread struct {
 }
 
 func (oneThread) DependsOn(string)             {}
+func (oneThread) Warn(string)                  {}
 func (oneThread) Wants(string) bool            { return true }
 func (oneThread) Emit(arrow.RecordBatch) error { return nil }
 
