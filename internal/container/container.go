@@ -20,7 +20,7 @@ type Item struct {
 type format struct {
 	name string
 
-	// read returns the record's spans, or errOtherFormat. Their strings may share the record's memory.
+	// read returns the record's spans, or errOtherFormat.
 	read func(record string) ([]Item, error)
 }
 

@@ -21,7 +21,7 @@ type otlp struct {
 func readOTLP(record string) ([]Item, error) {
 	var quick otlp
 
-	err := quick.request(jsontext.Decoder(record))
+	err := quick.request(newDecoder(record))
 	if err == nil || errors.Is(err, errOtherFormat) {
 		return quick.items, err
 	}
@@ -31,12 +31,12 @@ func readOTLP(record string) ([]Item, error) {
 	}
 
 	careful := otlp{careful: true}
-	err = careful.request(jsontext.Decoder(record))
+	err = careful.request(newDecoder(record))
 
 	return careful.items, err
 }
 
-func (o *otlp) request(d *jx.Decoder) error {
+func (o *otlp) request(d *decoder) error {
 	if d.Next() != jx.Object {
 		return errOtherFormat
 	}
@@ -59,7 +59,7 @@ func (o *otlp) request(d *jx.Decoder) error {
 		return err
 	case !found:
 		return errOtherFormat
-	case !jsontext.AtEnd(d):
+	case !jsontext.AtEnd(d.Decoder):
 		return errType
 	default:
 		return nil
@@ -67,7 +67,7 @@ func (o *otlp) request(d *jx.Decoder) error {
 }
 
 // list reads each item of an array. When careful, an item or an array that fails becomes an error in its place.
-func (o *otlp) list(d *jx.Decoder, what string, read func(*jx.Decoder) error) error {
+func (o *otlp) list(d *decoder, what string, read func(*decoder) error) error {
 	if !o.careful {
 		return eachItem(d, func() error { return read(d) })
 	}
@@ -85,7 +85,7 @@ func (o *otlp) list(d *jx.Decoder, what string, read func(*jx.Decoder) error) er
 		}
 
 		from := len(o.items)
-		if read(jx.DecodeBytes(raw)) != nil {
+		if read(newDecoder(string(raw))) != nil {
 			o.fail(from, fmt.Errorf("%s has an entry that is not laid out as OTLP says", what))
 		}
 
@@ -106,7 +106,7 @@ func (o *otlp) fail(from int, err error) {
 	}
 }
 
-func (o *otlp) resource(d *jx.Decoder) error {
+func (o *otlp) resource(d *decoder) error {
 	var attributes span.Attributes
 
 	from := len(o.items)
@@ -133,7 +133,7 @@ func (o *otlp) resource(d *jx.Decoder) error {
 	return err
 }
 
-func (o *otlp) scope(d *jx.Decoder) error {
+func (o *otlp) scope(d *decoder) error {
 	var name string
 
 	from := len(o.items)
@@ -160,7 +160,7 @@ func (o *otlp) scope(d *jx.Decoder) error {
 	return err
 }
 
-func (o *otlp) span(d *jx.Decoder) error {
+func (o *otlp) span(d *decoder) error {
 	o.items = append(o.items, Item{})
 	item := &o.items[len(o.items)-1]
 
@@ -180,7 +180,7 @@ func (o *otlp) span(d *jx.Decoder) error {
 	return err
 }
 
-func spanField(d *jx.Decoder, key []byte, s *span.Span) (err error) {
+func spanField(d *decoder, key []byte, s *span.Span) (err error) {
 	switch string(key) {
 	case "traceId", "trace_id":
 		s.TraceID, err = readID(d, traceIDSize)
@@ -217,7 +217,7 @@ func spanField(d *jx.Decoder, key []byte, s *span.Span) (err error) {
 	return err
 }
 
-func statusField(d *jx.Decoder, key []byte, s *span.Span) (err error) {
+func statusField(d *decoder, key []byte, s *span.Span) (err error) {
 	switch string(key) {
 	case "code":
 		s.Status, err = readEnum(d, "STATUS_CODE_", "", span.OK, span.Error)
@@ -230,7 +230,7 @@ func statusField(d *jx.Decoder, key []byte, s *span.Span) (err error) {
 	return err
 }
 
-func eventField(d *jx.Decoder, key []byte, event *span.Event) (err error) {
+func eventField(d *decoder, key []byte, event *span.Event) (err error) {
 	switch string(key) {
 	case "name":
 		event.Name, err = readText(d)

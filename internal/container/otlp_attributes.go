@@ -30,8 +30,8 @@ func (v value) write(e *jx.Encoder) {
 	}
 }
 
-func readAttributes(d *jx.Decoder) (span.Attributes, error) {
-	var all span.Attributes
+func readAttributes(d *decoder) (span.Attributes, error) {
+	all := d.attributes[:0]
 
 	err := eachItem(d, func() error {
 		key, v, err := readKeyValue(d, 0)
@@ -40,7 +40,11 @@ func readAttributes(d *jx.Decoder) (span.Attributes, error) {
 		return err
 	})
 
-	return lastOfEachKey(all), err
+	if d.attributes = all; len(all) == 0 {
+		return nil, err
+	}
+
+	return slices.Clone(lastOfEachKey(all)), err
 }
 
 // lastOfEachKey removes attributes that a later one overwrites, as a map column must not repeat a key.
@@ -72,7 +76,7 @@ func lastOfEachKey(all span.Attributes) span.Attributes {
 	return kept
 }
 
-func readKeyValue(d *jx.Decoder, depth int) (key string, v value, err error) {
+func readKeyValue(d *decoder, depth int) (key string, v value, err error) {
 	err = eachField(d, func(field []byte) (err error) {
 		switch string(field) {
 		case "key":
@@ -89,7 +93,7 @@ func readKeyValue(d *jx.Decoder, depth int) (key string, v value, err error) {
 	return key, v, err
 }
 
-func readValue(d *jx.Decoder, depth int) (v value, err error) {
+func readValue(d *decoder, depth int) (v value, err error) {
 	if depth > maxNesting {
 		return v, errType
 	}
@@ -121,7 +125,7 @@ func readValue(d *jx.Decoder, depth int) (v value, err error) {
 	return v, err
 }
 
-func readArray(d *jx.Decoder, depth int) (string, error) {
+func readArray(d *decoder, depth int) (string, error) {
 	var e jx.Encoder
 
 	e.ArrStart()
@@ -136,7 +140,7 @@ func readArray(d *jx.Decoder, depth int) (string, error) {
 	return string(e.Bytes()), err
 }
 
-func readMap(d *jx.Decoder, depth int) (string, error) {
+func readMap(d *decoder, depth int) (string, error) {
 	var e jx.Encoder
 
 	e.ObjStart()
@@ -152,6 +156,6 @@ func readMap(d *jx.Decoder, depth int) (string, error) {
 	return string(e.Bytes()), err
 }
 
-func eachValue(d *jx.Decoder, visit func() error) error {
+func eachValue(d *decoder, visit func() error) error {
 	return onlyField(d, "values", func() error { return eachItem(d, visit) })
 }

@@ -17,7 +17,9 @@ const (
 	ids     = `"traceId":"` + traceID + `","spanId":"` + spanID + `"`
 )
 
-func request(spans string) string { return `{"resourceSpans":[{"scopeSpans":[{"spans":[` + spans + `]}]}]}` }
+func request(spans string) string {
+	return `{"resourceSpans":[{"scopeSpans":[{"spans":[` + spans + `]}]}]}`
+}
 
 func TestEverySpellingGivesTheSameSpan(t *testing.T) {
 	const resource = `"resource":{"attributes":[{"key":"r","value":{"stringValue":"1"}}]}`

@@ -10,6 +10,9 @@ import (
 	"unsafe"
 
 	"github.com/go-faster/jx"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/span"
 )
 
 // The sizes of ids, in bytes.
@@ -20,30 +23,48 @@ const (
 
 var errType = errors.New("wrong type")
 
-// readText reads a string, or the spelling of a number or a boolean; null is empty. The decoder must be one whose
-// input never changes, as the result may share it.
-func readText(d *jx.Decoder) (string, error) {
+// decoder reads one record, with few allocations.
+type decoder struct {
+	*jx.Decoder
+
+	// texts holds the strings that were read, one after another. They are never longer than the record.
+	texts []byte
+
+	// attributes is where a list of them gathers.
+	attributes span.Attributes
+}
+
+func newDecoder(record string) *decoder {
+	return &decoder{Decoder: jsontext.Decoder(record), texts: make([]byte, 0, len(record))}
+}
+
+// readText reads a string, or the spelling of a number or a boolean; null is empty.
+func readText(d *decoder) (string, error) {
 	var (
-		text []byte
+		from = len(d.texts)
 		err  error
 	)
 
 	switch d.Next() {
 	case jx.String:
-		text, err = d.StrBytes()
+		d.texts, err = d.StrAppend(d.texts)
 	case jx.Number, jx.Bool:
-		text, err = d.Raw()
+		var raw jx.Raw
+
+		raw, err = d.Raw()
+		d.texts = append(d.texts, raw...)
 	case jx.Null:
 		err = d.Null()
 	default:
 		err = errType
 	}
 
-	return unsafe.String(unsafe.SliceData(text), len(text)), err
+	// The bytes are never written again.
+	return unsafe.String(unsafe.SliceData(d.texts[from:]), len(d.texts)-from), err
 }
 
 // readInt reads an integer in any spelling that protobuf's JSON allows, without rounding it.
-func readInt(d *jx.Decoder) (int64, error) {
+func readInt(d *decoder) (int64, error) {
 	text, err := readText(d)
 	if err != nil || text == "" {
 		return 0, err
@@ -73,7 +94,7 @@ func readInt(d *jx.Decoder) (int64, error) {
 
 // readEnum reads an enum that is given by number, or by name with or without its prefix. The first name is the
 // enum's unset value, which also stands for numbers that later versions may add.
-func readEnum(d *jx.Decoder, prefix string, names ...string) (string, error) {
+func readEnum(d *decoder, prefix string, names ...string) (string, error) {
 	text, err := readText(d)
 
 	if n, notNumber := strconv.Atoi(text); notNumber == nil && n >= 0 && n < len(names) {
@@ -95,7 +116,7 @@ func readEnum(d *jx.Decoder, prefix string, names ...string) (string, error) {
 
 // readID reads an id of size bytes, and returns it as lower-case hex if it is hex, a UUID or base64. Any other id
 // stays as it is, and one of only zeros is none.
-func readID(d *jx.Decoder, size int) (string, error) {
+func readID(d *decoder, size int) (string, error) {
 	text, err := readText(d)
 
 	id := text
@@ -126,7 +147,7 @@ func fromBase64(text string) []byte {
 }
 
 // eachField is the decoder's ObjBytes, with null as an empty object. A key is valid only during its call.
-func eachField(d *jx.Decoder, visit func(key []byte) error) error {
+func eachField(d *decoder, visit func(key []byte) error) error {
 	if d.Next() == jx.Null {
 		return d.Null()
 	}
@@ -135,7 +156,7 @@ func eachField(d *jx.Decoder, visit func(key []byte) error) error {
 }
 
 // eachItem is the decoder's Arr, with null as an empty array.
-func eachItem(d *jx.Decoder, visit func() error) error {
+func eachItem(d *decoder, visit func() error) error {
 	if d.Next() == jx.Null {
 		return d.Null()
 	}
@@ -144,7 +165,7 @@ func eachItem(d *jx.Decoder, visit func() error) error {
 }
 
 // onlyField reads one field of an object and skips the rest.
-func onlyField(d *jx.Decoder, name string, read func() error) error {
+func onlyField(d *decoder, name string, read func() error) error {
 	return eachField(d, func(key []byte) error {
 		if string(key) != name {
 			return d.Skip()

@@ -81,12 +81,15 @@ func entriesOf(a span.Attributes, prefix string, first int) (entries []span.Attr
 
 	var found []numbered
 
-	for _, attribute := range a {
-		if rest, under := strings.CutPrefix(attribute.Key, prefix); under {
-			digits, key, _ := strings.Cut(rest, ".")
-			if index, err := strconv.Atoi(digits); err == nil {
-				found = append(found, numbered{index, span.Attribute{Key: key, Value: attribute.Value}})
-			}
+	for i, attribute := range a {
+		rest, under := strings.CutPrefix(attribute.Key, prefix)
+		if !under {
+			continue
+		}
+
+		digits, key, _ := strings.Cut(rest, ".")
+		if index, err := strconv.Atoi(digits); err == nil {
+			found = append(slices.Grow(found, len(a)-i), numbered{index, span.Attribute{Key: key, Value: attribute.Value}})
 		}
 	}
 

@@ -30,7 +30,9 @@ func TestRowsReadBackAsTheyWereWritten(t *testing.T) {
 }
 
 func TestRowsOfOtherLayoutsAreReadByName(t *testing.T) {
-	field := func(name string, t arrow.DataType) arrow.Field { return arrow.Field{Name: name, Type: t, Nullable: true} }
+	field := func(name string, t arrow.DataType) arrow.Field {
+		return arrow.Field{Name: name, Type: t, Nullable: true}
+	}
 	text := arrow.BinaryTypes.String
 	chat := []arrow.Field{field("content", text), field("mine", text), field("role", text)}
 	tree := append(chat, field("generated", arrow.FixedWidthTypes.Boolean), field("parent", arrow.PrimitiveTypes.Int32))

@@ -87,7 +87,7 @@ func TestAssembleRefusesMistakes(t *testing.T) {
 	path := mill.Write("a.jsonl", spantest.Lines(spantest.Root(1, nil)))
 
 	for steps, want := range map[string]string{
-		"- {uses: assemble, with: {fields: {tsak_id: a}}}":                      `did you mean "task_id"`,
+		"- {uses: assemble, with: {fields: {tsak_id: a}}}":                   `did you mean "task_id"`,
 		"- {uses: project, with: {columns: [trace_id]}}\n- {uses: assemble}": `no column "span_id"`,
 	} {
 		if _, err := mill.Try(assembling(path, steps)); err == nil || !strings.Contains(err.Error(), want) {

@@ -102,7 +102,9 @@ func (l *ledger) key(tenant, id string) ledgerKey {
 	return ledgerKey{tenant, id}
 }
 
-func (l *ledger) ofRun(t *trajectory.Trajectory) *entry { return l.runs[l.key(t.TenantID, t.TaskRunID)] }
+func (l *ledger) ofRun(t *trajectory.Trajectory) *entry {
+	return l.runs[l.key(t.TenantID, t.TaskRunID)]
+}
 
 // ofTask returns the entry that is the trajectory's if it is its task's only run. There is none if the ledger
 // itself knows of another run.
