@@ -30,9 +30,10 @@ func activityOf(traces []*trace) (calls []*trajectory.ModelCall, runs []*traject
 
 	for _, tr := range traces {
 		for _, top := range tr.activities(&reader) {
-			if top.kind == dialect.Model {
+			switch top.kind {
+			case dialect.Model:
 				models = append(models, top.realCalls()...)
-			} else if top.kind == dialect.Tool {
+			case dialect.Tool:
 				runs = top.appendRuns(runs)
 			}
 		}

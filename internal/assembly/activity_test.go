@@ -72,6 +72,22 @@ func TestToolSpansWithoutIDsPairByArgumentsThenOrder(t *testing.T) {
 	equal(t, run(spantest.OpenLLMetry), []string{"read timeout 1", "read ok 1"})
 }
 
+func TestAToolSpanWithAnIDFindsItsCall(t *testing.T) {
+	call := called("a", "pay", "{}")
+	tool := func(number int) spantest.Span { return genAI.Tool(1, number, call.Calls[0], "done") }
+
+	skewed := assemble(t, tool(2).Failed("no"), genAI.Chat(1, 3, history{ask}, call))
+	equal(t, append(statuses(skewed), skewed.Gaps...), []string{"pay error 1"})
+
+	retried := assemble(t, genAI.Chat(1, 2, history{ask}, call), tool(3).Failed("no"), tool(4))
+	equal(t, append(statuses(retried), samples(t, retried)...), []string{"pay ok 1", "ask|*pay()"})
+
+	// The id is used again by a call whose output is lost.
+	reused := assemble(t,
+		genAI.Chat(1, 2, history{ask}, call), tool(3).Failed("no"), genAI.Chat(1, 4, history{rules}), tool(5))
+	equal(t, statuses(reused), []string{"pay error 1", "pay ok 2"})
+}
+
 func TestToolSpansThatNoMessageCalls(t *testing.T) {
 	call := called("a", "search", "{}")
 	tool := func(number int, name string) spantest.Span {
@@ -116,6 +132,9 @@ func TestWhatADamagedCallWroteIsNotTrained(t *testing.T) {
 	dropped := chat(genAI, nil)
 	dropped.Dropped = 3
 
+	without := func(at string) attributes { return attributes{at + ".role": "", at + ".content": ""} }
+	limited := attributes{"input.mime_type": "application/json", "input.value": `{"mes`}
+
 	const (
 		oi, llmetry = spantest.OpenInference, spantest.OpenLLMetry
 		input       = "gen_ai.input.messages"
@@ -135,11 +154,11 @@ func TestWhatADamagedCallWroteIsNotTrained(t *testing.T) {
 		"an image":           {chat(genAI, attributes{input: `[{"role":"user","parts":[{"type":"blob"}]}]`}), "omitted_part"},
 		"only new messages":  {genAI.Chat(1, 2, history{returned("a", "x")}, bye), "result_without_call"},
 		"dropped attributes": {dropped, "dropped_attributes"},
-		"a hole":             {chat(llmetry, attributes{"gen_ai.prompt.1.role": "", "gen_ai.prompt.1.content": ""}), "index_gap"},
-		"no first message":   {chat(llmetry, attributes{"gen_ai.prompt.0.role": "", "gen_ai.prompt.0.content": ""}), "index_gap"},
+		"a hole":             {chat(llmetry, without("gen_ai.prompt.1")), "index_gap"},
+		"no first message":   {chat(llmetry, without("gen_ai.prompt.0")), "index_gap"},
 		"no role":            {chat(oi, attributes{"llm.input_messages.1.message.role": ""}), "index_gap"},
 		"hidden text":        {chat(oi, attributes{"llm.input_messages.1.message.content": "__REDACTED__"}), "omitted_part"},
-		"text at the limit":  {chat(oi, attributes{"input.mime_type": "application/json", "input.value": `{"mes`}), "cut_attribute"},
+		"text at the limit":  {chat(oi, limited), "cut_attribute"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := assemble(t, c.span)

@@ -50,7 +50,9 @@ func TestFingerprintsAreEqualOnlyWithinAGroup(t *testing.T) {
 }
 
 func FuzzCompact(f *testing.F) {
-	for _, seed := range []string{``, `{"a":[1,{}]}`, `"\ud800"`, `{"a":1}x`, `1 2`, `[1,]`, `{} "`, strings.Repeat("[", 20000)} {
+	for _, seed := range []string{
+		``, `{"a":[1,{}]}`, `"\ud800"`, `{"a":1}x`, `1 2`, `[1,]`, `{} "`, strings.Repeat("[", 20000),
+	} {
 		f.Add(seed)
 	}
 

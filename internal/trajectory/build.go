@@ -98,17 +98,14 @@ func (t *Trajectory) FromCalls(calls []*ModelCall, runs []*ToolRun) {
 	b := builder{Trajectory: t, waiting: newWaiting()}
 	b.children, b.originals = map[edge][]*node{}, map[signature]*call{}
 
-	for _, next := range calls {
-		for len(runs) > 0 && runs[0].Start.Before(next.Start) {
-			b.addRun(runs[0])
-			runs = runs[1:]
+	for i, due := range runsAhead(calls, runs) {
+		for _, run := range due {
+			b.addRun(run)
 		}
 
-		b.addModelCall(next)
-	}
-
-	for _, run := range runs {
-		b.addRun(run)
+		if i < len(calls) {
+			b.addModelCall(calls[i])
+		}
 	}
 
 	b.addUnseenResults()
@@ -124,6 +121,8 @@ func (t *Trajectory) FromCalls(calls []*ModelCall, runs []*ToolRun) {
 }
 
 func (b *builder) addModelCall(made *ModelCall) {
+	clear(b.waiting.executed)
+
 	known := len(b.nodes)
 	context := b.fold(made.Input)
 	b.addUserSteps(context, known)

@@ -77,12 +77,12 @@ func story(t *testing.T, built *trajectory.Trajectory) (lines []string) {
 		var words []string
 
 		for _, m := range sample.Messages {
-			word := map[bool]string{true: "*"}[m.Trained] + m.Content
+			parts := []string{map[bool]string{true: "*"}[m.Trained], m.Content}
 			for _, call := range m.Calls {
-				word += call.Name + "()"
+				parts = append(parts, call.Name+"()")
 			}
 
-			words = append(words, word)
+			words = append(words, strings.Join(parts, ""))
 		}
 
 		lines = append(lines, strings.Join(words, " "))
@@ -146,7 +146,8 @@ func TestFolding(t *testing.T) {
 	}
 
 	kept := traced(turns{q, thought}, turns{q, assistant("so"), calls(`a:f:{"y":"é","x":1}`, "b:g:{}"), assistant("z")})
-	equal(t, []string{kept.Messages[1].Reasoning, kept.Messages[1].Calls[0].Arguments}, []string{"why", `{"x":1.0,"y":"é"}`})
+	equal(t, kept.Messages[1].Reasoning, "why")
+	equal(t, kept.Messages[1].Calls[0].Arguments, `{"x":1.0,"y":"é"}`)
 }
 
 func TestTranscripts(t *testing.T) {
@@ -161,7 +162,10 @@ func TestTranscripts(t *testing.T) {
 		want  []string
 	}{
 		"reused ids": {
-			turns{q, calls("a:f:{}"), result("a", "Error: x"), calls("a:f:{ }"), result("a", "Error"), calls("a:f:{}"), result("a", ""), z},
+			turns{
+				q, calls("a:f:{}"), result("a", "Error: x"), calls("a:f:{ }"), result("a", "Error"),
+				calls("a:f:{}"), result("a", ""), z,
+			},
 			[]string{"q f() Error: x f() Error *f()  *z", "f=error1", "f=error2", "f=ok3"},
 		},
 		"results out of order": {

@@ -1,6 +1,7 @@
 package trajectory_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +36,8 @@ func TestRowsOfOtherLayoutsAreReadByName(t *testing.T) {
 	}
 	text := arrow.BinaryTypes.String
 	chat := []arrow.Field{field("content", text), field("mine", text), field("role", text)}
-	tree := append(chat, field("generated", arrow.FixedWidthTypes.Boolean), field("parent", arrow.PrimitiveTypes.Int32))
+	tree := append(slices.Clone(chat),
+		field("generated", arrow.FixedWidthTypes.Boolean), field("parent", arrow.PrimitiveTypes.Int32))
 
 	schemaOf := func(message []arrow.Field) *arrow.Schema {
 		return arrow.NewSchema([]arrow.Field{
@@ -50,7 +52,8 @@ func TestRowsOfOtherLayoutsAreReadByName(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	equal(t, trajectory.NewReader(rows).At(0).Messages, []trajectory.Message{{Role: "user"}, {Content: "a", Parent: new(0)}})
+	equal(t, trajectory.NewReader(rows).At(0).Messages,
+		[]trajectory.Message{{Role: "user"}, {Content: "a", Parent: new(0)}})
 	equal(t, []bool{trajectory.Is(schemaOf(tree)), trajectory.Is(schemaOf(chat))}, []bool{true, false})
 	equal(t, trajectory.Check(rows.Schema(), "tools", "outcome").Error(), `column "outcome" is int64, not string`)
 }

@@ -2,6 +2,7 @@ package trajectory
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -10,7 +11,7 @@ type waiting struct {
 	byID, byName map[string][]*call
 	byMeaning    map[meaning][]*call
 
-	// executed holds the call that each id was last matched with.
+	// executed holds the call that each id was matched with since the model was last called.
 	executed map[string]*call
 }
 
@@ -71,6 +72,35 @@ func nearest[K comparable](index map[K][]*call, key K) *call {
 	}
 
 	return first
+}
+
+// runsAhead returns the runs that come just before each model call, and then those after the last. Clocks differ
+// between services, so a run is never put before the first call that has its id.
+func runsAhead(calls []*ModelCall, runs []*ToolRun) [][]*ToolRun {
+	earliest := map[string]int{}
+
+	for i, made := range slices.Backward(calls) {
+		for _, turn := range made.Output {
+			for _, asked := range turn.Calls {
+				earliest[asked.ID] = i + 1
+			}
+		}
+	}
+
+	delete(earliest, "")
+
+	ahead, next := make([][]*ToolRun, len(calls)+1), 0
+
+	for _, run := range runs {
+		for next < len(calls) && !run.Start.Before(calls[next].Start) {
+			next++
+		}
+
+		at := max(next, earliest[run.ID])
+		ahead[at] = append(ahead[at], run)
+	}
+
+	return ahead
 }
 
 // addRun records a tool's span.

@@ -77,7 +77,7 @@ func (t *Trajectory) Samples() ([]Sample, map[Hindrance]int, error) {
 func (t *Trajectory) ends(untrained []bool) []int {
 	var ends []int
 
-	for end := len(untrained) - 1; end >= 0; end-- {
+	for end := range slices.Backward(t.Messages) {
 		if !untrained[end] {
 			continue
 		}

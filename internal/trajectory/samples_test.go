@@ -70,11 +70,11 @@ func TestEachMessageIsTrainedOnceAfterItsContextInTheFewestSamples(t *testing.T)
 		var got []string
 
 		for _, sample := range samples {
-			text := ""
+			var seen turns
 
 			for _, m := range sample.Messages {
-				if text += m.Content + "/"; m.Trained {
-					got = append(got, text)
+				if seen = append(seen, user(m.Content)); m.Trained {
+					got = append(got, line(seen))
 				}
 			}
 		}

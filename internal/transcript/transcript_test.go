@@ -77,7 +77,8 @@ func TestBadRecordsSayWhyAndQuoteNothing(t *testing.T) {
 		`{"messages":[{"role":"user"},{"from":"private"}]}`: "after 1 messages",
 		`{"tools":["private"],"messages":` + chat + `}`:     "`tools` cannot be read",
 	} {
-		if _, err := build(record); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "priva") {
+		_, err := build(record)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "priva") {
 			t.Errorf("%s: got %v", record, err)
 		}
 	}

@@ -20,9 +20,11 @@ func TestReadChatsTakesIDsFromAColumnWhereItCan(t *testing.T) {
 	expectRows(t, mill, "_id, trajectory_id, input, output, outcome FROM out",
 		"12345678901234567890 12345678901234567890 q a accepted",
 		"c.json:2 c.json:2 q a unknown", "c.json:4 c.json:4 q a unknown")
-	expectRows(t, mill, "row_id, reason, detail LIKE '%tried tau-bench%OpenAI%' FROM meta.drops", "c.json:3 unreadable true")
+	expectRows(t, mill, "row_id, reason, detail LIKE '%tried tau-bench%OpenAI%' FROM meta.drops",
+		"c.json:3 unreadable true")
 
-	if warnings := fmt.Sprint(run.Warnings); !strings.Contains(warnings, `no "n"`) || !strings.Contains(warnings, "redacted") {
+	warnings := fmt.Sprint(run.Warnings)
+	if !strings.Contains(warnings, `no "n"`) || !strings.Contains(warnings, "redacted") {
 		t.Errorf("got the warnings %s", warnings)
 	}
 }

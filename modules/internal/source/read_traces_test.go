@@ -53,7 +53,8 @@ func TestReadTracesGivesARowOrADropForEverySpan(t *testing.T) {
 
 func TestReadTracesRedactsUnlessToldNotTo(t *testing.T) {
 	mill := milltest.New(t)
-	path := mill.Write("t.jsonl", spantest.Lines(spantest.Root(1, spantest.Attributes{"db.password": "kept1", "pin": "kept2"})))
+	root := spantest.Root(1, spantest.Attributes{"db.password": "kept1", "pin": "kept2"})
+	path := mill.Write("t.jsonl", spantest.Lines(root))
 
 	for options, want := range map[string]string{
 		"content: full":         "false true",

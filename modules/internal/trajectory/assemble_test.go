@@ -44,7 +44,8 @@ func TestAssembleAccountsForEverySpan(t *testing.T) {
 	run := mill.Run(assembling(mill.Write("a.jsonl", spantest.Lines(spans...)),
 		"- {uses: assemble, with: {fields: {task_id: acme.case}}}"))
 
-	equal(t, column(mill, "SELECT [task_id, len(trace_ids)::text, model_calls::text, (_id = trajectory_id)::text] v FROM out"),
+	equal(t,
+		column(mill, "SELECT [task_id, len(trace_ids)::text, model_calls::text, (_id = trajectory_id)::text] v FROM out"),
 		[]string{"[x 2 6 true]"})
 	equal(t, run.DropReasons, map[string]int64{"repeated_span": 1, "no_calls": 1})
 	equal(t, []int64{run.Steps[1].RowsIn, run.Steps[1].Merged}, []int64{14, 12})
@@ -102,7 +103,9 @@ func BenchmarkTracesToDataset(b *testing.B) {
 	var text strings.Builder
 
 	for trace := 1; trace <= 500; trace++ {
-		seen := []spantest.Message{spantest.Said("system", strings.Repeat(prose, 5)), spantest.Said("user", fmt.Sprint(trace))}
+		seen := []spantest.Message{
+			spantest.Said("system", strings.Repeat(prose, 5)), spantest.Said("user", fmt.Sprint(trace)),
+		}
 		text.WriteString(spantest.Lines(spantest.Root(trace, nil)))
 
 		for i := range 10 {

@@ -70,7 +70,9 @@ func TestOutcomes(t *testing.T) {
 			},
 			want: []string{"unknown", "accepted human", "unknown"},
 		},
-		"no match":        {[]string{run1}, []string{says("failed", "human", run2)}, []string{"unknown"}, "no trajectory matched"},
+		"no match": {
+			[]string{run1}, []string{says("failed", "human", run2)}, []string{"unknown"}, "no trajectory matched",
+		},
 		"an empty ledger": {[]string{run1}, nil, []string{"unknown"}, "no trajectory matched"},
 	} {
 		t.Run(name, func(t *testing.T) {

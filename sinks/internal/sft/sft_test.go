@@ -29,7 +29,9 @@ func chats(mill *milltest.Mill, options string, fields ...string) string {
 			i, more)
 	}
 
-	return fmt.Sprintf("- {uses: read_chats, with: {path: %q, id_column: k%s}}\n", mill.Write("c.jsonl", text.String()), options)
+	path := mill.Write("c.jsonl", text.String())
+
+	return fmt.Sprintf("- {uses: read_chats, with: {path: %q, id_column: k%s}}\n", path, options)
 }
 
 func exported(mill *milltest.Mill) (ids []string) {
