@@ -63,6 +63,7 @@ linters:
         below-pipelines:
           files:
             - "$all"
+            - "!$test"
             - "!${base-path}/cmd/**"
             - "!${base-path}/bench/**"
             - "!${base-path}/pipelines/**"

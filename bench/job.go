@@ -74,7 +74,7 @@ func (c *cost) dedup(planted *corpus, rowmill, folder, threads string) error {
 
 	exact, near := record.DropReasons["exact_duplicate"], record.DropReasons["near_duplicate"]
 	if exact != planted.exact || near != planted.near {
-		return fmt.Errorf("the job dropped %d exact and %d near copies, of %d and %d", exact, near, planted.exact, planted.near)
+		return fmt.Errorf("dropped %d exact and %d near copies, of %d and %d", exact, near, planted.exact, planted.near)
 	}
 
 	return nil

@@ -14,7 +14,7 @@ const (
 	demoRecipe = "demo"
 	demoSample = "demo-sample"
 	demoTasks  = 500
-	demoQuery  = "select outcome, count(*) as runs, sum(input_tokens) as tokens from demo_trajectories group by 1 order by 1"
+	demoQuery  = "select outcome, count(*) as runs from demo_trajectories group by all order by all"
 )
 
 func (a *app) demoCommand() *cobra.Command {

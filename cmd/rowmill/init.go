@@ -79,7 +79,9 @@ func writeRecipe(folder, name string) ([]string, error) {
 
 	for _, path := range paths {
 		target := filepath.Join(folder, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.WriteFile(target, files[path], 0o666)); err != nil {
+
+		err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.WriteFile(target, files[path], 0o666))
+		if err != nil {
 			return nil, err
 		}
 	}

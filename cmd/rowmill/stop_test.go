@@ -199,7 +199,8 @@ func TestCtrlCStopsCleanly(t *testing.T) {
 
 	f := withTraces(t)
 
-	if code, said := f.stopInMidShuffle(os.Interrupt); code != exitFailed || !strings.HasSuffix(said, "rowmill: interrupted\n") {
+	code, said := f.stopInMidShuffle(os.Interrupt)
+	if code != exitFailed || !strings.HasSuffix(said, "rowmill: interrupted\n") {
 		t.Errorf("exit code %d, and:\n%s", code, said)
 	}
 

@@ -87,7 +87,8 @@ func TestASelectSeesAcrossSplits(t *testing.T) {
 
 	check(t, "rows", milltest.RowsAs[row](mill, "out"), want)
 	check(t, "counts", counts(run, "lasts"), [5]int64{1200, 300, 0, 0, 900})
-	check(t, "a drop", mill.Drops(run)[300], milltest.Drop{Step: "lasts", RowID: "r0", Reason: "earlier", RelatedID: "r1000"})
+	check(t, "a drop", mill.Drops(run)[300],
+		milltest.Drop{Step: "lasts", RowID: "r0", Reason: "earlier", RelatedID: "r1000"})
 }
 
 func TestASideInputMayComeFromTheSameSource(t *testing.T) {

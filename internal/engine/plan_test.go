@@ -67,7 +67,7 @@ func TestAllMistakesAreReportedAtOnce(t *testing.T) {
 		- {uses: dataset, with: {name: out}}
 		- {uses: dataset, with: {name: out}}
 		- {uses: fitler}
-		- {uses: dataset, with: {nmae: x}}
+		- {uses: dataset, with: {nane: x}}
 		- {id: a, uses: without, from: src, with: {other: b}}
 		- {id: b, uses: loses}
 		- {uses: loses, from: [scr, src, src]}
@@ -145,12 +145,14 @@ func TestAModuleThatBreaksItsPromisesFailsTheRun(t *testing.T) {
 
 	for want, shape := range map[string]dag.Shape{
 		"returned 1 rows for 3": mapping(func(in dag.Batch) arrow.RecordBatch { return in.Rows().NewSlice(0, 1) }),
-		"changed _id":           mapping(func(in dag.Batch) arrow.RecordBatch { return columns.Take(in.Rows(), []int{2, 1, 0}) }),
-		"is no reason":          mapping(func(in dag.Batch) arrow.RecordBatch { in.Drop(0, dag.Drop{}); return in.Rows() }),
-		"plan_test.go":          mapping(func(dag.Batch) arrow.RecordBatch { panic("oops") }),
-		"before Apply":          summarizing(func(in dag.PlacedBatch, _ dag.Outbox) { in.Drop(0, dag.Drop{Reason: "x"}) }),
-		"no round with Decide":  summarizing(func(_ dag.PlacedBatch, out dag.Outbox) { out.Send(nil, nil) }),
-		"that no row has":       summarizing(func(in dag.PlacedBatch, out dag.Outbox) { out.Tell(in.Place(2)+1, nil) }),
+		"changed _id": mapping(func(in dag.Batch) arrow.RecordBatch {
+			return columns.Take(in.Rows(), []int{2, 1, 0})
+		}),
+		"is no reason":         mapping(func(in dag.Batch) arrow.RecordBatch { in.Drop(0, dag.Drop{}); return in.Rows() }),
+		"plan_test.go":         mapping(func(dag.Batch) arrow.RecordBatch { panic("oops") }),
+		"before Apply":         summarizing(func(in dag.PlacedBatch, _ dag.Outbox) { in.Drop(0, dag.Drop{Reason: "x"}) }),
+		"no round with Decide": summarizing(func(_ dag.PlacedBatch, out dag.Outbox) { out.Send(nil, nil) }),
+		"that no row has":      summarizing(func(in dag.PlacedBatch, out dag.Outbox) { out.Tell(in.Place(2)+1, nil) }),
 		"told the row r1 two things": summarizing(func(in dag.PlacedBatch, out dag.Outbox) {
 			out.Tell(in.Place(1), nil)
 			out.Tell(in.Place(1), nil)

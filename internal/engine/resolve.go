@@ -73,7 +73,7 @@ func (c *compiler) resolve(spec *specs.Spec) []*step {
 			s.inputs = []link{{steps[i-1], s.At}}
 		case known:
 			s.broken = true
-			c.problems.Addf(s.At, "%s needs rows, but no step is above it; start with a source, or name a step in `from`", s.Uses)
+			c.problems.Addf(s.At, "%s needs rows, but no step is above it; start with a source, or give `from`", s.Uses)
 		}
 	}
 

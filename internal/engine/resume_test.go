@@ -59,7 +59,8 @@ func TestAStoppedRunPublishesNothingAndResumes(t *testing.T) {
 	}
 
 	check(t, "datasets", mill.History().Catalog.Names(), nil)
-	check(t, "runs", mill.SQL("select status, error from meta.runs"), []map[string]any{{"status": "failed", "error": "stopped"}})
+	check(t, "runs", mill.SQL("select status, error from meta.runs"),
+		[]map[string]any{{"status": "failed", "error": "stopped"}})
 	check(t, "unfinished files", len(files(t, mill, "work/unfinished")), 0)
 
 	source.reads.Store(0)

@@ -34,7 +34,9 @@ func (s *surveys) widen() {
 	s.limit, s.cutShort, s.columnsMissed = 4*s.limit, false, false
 }
 
-func (p *planner) Survey(ctx context.Context, n int, look func(context.Context, int) ([]byte, error)) ([][]byte, error) {
+func (p *planner) Survey(
+	ctx context.Context, n int, look func(context.Context, int) ([]byte, error),
+) ([][]byte, error) {
 	surveys, id := p.compiler.surveys, surveyID{p.step.ID, p.surveyed}
 	p.surveyed++
 

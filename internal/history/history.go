@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
@@ -63,12 +64,12 @@ func (h *History) Find(id string) (*Run, error) {
 
 	var latestFirst []string
 
-	for i := len(h.Runs) - 1; i >= 0; i-- {
-		if h.Runs[i].RunID == id {
+	for i, run := range slices.Backward(h.Runs) {
+		if run.RunID == id {
 			return &h.Runs[i], nil
 		}
 
-		latestFirst = append(latestFirst, h.Runs[i].RunID)
+		latestFirst = append(latestFirst, run.RunID)
 	}
 
 	return nil, fmt.Errorf("%w run %q%s", lake.ErrUnknown, id, suggest.Hint(id, latestFirst))

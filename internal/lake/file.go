@@ -143,9 +143,9 @@ func (l *Lake) copyChecked(ctx context.Context, out io.Writer, file File) error 
 	defer object.Close()
 
 	digest := newDigest(file.Path)
-	buffer := make([]byte, max(1, min(file.Bytes, bufferBytes)))
+	content, buffer := io.NewSectionReader(object, 0, file.Bytes), make([]byte, max(1, min(file.Bytes, bufferBytes)))
 
-	if _, err := io.CopyBuffer(io.MultiWriter(digest, out), io.NewSectionReader(object, 0, file.Bytes), buffer); err != nil {
+	if _, err := io.CopyBuffer(io.MultiWriter(digest, out), content, buffer); err != nil {
 		return err
 	}
 

@@ -249,8 +249,10 @@ func TestALogThatCannotBeTrustedIsRefused(t *testing.T) {
 	)
 
 	for want, spoil := range map[string]func(folder string) error{
-		"hash differs": func(folder string) error { damage(t, filepath.Join(folder, second)); return nil },
-		"is missing":   func(folder string) error { return os.Remove(filepath.Join(folder, first)) },
+		"hash differs": func(folder string) error {
+			return os.WriteFile(filepath.Join(folder, second), []byte(`{"sha256":"00","entry":{"kind":"run"}}`), 0o666)
+		},
+		"is missing": func(folder string) error { return os.Remove(filepath.Join(folder, first)) },
 		`kind "rename"`: func(folder string) error {
 			entry := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(future)), future)
 

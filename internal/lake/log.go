@@ -89,7 +89,8 @@ func (l *Lake) readNext(ctx context.Context, c *Catalog) error {
 
 	err = json.Unmarshal(body, &e)
 	if e.Kind != runEntry {
-		return fmt.Errorf("%s is of the kind %q, which this Rowmill does not know; upgrade Rowmill", l.store.Locate(path), e.Kind)
+		return fmt.Errorf("%s is of the kind %q, which this Rowmill does not know; upgrade Rowmill",
+			l.store.Locate(path), e.Kind)
 	}
 
 	if err == nil {

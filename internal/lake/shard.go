@@ -44,7 +44,9 @@ type ShardWriter struct {
 }
 
 // CreateShard starts a shard of a dataset. The schema matters only for Parquet.
-func (a *Attempt) CreateShard(ctx context.Context, dataset, format, split string, schema *arrow.Schema) (*ShardWriter, error) {
+func (a *Attempt) CreateShard(
+	ctx context.Context, dataset, format, split string, schema *arrow.Schema,
+) (*ShardWriter, error) {
 	file, err := a.create(ctx, datasetsFolder+"/"+dataset+"/"+uniqueName()+"."+format)
 	if err != nil {
 		return nil, err

@@ -116,7 +116,8 @@ func testListing(t *testing.T, store lake.Store) {
 
 	must(t, store.Delete(t.Context(), "a/4"))
 
-	if names, err := store.List(t.Context(), "a", "a/1"); err != nil || !slices.Equal(names, []string{"a/2.", "a/2/x", "a/3"}) {
+	names, err := store.List(t.Context(), "a", "a/1")
+	if err != nil || !slices.Equal(names, []string{"a/2.", "a/2/x", "a/3"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }

@@ -24,9 +24,9 @@ type remedy struct{ tool, wish, done string }
 
 var (
 	remedies = []remedy{
-		{"refund_order", "I would like my money back.", "I have refunded order %s, so the price of the %s is on its way back."},
-		{"ship_replacement", "Could you send another one?", "A new %[2]s leaves our store tomorrow, free of charge, under order %[1]s."},
-		{"book_repair", "Can your workshop fix it?", "The workshop expects your %[2]s this week. Quote order %[1]s at the desk."},
+		{"refund_order", "I would like my money back.", "I have refunded order %s, so the %s costs you nothing."},
+		{"ship_replacement", "Could you send another one?", "A new %[2]s leaves tomorrow, free, under order %[1]s."},
+		{"book_repair", "Can your workshop fix it?", "Bring the %[2]s in this week, and quote order %[1]s."},
 	}
 	items = []string{
 		"front light", "gravel tyre", "floor pump", "saddle bag", "chain lock", "child seat", "rear rack", "bell",
@@ -69,7 +69,8 @@ func (s *sample) newTask() task {
 	case draw < 10: // a key was held down
 		t.request += strings.Repeat(" please", 1500)
 	case draw < 14:
-		t.failure, t.reply = "Error: no such order", fmt.Sprintf("I cannot find order %s. Could you check the number?", t.order)
+		t.failure = "Error: no such order"
+		t.reply = fmt.Sprintf("I cannot find order %s. Could you check the number?", t.order)
 	}
 
 	return t

@@ -85,5 +85,6 @@ func Verification(w io.Writer, found lake.Verification) {
 		fmt.Fprintf(w, "%s\n  It belongs to %s.\n", Text(damage.Cause), strings.Join(damage.Of, ", "))
 	}
 
-	fmt.Fprintf(w, "Checked the log and %s, %s: %d damaged.\n", count(found.Files, "file"), bytes(found.Bytes), len(found.Damaged))
+	fmt.Fprintf(w, "Checked the log and %s, %s: %d damaged.\n",
+		count(found.Files, "file"), bytes(found.Bytes), len(found.Damaged))
 }
