@@ -17,13 +17,14 @@ const (
 type binding int
 
 const (
-	unbound binding = iota
-	tight           // name=value
-	spaced          // name = value, name := value, name => value
-	colon           // name: value
-	flag            // --name value
-	element         // <name>value</name>
-	prose           // the name is value
+	unbound  binding = iota
+	tight            // name=value
+	spaced           // name = value, name := value, name => value
+	colon            // name: value
+	flag             // --name value
+	element          // <name>value</name>
+	prose            // the name is value
+	adjacent         // name value
 )
 
 // assignment is a name and the start of its value, in plain text.
@@ -110,8 +111,12 @@ func bind(s string, start, end int) (binding, int) {
 	}
 }
 
-// bindColon passes over a type, as in `password: str = "…"`.
+// bindColon passes over the start of a YAML block, and over a type as in `password: str = "…"`.
 func bindColon(s string, value int) (binding, int) {
+	if end := hyphen.skipUpTo(s, value+1, 1); oneOf(s, value, "|>") && lineBreak.at(s, end) {
+		return colon, space.skipUpTo(s, end, maxGap)
+	}
+
 	end := letter.skipUpTo(s, value, 8)
 	if listed(" str string ", s[value:end]) && strings.HasPrefix(s[end:], " = ") {
 		return spaced, end + 3
@@ -133,6 +138,8 @@ func bindLoosely(s string, start, end, next int) (binding, int) {
 		return prose, next + 4
 	case apart && oneOf(s, next, `'"`):
 		return prose, next
+	case apart && next == end+1 && alnum.at(s, next):
+		return adjacent, next
 	}
 
 	// A container's environment: "name: DB_PASSWORD", and "value: …" on the next line.
@@ -148,7 +155,7 @@ func (a *assignment) secret() (from, to int) {
 	s := a.text
 
 	if from, to, ok := quotedValue(s, a.value); ok {
-		if value := s[from:to]; a.covers(value) && !a.closesString(value) && (a.binding != prose || isPassword(value)) {
+		if value := s[from:to]; a.covers(value) && !a.closesString(value) && (a.binding < prose || isPassword(value)) {
 			return from, to
 		}
 
@@ -163,6 +170,8 @@ func (a *assignment) secret() (from, to int) {
 		}
 
 		return 0, 0
+	case a.binding == adjacent && !a.takesNoOperator():
+		return 0, 0
 	case a.rule.kind == "cookie" && startsCookie(s[a.value:]):
 		return a.value, parametersEnd(s, a.value)
 	case a.rule.kind == "authorization" && hasParameters(s[a.value:]):
@@ -170,6 +179,12 @@ func (a *assignment) secret() (from, to int) {
 	default:
 		return a.bare()
 	}
+}
+
+// takesNoOperator reports whether the name is one that a value often follows directly: "password" in a sentence or
+// a .netrc, or a variable after a Dockerfile's ENV.
+func (a *assignment) takesNoOperator() bool {
+	return a.name == "password" || strings.HasSuffix(a.text[:a.nameStart], "ENV ")
 }
 
 // closesString reports whether the quote mark before a value ends the string that the name is in, as in

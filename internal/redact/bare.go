@@ -12,7 +12,12 @@ func (a *assignment) bare() (from, to int) {
 	}
 
 	to = a.bareEnd(from, maxJudged)
-	if value := s[from:to]; !a.covers(value) || !a.isLiteral(value, to, from > a.value) {
+
+	// Where no code can stand, a plain word is a token too.
+	value := s[from:to]
+	isWord := a.rule.kind == "token" && a.isSetting() && len(value) >= 6 && letter.spans(value) && !isStandIn(value)
+
+	if !isWord && !a.covers(value) || !a.isLiteral(value, to, from > a.value) {
 		return 0, 0
 	}
 
@@ -25,7 +30,7 @@ func (a *assignment) bareEnd(from, limit int) int {
 	inQuery := oneOf(s, a.nameStart-1, "?&")
 
 	to := from
-	for ; unquoted.at(s, to) || wide.at(s, to) && a.isSetting(); to++ {
+	for isSetting := a.isSetting(); continuesValue(s, to) || isSetting && wide.at(s, to); to++ {
 		if inQuery && oneOf(s, to, "&#") || oneOf(s, to, "&;,") && startsPair(a.text, to+1) ||
 			strings.HasPrefix(s[to:], "</") {
 			break
@@ -37,6 +42,15 @@ func (a *assignment) bareEnd(from, limit int) int {
 	}
 
 	return from + len(strings.TrimRight(s[from:to], ",;.:)]}>"))
+}
+
+// continuesValue reports whether s[i] can be part of an unquoted value. Of the letters outside ASCII, only accented
+// Latin ones can: other scripts may go on with the sentence, with no space between.
+func continuesValue(s string, i int) bool {
+	const latinLeads = "\xC3\xC4\xC5"
+
+	return unquoted.at(s, i) || oneOf(s, i, latinLeads) || wide.at(s, i) && oneOf(s, i-1, latinLeads) ||
+		byteAt(s, i) == '\'' && alnum.at(s, i-1) && alnum.at(s, i+1) && alnum.at(s, i+2)
 }
 
 // startsPair reports whether another name=value starts at s[i], as in a query or a connection string.
@@ -60,17 +74,20 @@ func (a *assignment) isLiteral(value string, end int, hasScheme bool) bool {
 	switch {
 	case value == "" || oneOf(value, 0, "[{(<=|>") || isCall(s, end-len(value)):
 		return false
+	case hasScheme:
+		return len(value) >= 6 && !listed(" header headers scheme tokens authentication credentials ", value) &&
+			(!strings.Contains(value, "_") || seen&digit != 0 || !mentionsSecret(value))
 	case a.isSetting():
 		return !isMember(value) || !mentionsSecret(value)
-	case a.rule.kind == custom && a.binding != prose && (seen&digit != 0 || a.binding != spaced):
+	case a.rule.kind == custom && a.binding < prose && (seen&digit != 0 || a.binding != spaced):
 		return true
 	case len(value) < 4 || isMember(value) || oneOf(value, 0, "-&*") && seen&digit == 0:
 		return false
+	case a.binding == adjacent:
+		return isPassword(value) && !strings.ContainsAny(value, "=(/")
 	case a.binding == prose:
 		return isPassword(value)
-	case hasScheme:
-		return isToken(value) || seen&upper != 0 && len(value) >= 12
-	case a.binding == spaced && a.isNumberedName(value):
+	case (a.binding == spaced || a.binding == colon && upper.at(value, 0)) && a.isNumberedName(value):
 		return false
 	case seen&digit != 0:
 		return seen&letter != 0 || a.rule.kind == "password" && digit.spans(value) || a.rule.kind == custom
@@ -81,13 +98,13 @@ func (a *assignment) isLiteral(value string, end int, hasScheme bool) bool {
 	}
 }
 
-// isNumberedName reports whether a value is code in spite of its digits: new_password2, or a constant like 0x1F.
+// isNumberedName reports whether a value is code in spite of its digits: new_password2, OAuth2Token or 0x1F.
 func (a *assignment) isNumberedName(value string) bool {
 	if strings.HasPrefix(strings.TrimPrefix(value, "-"), "0x") {
 		return len(value) <= len("-0x12345678")
 	}
 
-	return identifier.spans(value) && mentionsSecret(value) && !looksRandom(value) &&
+	return identifier.spans(value) && mentionsSecret(value) && (len(value) < 16 || !looksRandom(value)) &&
 		(a.rule.kind != "password" || strings.Contains(value, "_"))
 }
 
@@ -105,8 +122,8 @@ func (a *assignment) isLiteralWord(value string, end int) bool {
 	case flag:
 		return !listed(" flag option argument parameter switch with when will instead from that this ", value)
 	case colon:
-		// A name with a capital first is more likely a heading, and such a value a type.
-		return a.fillsLine(end) && (lower.at(a.name, 0) || classesOf(a.name)&lower == 0) && lower.at(value, 0)
+		// A value with a capital first is more likely a type.
+		return a.fillsLine(end) && lower.at(value, 0)
 	default:
 		return false
 	}
@@ -146,7 +163,7 @@ func isMember(value string) bool {
 // isPassword reports whether a value is one word that nobody would write in a sentence.
 func isPassword(value string) bool {
 	seen := classesOf(value)
-	if len(value) < 6 || seen&^unquoted != 0 || seen&letter == 0 {
+	if len(value) < 6 || seen&(space|backslash) != 0 || seen&letter == 0 {
 		return false
 	}
 

@@ -195,7 +195,7 @@ func (w *walk) search(from, to int, isKey bool) {
 
 		return
 	case w.key == "" && opensKey(text):
-		top.label = Label{&w.keyLines}
+		top.label = Label{rule: &w.keyLines}
 	case NamesPair(w.key):
 		top.paired = w.Label(Label{}, text)
 	}

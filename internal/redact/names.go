@@ -27,7 +27,7 @@ type nameRule struct {
 	// glued lets the words follow other letters directly, as in PGPASSWORD.
 	glued bool
 
-	// spreads makes the members of an object secrets too, as in {"cookies": {"sid": …}}.
+	// spreads is for names of objects that are full of secrets, as in {"cookies": {"sid": …}}.
 	spreads bool
 }
 
@@ -65,7 +65,8 @@ func builtInNames() []nameRule {
 	add(nameRule{kind: "api_key", proof: oneToken}, `access_key account_key app_key application_key auth_key
 		client_key master_key service_key subscription_key license_key functions_key client_key_data`)
 	add(nameRule{kind: "token", proof: anyValue}, `access_token refresh_token id_token auth_token oauth_token
-		api_token bot_token bearer_token session_token security_token private_token secret_token`)
+		api_token bot_token bearer_token session_token security_token private_token secret_token
+		github_token gh_token gitlab_token slack_token discord_token telegram_token hf_token npm_token vault_token`)
 	add(nameRule{kind: "authorization", proof: anyValue}, "authorization")
 	add(nameRule{kind: "cookie", proof: oneToken, spreads: true}, "cookie cookies")
 	add(nameRule{kind: "token", proof: oneToken, glued: true}, "token")
@@ -143,15 +144,21 @@ func (rule *nameRule) literals() []string {
 // Label is what a name says about the value under it. The zero Label says nothing.
 type Label struct {
 	rule *nameRule
+
+	// spreads makes the members of an object secrets too.
+	spreads bool
 }
 
 // Label looks up a name. Within is the label of the object, struct or map that has a member of that name.
 func (r *Redactor) Label(within Label, name string) Label {
 	if rule := r.lookUp(name); rule != nil && rule.proof != never {
-		return Label{rule}
+		// Under a longer name in the singular, such as reset_password, an object is more likely an action's.
+		isContainer := rule.kind == custom || strings.HasSuffix(rule.words, "s") || len(name) == len(rule.words)
+
+		return Label{rule: rule, spreads: rule.spreads && isContainer}
 	}
 
-	if within.rule != nil && (HoldsValue(name) || within.rule.spreads && !describes(name)) {
+	if within.rule != nil && (HoldsValue(name) || within.spreads && !describes(name)) {
 		return within
 	}
 

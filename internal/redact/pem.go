@@ -40,11 +40,9 @@ func privateKey(s string, at int) Finding {
 
 	end := keyLinesEnd(s[:next], body)
 
-	if last := next; strings.HasPrefix(s[next:], dashes+"END ") {
-		// Code that only names both lines has no key between them.
-		if last = armourEnd(s, next); end > body || isShortKey(s[body:next]) {
-			return Finding{Kind: "private_key", Start: at, End: last}
-		}
+	// Code that only names both lines has no key between them.
+	if strings.HasPrefix(s[next:], dashes+"END ") && (end > body || isShortKey(s[body:next])) {
+		end = armourEnd(s, next)
 	}
 
 	if end == body {

@@ -11,11 +11,13 @@ func phraseTriggers() []trigger {
 	triggers := []trigger{
 		{literal: "-----BEGIN ", match: privateKey},
 		{literal: "-----END ", match: privateKeyTail},
-		{literal: "://", plausible: hasUser, match: urlPassword},
+		{literal: "://", plausible: mayHaveUser, match: urlPassword},
 		{literal: "bearer", anyCase: true, match: bearerToken},
 		{literal: "Basic", match: basicCredentials},
 		{literal: "sig=", match: urlSignature},
 		{literal: "Signature=", match: urlSignature},
+		{literal: "?key=", match: queryKey},
+		{literal: "&key=", match: queryKey},
 		{literal: " -u ", match: userFlag},
 		{literal: "--user ", match: userFlag},
 		{literal: " -p", match: passwordFlag},
@@ -61,10 +63,10 @@ func webhook(s string, at int, path string) Finding {
 	return Finding{Kind: "webhook_url", Start: from, End: end}
 }
 
-// hasUser reports whether a URL, from its host on, has an @ before its path.
-func hasUser(rest string) bool {
-	for i := 0; unquoted.at(rest, i) && rest[i] != '/'; i++ {
-		if rest[i] == '@' {
+// mayHaveUser reports whether a URL, from its host on, has a colon before its path that is not plainly a port's.
+func mayHaveUser(rest string) bool {
+	for i := 0; (unquoted|wide|backslash).at(rest, i) && rest[i] != '/'; i++ {
+		if port := digit.skipUpTo(rest, i+1, 5); rest[i] == ':' && (port == i+1 || !oneOf(rest, port, `/" `)) {
 			return true
 		}
 	}
@@ -77,25 +79,33 @@ func urlPassword(s string, at int) Finding {
 	from := at + len("://")
 
 	end := from
-	for unquoted.at(s, end) && s[end] != '/' {
+	for (unquoted|wide).at(s, end) && s[end] != '/' {
 		end++
 	}
 
 	user, rest := cutUser(s[from:end])
+	from += len(user) + 1
 
-	length := strings.LastIndexByte(rest, '@')
-	if length <= 0 || strings.ContainsAny(user, "?#,") {
+	isIPv6 := strings.HasPrefix(user, "[") && !Marked(user)
+	if rest == "" || isIPv6 || strings.ContainsAny(user, "?#,") {
 		return Finding{}
 	}
 
 	// In host:8080?to=ann@example.com, the colon is a port's.
-	password := rest[:length]
-	if port := digit.skip(password, 0); port > 0 && oneOf(password, port, "?,") || isStandIn(password) ||
-		Marked(password) {
+	if port := digit.skip(s, from); port > from && (oneOf(s, port, "/?,") || wide.at(s, port)) {
 		return Finding{}
 	}
 
-	from += len(user) + 1
+	length := strings.LastIndexByte(rest, '@')
+
+	// What is no port must be a password, then with a slash in it that should have been escaped.
+	if length < 0 && !oneOf(rest, 0, "{$<%:*") && !strings.EqualFold(rest, "port") {
+		length = strings.IndexByte(s[from:unquoted.skipUpTo(s, from, maxName)], '@')
+	}
+
+	if length <= 0 || isStandIn(s[from:from+length]) || Marked(s[from:from+length]) {
+		return Finding{}
+	}
 
 	return Finding{Kind: "password", Start: from, End: from + length}
 }
@@ -122,7 +132,7 @@ func bearerToken(s string, at int) Finding {
 
 	head := strings.TrimRight(s[from:opaque.skipUpTo(s, from, maxJudged)], ".")
 	if from == word || !startsWord(s, at, alnum) || !isToken(head) || isStandIn(head) ||
-		classesOf(head)&digit == 0 && !looksRandom(head) {
+		classesOf(head)&digit == 0 && !looksRandom(head) && len(head) < 22 {
 		return Finding{}
 	}
 
@@ -171,6 +181,18 @@ func urlSignature(s string, at int) Finding {
 	}
 
 	return Finding{Kind: "url_signature", Start: from, End: end}
+}
+
+// queryKey matches ?key=…, the one place where a name as plain as that is likely a secret's.
+func queryKey(s string, at int) Finding {
+	from := at + len("?key=")
+
+	end := urlSafe.skip(s, from)
+	if end-from < 20 || !looksRandom(s[from:end]) || oneOf(s, end, "./%") && alnum.at(s, end+1) {
+		return Finding{}
+	}
+
+	return Finding{Kind: "api_key", Start: from, End: end}
 }
 
 // inCommand reports whether the program's name stands shortly before s[at], in the same command.

@@ -98,7 +98,7 @@ func (sh *shape) match(s string, at, prefix int) Finding {
 	from := at + prefix
 	head := s[from:sh.body.skipUpTo(s, from, maxJudged)]
 
-	if !startsWord(s, at, alnum) || len(head) < sh.min || sh.random && !looksRandom(head) || isMask(head) {
+	if !startsWord(s, at, alnum) || len(head) < sh.min || sh.random && !looksRandom(head) || isBlankToFill(head) {
 		return Finding{}
 	}
 
@@ -113,11 +113,6 @@ func (sh *shape) match(s string, at, prefix int) Finding {
 	}
 
 	return Finding{Kind: sh.kind, Start: at, End: body.skipToStop(s, from)}
-}
-
-// isMask reports whether a key's body is one that manuals print, such as xxxx or your-key-here.
-func isMask(body string) bool {
-	return strings.Trim(body, "xX-_.") == "" || hasPrefixFold(body, "your") && classesOf(body)&digit == 0
 }
 
 // jwt matches a JSON Web Token, also an encrypted one and one that is cut off in its second part.

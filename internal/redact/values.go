@@ -57,7 +57,9 @@ func isStandIn(value string) bool {
 		 bearer basic password secret token `
 
 	switch {
-	case strings.Trim(value, "*.-_•…?# ") == "", len(value) > 2 && isMask(value), listed(words, value), isReference(value):
+	case strings.Trim(value, "*.-_•…?#,: ") == "", len(value) > 2 && strings.Trim(value, "xX-_.") == "":
+		return true
+	case listed(words, value), isReference(value), isBlankToFill(value):
 		return true
 	case strings.HasSuffix(value, "...") && len(value) <= 12:
 		return true
@@ -67,6 +69,11 @@ func isStandIn(value string) bool {
 		return strings.HasPrefix(value, "pk-lf-") || strings.HasPrefix(value, "pk_live_") ||
 			strings.HasPrefix(value, "pk_test_") || strings.HasPrefix(value, "arn:aws")
 	}
+}
+
+// isBlankToFill reports whether a value is one that manuals print, such as your-key-here.
+func isBlankToFill(value string) bool {
+	return hasPrefixFold(value, "your") && classesOf(value)&digit == 0
 }
 
 // isReference reports whether a value is a variable or a template's slot.
@@ -131,12 +138,13 @@ func isToken(value string) bool {
 	seen := classesOf(value)
 
 	switch {
-	case len(value) < 8 || seen&^unquoted != 0 || seen&letter == 0 || oneOf(value, 0, "<[{("):
+	case len(value) < 6 || seen&^unquoted != 0 || seen&letter == 0 || oneOf(value, 0, "<[{(#"):
 		return false
 	case strings.Contains(value, "://") || isPath(value):
 		return false
 	default:
-		return seen&digit != 0 || looksRandom(value) || len(value) >= 16 && seen&hyphen != 0
+		return seen&digit != 0 || len(value) >= 8 && looksRandom(value) || len(value) >= 16 && seen&hyphen != 0 ||
+			len(value) >= 22 && (seen == lower || seen == upper)
 	}
 }
 

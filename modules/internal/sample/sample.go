@@ -82,7 +82,7 @@ func (o *sampleOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error
 	}
 
 	s.inputs = o.bind(p)
-	shape := &dag.Select{Schema: s.schema, Reads: s.inputs.columns(), Summarize: s.summarize, Apply: s.apply}
+	shape := &dag.Select{Schema: s.schema, Reads: s.columns(), Summarize: s.summarize, Apply: s.apply}
 
 	if o.Group.Given() {
 		shape.Rounds = append(shape.Rounds, dag.Round{Name: "gather groups", Decide: s.gather})

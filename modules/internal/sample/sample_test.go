@@ -181,10 +181,14 @@ func TestGroupsStayWhole(t *testing.T) {
 func TestAGroupTakesItsFirstRuleAndLowestStratum(t *testing.T) {
 	a, b := new("a"), new("b")
 	rows := []ticket{
-		{K: "1", Task: new("ruled"), Topic: a}, {K: "2", Task: new("ruled"), Topic: a, N: 2},
+		{K: "1", Task: new("ruled"), Topic: a},
+		{K: "2", Task: new("ruled"), Topic: a, N: 2},
 		{K: "3", Task: new("ruled"), Topic: a, N: 1},
-		{K: "4", Task: new("mixed"), Topic: b}, {K: "5", Task: new("mixed"), Topic: a},
-		{K: "mixed", Topic: b}, {K: "7", Topic: b}, {K: "8", Topic: b},
+		{K: "4", Task: new("mixed"), Topic: b},
+		{K: "5", Task: new("mixed"), Topic: a},
+		{K: "mixed", Topic: b},
+		{K: "7", Topic: b},
+		{K: "8", Topic: b},
 	}
 
 	got := through(t, rows, `

@@ -20,13 +20,13 @@ func TestSplitVectors(t *testing.T) {
 	}
 
 	for seed, want := range map[int]string{0: "baacb", 5: "abcaa"} {
-		got := ""
+		var got []byte
 		for _, row := range through(t, rows, fmt.Sprintf(
 			`- {uses: split, with: {group: task, seed: %d, fractions: {c: 0.3, a: 0.25, none: 0, b: 0.45}}}`, seed)) {
-			got += row.Split
+			got = append(got, row.Split...)
 		}
 
-		equal(t, want, got)
+		equal(t, want, string(got))
 	}
 }
 

@@ -22,7 +22,7 @@ func Redact() dag.Module {
 		Doc: "Searches every text at any depth of lists, structs and maps, by pattern and by the name of its column, " +
 			"field or map key. A secret becomes a placeholder such as `[REDACTED:github_token]`, JSON stays valid, and " +
 			"no row is dropped. `read_traces` and `read_chats` do the same by themselves. " +
-			"The manual's page on redaction lists what is found.\n\n" +
+			"[Redaction](redaction.md) lists what is found.\n\n" +
 			"`_id` is left alone, and so are the ids, roles and statuses that hold a trajectory or a span together. " +
 			"Numbers are not text: a column of them stays, whatever its name.\n\n" +
 			"Work files from above this step are deleted when the run ends. A sink above it publishes its rows as " +

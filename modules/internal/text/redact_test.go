@@ -1,7 +1,11 @@
 package text_test
 
 import (
+	"bytes"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -97,11 +101,42 @@ func TestSpansKeepTheirIDs(t *testing.T) {
 	}}, mill.SQL(`SELECT trace_id, span_id, name, map_values(attributes) AS attributes FROM "out"`))
 }
 
+func TestWorkFilesFromAboveAreDeleted(t *testing.T) {
+	holders := func(last string) (files int) {
+		mill := milltest.New(t)
+		mill.Through([]object{{"k": "1", "note": token}}, "- {uses: dedup_exact, with: {text: note}}\n"+last)
+
+		err := filepath.WalkDir(mill.Lake, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+
+			content, err := os.ReadFile(path)
+			if bytes.Contains(content, []byte(token[:17])) {
+				files++
+			}
+
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		return files
+	}
+
+	if holders(`- {uses: extend, with: {columns: {note: "''"}}}`) == 0 {
+		t.Fatal("no work file shows the secret even without redact, so this test cannot see one")
+	}
+
+	equal(t, 0, holders(`- {uses: redact}`))
+}
+
 func TestABadPatternIsReportedWhereItStands(t *testing.T) {
 	mill := milltest.New(t)
 
 	_, err := mill.Try(mill.Around([]object{{"k": "1"}}, "- uses: redact\n  with:\n    patterns:\n    - ok\n    - (a"))
-	if err == nil || !strings.Contains(err.Error(), "spec.yaml:9:7: ") || !strings.Contains(err.Error(), "missing closing )") {
+	if err == nil || !strings.Contains(err.Error(), "spec.yaml:9:7: error parsing regexp: missing closing )") {
 		t.Errorf("got %v", err)
 	}
 }
