@@ -58,6 +58,7 @@ func BenchmarkText(b *testing.B) {
 	measure(b, "prose", strings.Repeat("The lamp is too dim, so I would like to send it back. ", 2000),
 		func(s string) { r.Text(s) })
 	measure(b, "messages", text, func(s string) { r.Text(s) })
+	measure(b, "messages with a secret", text[:len(text)-1]+`,{"password":"hunter"}]`, func(s string) { r.Text(s) })
 	measure(b, "messages with pii", text, func(s string) { personal.Text(s) })
 	measure(b, "key shapes alone by regexp", text, func(s string) { re.FindAllStringIndex(s, -1) })
 }

@@ -37,7 +37,9 @@ func isMailDomain(domain string) bool {
 // findPhones finds numbers with a country code, and North American ones with separators. Digits alone are far more
 // often an order, an amount or a time.
 func findPhones(found []Finding, s string) []Finding {
-	for at := 0; at < len(s); at++ {
+	const shortest = len("+123456789")
+
+	for at := 0; at+shortest <= len(s); at++ {
 		if c := s[at]; classes[c] != digit && c != '+' && c != '(' {
 			continue
 		}
