@@ -12,9 +12,10 @@ import (
 // reads the notes of the one before and writes more. Apply sees the rows again, each with the note that was last
 // addressed to it. The engine sorts, spills and spreads the notes, so a module holds only what it is looking at.
 type Select struct {
-	// Schema and Reads are as in [Map]. Reads covers all the functions here.
-	Schema *arrow.Schema
-	Reads  []string
+	// Schema, Reads and Prepare are as in [Map]. The last two cover all the functions here.
+	Schema  *arrow.Schema
+	Reads   []string
+	Prepare func(ctx context.Context) error
 
 	// Summarize sees every row once. It must not drop any.
 	Summarize func(ctx context.Context, in PlacedBatch, out Outbox) error

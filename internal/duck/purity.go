@@ -128,7 +128,7 @@ func (in *instance) checkNode(ctx context.Context, n node, tables []string) erro
 }
 
 func unrepeatable(what, why string) error {
-	return &Mistake{Message: fmt.Sprintf("%s %s, so the same input could give another result", what, why)}
+	return mistakef("%s %s, so the same input could give another result", what, why)
 }
 
 // checkTable also stops file names, which DuckDB would read as tables, and its own system views.
@@ -140,11 +140,11 @@ func checkTable(table node, tables []string) error {
 	case len(path) == 1 && containsFolded(tables, name):
 		return nil
 	case len(tables) == 0:
-		return &Mistake{Message: fmt.Sprintf("no table %q: an expression sees one row; the sql module can read other steps", name)}
+		return mistakef("no table %q: an expression sees one row; the sql module can read other steps", name)
 	case strings.ContainsAny(name, "./"):
-		return &Mistake{Message: fmt.Sprintf("no table %q: a query sees only the steps in `from`; the read module reads files", name)}
+		return mistakef("no table %q: a query sees only the steps in `from`; the read module reads files", name)
 	default:
-		return &Mistake{Message: fmt.Sprintf("no table %q among the steps in `from`%s", name, suggest.Hint(name, tables))}
+		return mistakef("no table %q among the steps in `from`%s", name, suggest.Hint(name, tables))
 	}
 }
 

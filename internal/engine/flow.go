@@ -71,12 +71,6 @@ func (w *work) intoMap(o *operator, shape *dag.Map) pipe {
 	next := w.outOf(o)
 
 	return func(rows arrow.RecordBatch) error {
-		if shape.Prepare != nil {
-			if err := o.prepare.do(func() error { return shape.Prepare(w.ctx) }); err != nil {
-				return err
-			}
-		}
-
 		in := w.newBatch(o, rows)
 
 		out, err := in.apply(func() (arrow.RecordBatch, error) { return shape.Apply(w.ctx, in) })

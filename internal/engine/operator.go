@@ -33,7 +33,7 @@ type operator struct {
 	// outlet is where its rows go.
 	outlet outlet
 
-	prepare once
+	prepared once
 }
 
 // port names something that an operator's tasks write and later tasks read.
@@ -202,6 +202,18 @@ func (o *operator) require(input *operator, names []string) {
 	}
 
 	input.private = input.private || o.private || o.step.holdsSecrets
+}
+
+// preparation returns the shape's Prepare, or nil.
+func (o *operator) preparation() func(context.Context) error {
+	switch shape := o.shape.(type) {
+	case *dag.Map:
+		return shape.Prepare
+	case *dag.Select:
+		return shape.Prepare
+	default:
+		return nil
+	}
 }
 
 // reads names the columns that the operator looks at; nil means all of them.

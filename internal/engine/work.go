@@ -55,13 +55,19 @@ func (w *work) atEnd(finish func() error) {
 	w.finishers = append(w.finishers, finish)
 }
 
-// call runs a function of an operator's module.
+// call runs a function of an operator's module, after its Prepare.
 func (w *work) call(o *operator, function func() error) error {
-	if err := w.ctx.Err(); err != nil {
-		return err
+	err := w.ctx.Err()
+
+	if prepare := o.preparation(); err == nil && prepare != nil {
+		err = o.prepared.do(func() error { return prepare(w.ctx) })
 	}
 
-	return o.step.blame(shielded(function))
+	if err == nil {
+		err = shielded(function)
+	}
+
+	return o.step.blame(err)
 }
 
 func (w *work) tally(o *operator) *Tally {

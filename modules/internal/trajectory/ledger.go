@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -23,9 +22,7 @@ type ledger struct {
 	// texts yields as text those of the join's columns that the table has.
 	texts map[string]dag.Expr
 
-	loading sync.Once
-	err     error
-
+	// The rest is set by load.
 	entries int
 	runs    map[ledgerKey]*entry
 	tasks   map[ledgerKey]*task
@@ -124,12 +121,9 @@ func (l *ledger) ofTask(t *trajectory.Trajectory) *entry {
 }
 
 func (l *ledger) load(ctx context.Context) error {
-	l.loading.Do(func() {
-		l.runs, l.tasks = map[ledgerKey]*entry{}, map[ledgerKey]*task{}
-		l.err = l.table.Scan(ctx, func(rows arrow.RecordBatch) error { return l.addBatch(ctx, rows) })
-	})
+	l.runs, l.tasks = map[ledgerKey]*entry{}, map[ledgerKey]*task{}
 
-	return l.err
+	return l.table.Scan(ctx, func(rows arrow.RecordBatch) error { return l.addBatch(ctx, rows) })
 }
 
 func (l *ledger) addBatch(ctx context.Context, rows arrow.RecordBatch) error {

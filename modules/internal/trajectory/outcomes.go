@@ -55,6 +55,7 @@ func (o *outcomesOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 	return &dag.Select{
 		Schema:    j.schema,
 		Reads:     joinColumns,
+		Prepare:   j.ledger.load,
 		Summarize: j.summarize,
 		Rounds:    []dag.Round{{Name: "count runs", Decide: countRuns, Together: true}},
 		Apply:     j.apply,
@@ -81,11 +82,7 @@ const (
 )
 
 // summarize sends each row's place, and what the ledger has for it, to its task.
-func (j *join) summarize(ctx context.Context, in dag.PlacedBatch, out dag.Outbox) error {
-	if err := j.ledger.load(ctx); err != nil {
-		return err
-	}
-
+func (j *join) summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox) error {
 	reader := trajectory.NewReader(in.Rows(), joinColumns...)
 
 	for row := range in.Len() {
@@ -141,11 +138,7 @@ func countRuns(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 	return nil
 }
 
-func (j *join) apply(ctx context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
-	if err := j.ledger.load(ctx); err != nil {
-		return nil, err
-	}
-
+func (j *join) apply(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
 	reader := trajectory.NewReader(in.Rows(), joinColumns...)
 	outcomes, sources := array.NewStringBuilder(memory.DefaultAllocator), array.NewStringBuilder(memory.DefaultAllocator)
 
