@@ -87,10 +87,14 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # avo is written to be dot-imported, so that a generator reads like assembly.
+      - {path: /gen/, text: dot-imports}
 
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
+  uniq-by-line: false
 
 formatters:
   enable:

@@ -2,6 +2,7 @@ package dag
 
 import (
 	"context"
+	"encoding/binary"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -46,6 +47,19 @@ type Round struct {
 // and nothing but their order is the same from run to run.
 type Place uint64
 
+// PlaceBytes is the size of a place in a note.
+const PlaceBytes = 8
+
+// Append appends the place to a note, as bytes that sort as places do.
+func (p Place) Append(note []byte) []byte {
+	return binary.BigEndian.AppendUint64(note, uint64(p))
+}
+
+// ReadPlace returns the place at the start of a note.
+func ReadPlace(note []byte) Place {
+	return Place(binary.BigEndian.Uint64(note))
+}
+
 // PlacedBatch is a batch whose rows can be addressed by notes.
 type PlacedBatch interface {
 	Batch
@@ -77,7 +91,4 @@ type Inbox interface {
 	// NextNote moves to the key's next note, the first one after NextKey. Note is valid until the cursor moves.
 	NextNote() bool
 	Note() []byte
-
-	// Memory returns how many bytes the call may hold. Its results must not depend on that.
-	Memory() int64
 }

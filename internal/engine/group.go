@@ -70,7 +70,7 @@ func (w *work) intoGroup(o *operator, shape *dag.Group) pipe {
 
 		for i := 0; i < len(kept) && err == nil; i++ {
 			row := kept[i]
-			note = encoder.Append(appendPlace(note[:0], in.places[row]), row)
+			note = encoder.Append(in.places[row].Append(note[:0]), row)
 			err = out.add(shuffle.BucketOf(keys[row]), keys[row], note)
 		}
 
@@ -134,11 +134,10 @@ func (w *work) reduce(o *operator, shape *dag.Group) error {
 	in, decoder := w.newInbox(cursor), columns.NewDecoder(o.in)
 
 	for in.NextKey() {
-		first, _ := cutPlace(in.Note())
+		first := dag.ReadPlace(in.Note())
 
 		for in.NextNote() {
-			_, row := cutPlace(in.Note())
-			if err := decoder.Add(row); err != nil {
+			if err := decoder.Add(in.Note()[dag.PlaceBytes:]); err != nil {
 				return fmt.Errorf("one group is too large: %w", err)
 			}
 		}
@@ -186,7 +185,7 @@ func (r *reducer) reduceAll(rows arrow.RecordBatch, groups []group) error {
 		}
 
 		for row := start; row < g.madeEnd; row++ {
-			r.key = binary.BigEndian.AppendUint32(appendPlace(r.key[:0], g.place), uint32(row-start))
+			r.key = binary.BigEndian.AppendUint32(g.place.Append(r.key[:0]), uint32(row-start))
 			r.note = encoder.Append(r.note[:0], row)
 
 			if err := r.out.add(taskOf(g.place), r.key, r.note); err != nil {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 
 	"github.com/rowmill/rowmill/dag"
@@ -17,14 +16,6 @@ const rowBits = 40
 
 func firstPlace(task int) dag.Place { return dag.Place(task) << rowBits }
 func taskOf(place dag.Place) int    { return int(place >> rowBits) }
-
-func appendPlace(dst []byte, place dag.Place) []byte {
-	return binary.BigEndian.AppendUint64(dst, uint64(place))
-}
-
-func cutPlace(src []byte) (dag.Place, []byte) {
-	return dag.Place(binary.BigEndian.Uint64(src)), src[8:]
-}
 
 // noteWriter writes a task's notes for one port. It makes no file unless there are any.
 type noteWriter struct {
@@ -76,7 +67,7 @@ func (o *outbox) Send(key, note []byte) {
 
 func (o *outbox) Tell(row dag.Place, note []byte) {
 	if o.err == nil {
-		o.key = appendPlace(o.key[:0], row)
+		o.key = row.Append(o.key[:0])
 		o.err = o.told.add(taskOf(row), o.key, note)
 	}
 }
@@ -126,9 +117,8 @@ func (w *work) newInbox(cursor *shuffle.Cursor) *inbox {
 	return &inbox{work: w, cursor: cursor, more: cursor.Next()}
 }
 
-func (in *inbox) Key() []byte   { return in.key }
-func (in *inbox) Note() []byte  { return in.cursor.Value() }
-func (in *inbox) Memory() int64 { return in.work.engine.taskMemory() / 2 }
+func (in *inbox) Key() []byte  { return in.key }
+func (in *inbox) Note() []byte { return in.cursor.Value() }
 
 func (in *inbox) NextKey() bool {
 	for in.inKey {

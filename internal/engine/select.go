@@ -187,9 +187,7 @@ func (t *toldNotes) deliver(in *batch) error {
 	kept := []byte{} // not nil, so that an empty note is not either
 
 	for ; t.more; t.more = t.cursor.Next() {
-		place, _ := cutPlace(t.cursor.Key())
-
-		row := int(place - in.places[0])
+		row := int(dag.ReadPlace(t.cursor.Key()) - in.places[0])
 		if row >= in.Len() {
 			break
 		}

@@ -18,7 +18,7 @@ func sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 		first, later = append(first[:0], in.Note()...), later[:0]
 
 		for in.NextNote() {
-			if len(later) == placesPerNote*placeBytes {
+			if len(later) == placesPerNote*dag.PlaceBytes {
 				out.Send(first, later)
 				later = later[:0]
 			}
@@ -39,11 +39,11 @@ func tellSets(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 	sets := forest{nodes: map[dag.Place]int{}}
 
 	for in.NextKey() {
-		first := sets.node(readPlace(in.Key()))
+		first := sets.node(dag.ReadPlace(in.Key()))
 
 		for in.NextNote() {
-			for later := range slices.Chunk(in.Note(), placeBytes) {
-				sets.join(first, sets.node(readPlace(later)))
+			for later := range slices.Chunk(in.Note(), dag.PlaceBytes) {
+				sets.join(first, sets.node(dag.ReadPlace(later)))
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func tellSets(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 	var note []byte
 
 	for node, place := range sets.places {
-		note = appendPlace(note[:0], sets.places[sets.root(node)])
+		note = sets.places[sets.root(node)].Append(note[:0])
 		out.Tell(place, note)
 	}
 

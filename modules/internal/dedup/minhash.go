@@ -87,7 +87,7 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 			continue
 		}
 
-		scope, place = within(scope[:0], row), appendPlace(place[:0], in.Place(row))
+		scope, place = within(scope[:0], row), in.Place(row).Append(place[:0])
 
 		for _, band := range signer.Keys(text, scope) {
 			key = binary.BigEndian.AppendUint64(key[:0], band)

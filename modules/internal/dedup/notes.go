@@ -27,7 +27,7 @@ func (b ruledBatch) claimNote(buffer []byte, row int, grams []uint64) []byte {
 	}
 
 	placeAt := len(note)
-	note = append(appendPlace(note, b.Place(row)), b.ID(row)...)
+	note = append(b.Place(row).Append(note), b.ID(row)...)
 
 	gramsAt := len(note)
 	for _, gram := range grams {
@@ -43,18 +43,7 @@ func readClaim(note []byte) claim {
 	starts := binary.LittleEndian.Uint64(note[end:])
 	placeAt, gramsAt := starts>>32, uint32(starts)
 
-	return claim{place: readPlace(note[placeAt:]), id: note[placeAt+placeBytes : gramsAt], grams: note[gramsAt:end]}
-}
-
-const placeBytes = 8
-
-// appendPlace keeps the order of places.
-func appendPlace(dst []byte, place dag.Place) []byte {
-	return binary.BigEndian.AppendUint64(dst, uint64(place))
-}
-
-func readPlace(src []byte) dag.Place {
-	return dag.Place(binary.BigEndian.Uint64(src))
+	return claim{place: dag.ReadPlace(note[placeAt:]), id: note[placeAt+dag.PlaceBytes : gramsAt], grams: note[gramsAt:end]}
 }
 
 // dropTold returns the Apply that drops each row that was told something.

@@ -107,7 +107,7 @@ func (m member) append(note []byte) []byte {
 	note = append(binary.BigEndian.AppendUint32(note, uint32(m.rule)), m.stratum...)
 	note = binary.BigEndian.AppendUint64(note, math.Float64bits(m.weight))
 
-	return binary.BigEndian.AppendUint64(note, uint64(m.place))
+	return m.place.Append(note)
 }
 
 func readMember(note []byte) member {
@@ -117,7 +117,7 @@ func readMember(note []byte) member {
 		rule:    int(binary.BigEndian.Uint32(note)),
 		stratum: note[4 : len(note)-16],
 		weight:  math.Float64frombits(binary.BigEndian.Uint64(tail)),
-		place:   dag.Place(binary.BigEndian.Uint64(tail[8:])),
+		place:   dag.ReadPlace(tail[8:]),
 	}
 }
 

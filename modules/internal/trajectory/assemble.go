@@ -97,7 +97,7 @@ func (a *assembler) summarize(_ context.Context, in dag.PlacedBatch, out dag.Out
 
 		note = a.fields.AppendSummary(note[:0], s)
 		size := len(note)
-		note = append(binary.BigEndian.AppendUint64(note, uint64(in.Place(row))), s.ID...)
+		note = append(in.Place(row).Append(note), s.ID...)
 		note = binary.BigEndian.AppendUint32(note, uint32(size))
 
 		key = append(key[:0], s.TraceID...)
@@ -124,10 +124,10 @@ func findTasks(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 		for i, row := range rows {
 			told := group
 			if counted[i] != i {
-				told = append([]byte{repeated}, rows[counted[i]][8:]...)
+				told = append([]byte{repeated}, rows[counted[i]][dag.PlaceBytes:]...)
 			}
 
-			out.Tell(dag.Place(binary.BigEndian.Uint64(row)), told)
+			out.Tell(dag.ReadPlace(row), told)
 		}
 	}
 

@@ -98,7 +98,7 @@ func (j *join) summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox) 
 
 		task := j.ledger.key(t.TenantID, t.TaskID)
 		key := append(binary.AppendUvarint(nil, uint64(len(task.tenant))), task.tenant+task.id...)
-		out.Send(key, append(binary.BigEndian.AppendUint64(nil, uint64(in.Place(row))), found))
+		out.Send(key, append(in.Place(row).Append(nil), found))
 	}
 
 	return nil
@@ -116,7 +116,7 @@ func countRuns(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 		)
 
 		for ; in.NextNote(); runs++ {
-			place, found := dag.Place(binary.BigEndian.Uint64(in.Note())), in.Note()[8]
+			place, found := dag.ReadPlace(in.Note()), in.Note()[dag.PlaceBytes]
 			first, anyFound = min(first, place), anyFound || found != 0
 
 			if found&foundTask != 0 && claimant == nil {
