@@ -29,8 +29,9 @@ type Planner interface {
 	ScopeOf(schema *arrow.Schema) Scope
 
 	// Query binds a SELECT over the step's [Separate] inputs, each a table named by its step's id, and returns the
-	// shape that runs it.
-	Query(query specs.Expr) *Whole
+	// shape that runs it. Past that many bytes the query spills to disk. As spilling can change a sum of floats, the
+	// number must come from the spec, and not from the machine.
+	Query(query specs.Expr, memory int64) *Whole
 
 	// Dataset returns a source of the rows of NAME or NAME@VERSION in the lake. The option is where a mistake goes.
 	Dataset(option, ref string) *Source

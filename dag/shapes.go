@@ -16,7 +16,7 @@ const BatchBytes = 2 << 20
 // string, binary, fixed-size binary, list, map and struct types. Every field counts as nullable.
 type Shape interface{ shape() }
 
-// Chain is several shapes that make one step, each fed by the one before it.
+// Chain is several shapes that make one step, each fed by the one before it. A [Sink] cannot be one of them.
 type Chain []Shape
 
 // Source makes rows from something outside the run.
@@ -25,6 +25,9 @@ type Source struct {
 
 	// Splits are the pieces that can be read apart, in row order. They depend on the input alone.
 	Splits []Split
+
+	// GivenIDs says that the ids come from the data, and so may repeat. The engine then warns if they do.
+	GivenIDs bool
 }
 
 // Split is a piece of a source's input, and one task's work.
@@ -88,14 +91,27 @@ type Group struct {
 // Whole sees all of its input at once, through a query or its [Table] inputs, and runs as one task.
 //
 // If Schema has an _id, the rows of an input that the output takes ids from are recorded as filtered where their
-// id is gone. If it has none, the engine adds one, STEP:ROW.
+// id is gone. If it has none, the engine adds one, STEP:ROW. All other input rows are recorded as merged.
 type Whole struct {
 	Schema *arrow.Schema
 
 	// Unordered says that the order of the rows may vary. The engine then sorts them by all columns.
 	Unordered bool
 
-	Run func(ctx context.Context, emit func(arrow.RecordBatch) error) error
+	// Traced is the id of an input, if Run can say which of its rows went into an output without ids. The rest of
+	// its rows are then recorded as filtered.
+	Traced string
+
+	Run func(ctx context.Context, out Results) error
+}
+
+// Results takes what a [Whole] makes.
+type Results interface {
+	// Emit passes on a batch. Its columns are matched to the schema by name.
+	Emit(rows arrow.RecordBatch) error
+
+	// Used names rows of the Traced input that went into the output. An id may be named more than once.
+	Used(ids *array.String) error
 }
 
 func (Chain) shape()   {}

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/internal/columns"
 )
 
 // Sink makes a version of a dataset from its input. All its input flows on to later steps, the rows that it drops too.
@@ -12,20 +14,44 @@ type Sink struct {
 	Dataset string
 	Purpose string
 
-	// Append adds the rows to the dataset's latest version instead of replacing it.
-	Append bool
-
+	// Mode and Format default to Replace and Parquet.
+	Mode   Mode
 	Format Format
 
-	// Schema describes the dataset's rows. For JSONL it gives SQL its columns, and a string field may stand for
-	// any JSON value.
+	// Schema describes the dataset's rows. For JSONL it gives SQL and other readers their columns, and may have
+	// a [JSONField].
 	Schema *arrow.Schema
 
 	// Write exports each row of a batch, or drops it.
 	Write func(ctx context.Context, in Batch, out Shards) error
 
-	// Advise, if set, is asked at the end whether the user should be told something. Empty means no.
-	Advise func(exported int64, dropped map[string]int64) string
+	// Finish, if set, is called once, when all rows are written and before they are published. An error from it
+	// fails the run.
+	Finish func(ctx context.Context, export Export) error
+}
+
+// Export is what a [Sink] has done in a run.
+type Export interface {
+	// Exported counts the input rows that were exported, and Dropped those dropped for one reason.
+	Exported() int64
+	Dropped(reason string) int64
+
+	// Warn is as in [Batch].
+	Warn(message string)
+}
+
+// Mode says what becomes of the rows of a dataset's latest version.
+type Mode string
+
+// The modes of a sink.
+const (
+	Replace Mode = "replace"
+	Append  Mode = "append"
+)
+
+// JSONField returns a field of a JSONL dataset that holds any JSON value.
+func JSONField(name string) arrow.Field {
+	return columns.JSONField(name)
 }
 
 // Format is the kind of file that a dataset is kept in.

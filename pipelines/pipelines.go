@@ -78,7 +78,7 @@ func parse(file string, config Config) (*specs.Spec, specs.Problems, error) {
 		return nil, nil, err
 	}
 
-	spec, problems := specs.Parse(file, text, config.Params)
+	spec, problems := specs.Parse(file, text, specs.Values{Params: config.Params})
 	if spec == nil {
 		return nil, nil, problems.Err()
 	}

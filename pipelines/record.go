@@ -31,6 +31,9 @@ type Record struct {
 	SpecSHA256 string            `json:"spec_sha256"`
 	Params     map[string]string `json:"params,omitempty"`
 
+	// DatasetsRead lists, as NAME@VERSION, what the run read from the lake.
+	DatasetsRead []string `json:"datasets_read,omitempty"`
+
 	Status     Status    `json:"status"`
 	Error      string    `json:"error,omitempty"`
 	StartedAt  time.Time `json:"started_at"`

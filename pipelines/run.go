@@ -52,6 +52,10 @@ type run struct {
 }
 
 func (r *run) execute(ctx context.Context, plan *engine.Plan) error {
+	for _, version := range plan.Reads {
+		r.record.DatasetsRead = append(r.record.DatasetsRead, version.Ref())
+	}
+
 	if err := r.log(ctx); err != nil {
 		return err
 	}

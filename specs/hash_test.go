@@ -24,7 +24,7 @@ steps:
 func parseTiny(t *testing.T, text string, least string) *specs.Spec {
 	t.Helper()
 
-	spec, problems := specs.Parse("s.yaml", []byte(text), map[string]string{"path": "p", "least": least})
+	spec, problems := specs.Parse("s.yaml", []byte(text), specs.Values{Params: map[string]string{"path": "p", "least": least}})
 	wantProblems(t, problems)
 
 	return spec

@@ -37,7 +37,7 @@ func TestParams(t *testing.T) {
 		set := map[string]string{"must": "given"}
 		maps.Copy(set, c.set)
 
-		spec, problems := specs.Parse("s.yaml", withParams(params, c.written), set)
+		spec, problems := specs.Parse("s.yaml", withParams(params, c.written), specs.Values{Params: set})
 		wantProblems(t, problems)
 
 		if spec.Owner != c.want {
@@ -47,7 +47,7 @@ func TestParams(t *testing.T) {
 }
 
 func TestParamsAreRecordedAsResolved(t *testing.T) {
-	spec, problems := specs.Parse("s.yaml", withParams(`{a: "${b}!", b: 1, c: 2}`, "x"), map[string]string{"b": "3"})
+	spec, problems := specs.Parse("s.yaml", withParams(`{a: "${b}!", b: 1, c: 2}`, "x"), specs.Values{Params: map[string]string{"b": "3"}})
 	wantProblems(t, problems)
 
 	if diff := cmp.Diff(map[string]string{"a": "3!", "b": "3", "c": "2"}, spec.Params); diff != "" {
@@ -75,14 +75,14 @@ func TestMistakesInParams(t *testing.T) {
 		{"{a: 1}", "${a}", map[string]string{"a": "\xff"}, []string{`3:10: not UTF-8`}},
 	} {
 		t.Run(c.params+c.owner, func(t *testing.T) {
-			_, problems := specs.Parse("s.yaml", withParams(c.params, c.owner), c.set)
+			_, problems := specs.Parse("s.yaml", withParams(c.params, c.owner), specs.Values{Params: c.set})
 			wantProblems(t, problems, c.want...)
 		})
 	}
 }
 
 func TestAParamCannotBeAKey(t *testing.T) {
-	_, problems := specs.Parse("s.yaml", []byte(stepWith(`{shares: {"${n}": 1, "$${n}": 1}}`)), nil)
+	_, problems := specs.Parse("s.yaml", []byte(stepWith(`{shares: {"${n}": 1, "$${n}": 1}}`)), specs.Values{})
 	wantProblems(t, problems, "5:19: a param cannot stand in a key")
 }
 
@@ -95,6 +95,6 @@ func TestParamsCannotGrowWithoutEnd(t *testing.T) {
 		fmt.Fprintf(&params, "\n  p%d: ${p%d}${p%[2]d}", i+1, i)
 	}
 
-	_, problems := specs.Parse("s.yaml", withParams(params.String(), "x"), nil)
+	_, problems := specs.Parse("s.yaml", withParams(params.String(), "x"), specs.Values{})
 	wantProblems(t, problems, "28:8: params make this spec too large")
 }

@@ -35,11 +35,17 @@ func newSpecKeys() *specKeys {
 	return &specKeys{Version: 1}
 }
 
-// Parse reads a spec in YAML or JSON. The file's name is for positions only, and set replaces the defaults of params.
+// Values is what a spec is given from outside.
+type Values struct {
+	// Params replace the defaults of params.
+	Params map[string]string
+}
+
+// Parse reads a spec in YAML or JSON. The file's name is for positions only.
 //
 // Beside any problems it returns as much of the spec as it could read, so that the caller can look for further ones.
 // Such a spec must not be run. It is nil if the text is not a map in valid YAML.
-func Parse(file string, text []byte, set map[string]string) (*Spec, Problems) {
+func Parse(file string, text []byte, given Values) (*Spec, Problems) {
 	root, problems := parseTree(file, text)
 	if root == nil {
 		return nil, problems
@@ -51,7 +57,7 @@ func Parse(file string, text []byte, set map[string]string) (*Spec, Problems) {
 	}
 
 	spec := &Spec{File: file, SHA256: digest(root)}
-	spec.Params, problems = substitute(root, set)
+	spec.Params, problems = substitute(root, given.Params)
 
 	keys := newSpecKeys()
 	d := &decoder{owner: "a spec", member: "key"}

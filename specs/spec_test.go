@@ -35,7 +35,7 @@ func at(line, column int) specs.Pos {
 func parse(t *testing.T, text string) *specs.Spec {
 	t.Helper()
 
-	spec, problems := specs.Parse("s.yaml", []byte(text), nil)
+	spec, problems := specs.Parse("s.yaml", []byte(text), specs.Values{})
 	if len(problems) > 0 {
 		t.Fatalf("problems:\n%v\nin:\n%s", problems, text)
 	}
@@ -147,7 +147,7 @@ var structureCases = []struct {
 func TestMistakesInTheStructure(t *testing.T) {
 	for _, c := range structureCases {
 		t.Run(c.text, func(t *testing.T) {
-			spec, problems := specs.Parse("s.yaml", []byte(c.text), nil)
+			spec, problems := specs.Parse("s.yaml", []byte(c.text), specs.Values{})
 			wantProblems(t, problems, c.want...)
 
 			if spec == nil {
@@ -163,7 +163,7 @@ steps:
   - {id: my-step, uses: m, where: x}
   - {uses: m, with: {where: "${nothing}"}}
   - {uses: m, with: {where: x}}
-`), nil)
+`), specs.Values{})
 	wantProblems(t, problems, `3:10: "id" must match`, `3:28: under "with"`, `4:29: no param "nothing"`)
 
 	for i, want := range []specs.Problems{problems[:2], problems[2:], nil} {
@@ -215,7 +215,7 @@ func TestAliasesCannotGrowWithoutEnd(t *testing.T) {
 		fmt.Fprintf(&text, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 
-	_, problems := specs.Parse("s.yaml", []byte(text.String()), nil)
+	_, problems := specs.Parse("s.yaml", []byte(text.String()), specs.Values{})
 	wantProblems(t, problems, "1:1: aliases make this spec too large")
 }
 

@@ -98,7 +98,7 @@ var syntaxCases = map[string]string{
 func TestSyntaxErrorsSayWhatToChange(t *testing.T) {
 	for text, want := range syntaxCases {
 		t.Run(text, func(t *testing.T) {
-			spec, problems := specs.Parse("s.yaml", []byte(text), nil)
+			spec, problems := specs.Parse("s.yaml", []byte(text), specs.Values{})
 			wantProblems(t, problems, want)
 
 			if spec != nil {
@@ -122,7 +122,7 @@ func FuzzParse(f *testing.F) {
 	}
 
 	f.Fuzz(func(t *testing.T, text string) {
-		spec, problems := specs.Parse("s.yaml", []byte(text), nil)
+		spec, problems := specs.Parse("s.yaml", []byte(text), specs.Values{})
 		if spec == nil {
 			if len(problems) == 0 {
 				t.Fatal("neither a spec nor a problem")

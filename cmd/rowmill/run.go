@@ -58,15 +58,21 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 		return a.showMistakes(err)
 	}
 
-	err = errors.Join(err, a.show(record, func(w io.Writer) { display.Run(w, record) }))
+	unprinted := a.show(record, func(w io.Writer) { display.Run(w, record) })
 	display.Warnings(a.stderr, record.Warnings)
 
-	if record.Status == pipelines.Partial && err == nil {
-		return exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  %s sql %q",
-			a.invocation(), display.LostRowsQuery(record))
+	// The exit code says what was published, even if the record could not be printed.
+	switch {
+	case err != nil:
+		return errors.Join(err, unprinted)
+	case record.Status == pipelines.Partial:
+		return errors.Join(exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  %s sql %q",
+			a.invocation(), display.LostRowsQuery(record)), unprinted)
+	case unprinted != nil:
+		return exitf(exitCompleted, "the run completed, but its record could not be printed: %w", unprinted)
+	default:
+		return nil
 	}
-
-	return err
 }
 
 // fitRuntime holds the whole process, and not only the engine's tasks, to the limits of a run.

@@ -18,6 +18,19 @@ type Description struct {
 	Fields []Description `json:"fields,omitempty"`
 }
 
+// JSONType describes a [JSONField].
+const JSONType = "json"
+
+const jsonKey = "rowmill.json"
+
+// JSONField returns a text field that stands for any JSON value. Only the schema of a JSONL dataset has such.
+func JSONField(name string) arrow.Field {
+	field := Field(name, arrow.BinaryTypes.String)
+	field.Metadata = arrow.NewMetadata([]string{jsonKey}, []string{""})
+
+	return field
+}
+
 // Describe returns the descriptions of a schema's columns, whose types must be [Supported].
 func Describe(schema *arrow.Schema) []Description {
 	return describeFields(schema.Fields()...)
@@ -26,7 +39,9 @@ func Describe(schema *arrow.Schema) []Description {
 func describeFields(fields ...arrow.Field) []Description {
 	described := make([]Description, len(fields))
 	for i, field := range fields {
-		described[i] = describe(field.Name, field.Type)
+		if described[i] = describe(field.Name, field.Type); field.Metadata.FindKey(jsonKey) >= 0 {
+			described[i].Type = JSONType
+		}
 	}
 
 	return described
@@ -116,7 +131,7 @@ func (d Description) TypeName() string {
 	return d.Type + "<" + strings.Join(inner, ", ") + ">"
 }
 
-// Restore is the inverse of [Describe]. It returns a [PlainSchema].
+// Restore is the inverse of [Describe].
 func Restore(described []Description) (*arrow.Schema, error) {
 	fields, err := restoreFields(described)
 	if err != nil {
@@ -130,6 +145,12 @@ func restoreFields(described []Description) ([]arrow.Field, error) {
 	fields := make([]arrow.Field, len(described))
 
 	for i, d := range described {
+		if d.Type == JSONType {
+			fields[i] = JSONField(d.Name)
+
+			continue
+		}
+
 		inner, err := restoreFields(d.Fields)
 		if err != nil {
 			return nil, err

@@ -179,7 +179,8 @@ func runError(ctx context.Context, err error, text string, raises bool) error {
 
 	switch {
 	case failure.Type == duckdb.ErrorTypeOutOfMemory:
-		return fmt.Errorf("SQL ran out of memory: %s; raise --memory, or sort and join fewer columns", firstLine(message))
+		return fmt.Errorf("SQL ran out of memory: %s; raise `memory` in a sql step and --memory for any other, or sort "+
+			"and join fewer columns", firstLine(message))
 	case failure.Type == duckdb.ErrorTypeIO:
 		return fmt.Errorf("SQL failed: %s: %s", class, firstLine(message))
 	case raises && failure.Type == duckdb.ErrorTypeInvalidInput:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/internal/columns"
 )
@@ -27,6 +28,9 @@ type Query struct {
 	tree   node
 	inputs []input
 	schema *arrow.Schema
+
+	// tracer, if set, is a query for the keys of the traced rows.
+	tracer string
 }
 
 // input is a table that a query names, with the columns that it may read.
@@ -263,8 +267,9 @@ func (q *Query) Unordered() bool {
 		q.tree.has("SUBQUERY", "WINDOW")
 }
 
-// Run scans the tables and emits the result. Its errors quote no value.
-func (q *Query) Run(ctx context.Context, emit func(arrow.RecordBatch) error) error {
+// Run scans the tables and emits the result. After [Query.Trace], it also tells used of the traced rows. Its errors
+// quote no value.
+func (q *Query) Run(ctx context.Context, emit func(arrow.RecordBatch) error, used func(*array.String) error) error {
 	x := exchange{in: q.in}
 	defer x.close()
 
@@ -275,17 +280,27 @@ func (q *Query) Run(ctx context.Context, emit func(arrow.RecordBatch) error) err
 		return err
 	}
 
-	slots := make([]string, q.schema.NumFields())
-	for i := range slots {
-		slots[i] = slot(i)
+	run := func(text string, schema *arrow.Schema, emit visitor) error {
+		slots := make([]string, schema.NumFields())
+		for i := range slots {
+			slots[i] = slot(i)
+		}
+
+		from := " FROM " + enclose(text) + " AS result(" + strings.Join(slots, ", ") + ")"
+
+		path, err := x.store(ctx, with+relation(schema.Fields(), slot, from))
+		if err != nil {
+			return runError(ctx, err, q.text, canRaise(q.tree))
+		}
+
+		return receive(ctx, path, schema, emit)
 	}
 
-	from := " FROM " + enclose(q.text) + " AS result(" + strings.Join(slots, ", ") + ")"
-
-	path, err := x.store(ctx, with+relation(q.schema.Fields(), slot, from))
-	if err != nil {
-		return runError(ctx, err, q.text, canRaise(q.tree))
+	if err := run(q.text, q.schema, emit); err != nil || q.tracer == "" {
+		return err
 	}
 
-	return receive(ctx, path, q.schema, emit)
+	keys := arrow.NewSchema([]arrow.Field{columns.Field(tracedKey, arrow.BinaryTypes.String)}, nil)
+
+	return run(q.tracer, keys, func(rows arrow.RecordBatch) error { return used(rows.Column(0).(*array.String)) })
 }

@@ -68,7 +68,7 @@ func run(t *testing.T, db *duck.DB, tables []duck.Table, sql string) (*duck.Quer
 		}
 
 		return nil
-	})
+	}, nil)
 
 	return query, result, err
 }
@@ -300,7 +300,8 @@ func TestARunEndsWithItsCause(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 
-	if err := endless.Run(ctx, func(arrow.RecordBatch) error { return nil }); !errors.Is(err, context.DeadlineExceeded) {
+	discard := func(arrow.RecordBatch) error { return nil }
+	if err := endless.Run(ctx, discard, nil); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -321,7 +322,7 @@ func TestAResultOfVeryWideRows(t *testing.T) {
 		count += rows.NumRows()
 
 		return nil
-	})
+	}, nil)
 	if err != nil || count != 2048 {
 		t.Errorf("got %d rows, %v", count, err)
 	}

@@ -35,6 +35,10 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 		return nil
 	}
 
+	if p.compiler.reads = append(p.compiler.reads, version); version.Partial {
+		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")
+	}
+
 	source := &dag.Source{Schema: schema}
 
 	for _, shard := range version.Shards() {

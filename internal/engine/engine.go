@@ -34,16 +34,15 @@ type Engine struct {
 	Config
 
 	scratch string
+
+	// sql evaluates expressions. Each query has a DuckDB of its own, with its own memory limit.
 	sql     *duck.DB
+	queries []*duck.DB
 }
 
-const (
-	// leastTaskMemory is about what a task needs for its batches and a Parquet row group. A memory limit that
-	// cannot give each thread this much runs fewer at once.
-	leastTaskMemory = 96 << 20
-
-	leastSQLMemory = 256 << 20
-)
+// leastTaskMemory is about what a task needs for its batches and a Parquet row group. A memory limit that cannot
+// give each thread this much runs fewer at once.
+const leastTaskMemory = 96 << 20
 
 // New returns an engine, which the caller must Close.
 func New(config Config) (*Engine, error) {
@@ -53,14 +52,19 @@ func New(config Config) (*Engine, error) {
 	}
 
 	config.Threads = max(1, min(config.Threads, int(config.Memory/leastTaskMemory)))
-	sql := duck.New(duck.Config{Scratch: scratch, Memory: max(config.Memory/2, leastSQLMemory)})
+	sql := duck.New(duck.Config{Scratch: scratch, Memory: config.Memory / 2})
 
 	return &Engine{Config: config, scratch: scratch, sql: sql}, nil
 }
 
 // Close removes the engine's temporary files.
 func (e *Engine) Close() error {
-	return errors.Join(e.sql.Close(), os.RemoveAll(e.scratch))
+	err := e.sql.Close()
+	for _, db := range e.queries {
+		err = errors.Join(err, db.Close())
+	}
+
+	return errors.Join(err, os.RemoveAll(e.scratch))
 }
 
 // taskMemory is one task's share of the limit.
@@ -72,6 +76,9 @@ func (e *Engine) taskMemory() int64 {
 type Plan struct {
 	// Warnings are about things that are allowed, but are probably not meant.
 	Warnings []string
+
+	// Reads lists the versions of datasets that it reads.
+	Reads []*lake.Version
 
 	steps  []*step  // in the spec's order
 	stages []*stage // each after those that it reads from
@@ -112,7 +119,9 @@ func (e *Engine) compile(ctx context.Context, spec *specs.Spec, found specs.Prob
 
 	markNeeds(ordered)
 
-	return &Plan{Warnings: append(c.warnings, unusedSteps(steps)...), steps: steps, stages: fuse(ordered)}, nil
+	c.warnings = append(c.warnings, unusedSteps(steps)...)
+
+	return &Plan{Warnings: c.warnings, Reads: c.reads, steps: steps, stages: fuse(ordered)}, nil
 }
 
 // compiler holds the state of one attempt at planning.
@@ -121,4 +130,5 @@ type compiler struct {
 	surveys  *surveys
 	problems specs.Problems
 	warnings []string
+	reads    []*lake.Version
 }

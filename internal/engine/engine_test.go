@@ -119,13 +119,20 @@ func TestAQuerysRowsAreAccountedForByTheirIDs(t *testing.T) {
 		ids    string
 		counts [5]int64
 	}{
-		"select * from numbers where n > 3":                           {"r4 r5", [5]int64{7, 4, 1, 0, 2}},
-		"select * from numbers where false":                           {"", [5]int64{7, 6, 1, 0, 0}},
-		"select numbers._id from numbers join top using (n)":          {"r5", [5]int64{7, 5, 1, 0, 1}},
-		"select _id, unnest([1, 2]) as n from numbers where n = 1":    {"r1 r1", [5]int64{7, 5, 1, 1, 2}},
-		"select n % 2 as n from numbers group by all":                 {"sql:1 sql:2", [5]int64{7, 0, 7, 2, 2}},
-		"select top._id from numbers left join top using (n) limit 0": {"", [5]int64{7, 6, 1, 0, 0}},
-		"select null::text as _id from top":                           {"sql:1", [5]int64{7, 0, 7, 1, 1}},
+		"select * from numbers where n > 3":                          {"r4 r5", [5]int64{7, 4, 1, 0, 2}},
+		"select * from numbers where false":                          {"", [5]int64{7, 7, 0, 0, 0}},
+		"select n from numbers where n > 3":                          {"sql:1 sql:2", [5]int64{7, 4, 3, 2, 2}},
+		"select -n as n from numbers t order by 1 limit 1":           {"sql:1", [5]int64{7, 5, 2, 1, 1}},
+		"select n * 2 as m from numbers where m < 3":                 {"sql:1 sql:2", [5]int64{7, 4, 3, 2, 2}},
+		"select max(n) as n from numbers where n > 1 limit 1":        {"sql:1", [5]int64{7, 2, 5, 1, 1}},
+		"select distinct n % 2 as n from numbers where n > 0":        {"sql:1 sql:2", [5]int64{7, 1, 6, 2, 2}},
+		"select n from numbers a join top using (n)":                 {"sql:1", [5]int64{7, 5, 2, 1, 1}},
+		"select n from numbers qualify rank() over (order by n) = 1": {"sql:1", [5]int64{7, 5, 2, 1, 1}},
+		"select n from (from numbers where n = 0)":                   {"sql:1", [5]int64{7, 0, 7, 1, 1}},
+		"select numbers._id from numbers join top using (n)":         {"r5", [5]int64{7, 5, 1, 0, 1}},
+		"select _id, unnest([1, 2]) as n from numbers where n = 1":   {"r1 r1", [5]int64{7, 5, 1, 1, 2}},
+		"select n % 2 as n from numbers group by all":                {"sql:1 sql:2", [5]int64{7, 0, 7, 2, 2}},
+		"select null::text as _id from top":                          {"sql:1", [5]int64{7, 0, 7, 1, 1}},
 	} {
 		mill := newMill(t, &numbers{splits: 2, perSplit: 3})
 		run := mill.Run(fmt.Sprintf(`
@@ -225,9 +232,15 @@ func TestAFaultMakesARunPartialOrFailsIt(t *testing.T) {
 
 	run := mill.Run(fmt.Sprintf(steps, "drop"))
 	check(t, "status", run.Status, pipelines.Partial)
-	check(t, "warnings", run.Warnings, []string{"loses: careful"})
+	check(t, "warnings", run.Warnings, []string{"loses: faults lost 1 of its rows. The first: it fell", "loses: careful"})
 	check(t, "version", mill.SQL("select partial, item_count from meta.datasets"),
 		[]map[string]any{{"partial": true, "item_count": 5.0}})
+
+	derived := mill.Run(`
+		- {uses: read, with: {dataset: out}}
+		- {uses: dataset, with: {name: derived}}`)
+	check(t, "what it read", derived.DatasetsRead, []string{"out@1"})
+	check(t, "the derived version is partial", mill.History().Catalog.Latest("derived").Partial, true)
 }
 
 func TestADatasetCanBeReadAgain(t *testing.T) {
@@ -240,4 +253,22 @@ func TestADatasetCanBeReadAgain(t *testing.T) {
 		- {uses: dataset, with: {name: second}}`)
 
 	check(t, "content", copied.Outputs[0].ContentSHA256, made.Outputs[0].ContentSHA256)
+}
+
+func TestIDsThatRepeatGetAWarning(t *testing.T) {
+	mill := newMill(t, &numbers{splits: 2, perSplit: 3})
+	rows := mill.JSONL([]row{{"a", 1, ""}, {"b", 2, ""}, {"a", 2, ""}, {"a", 3, ""}})
+
+	for steps, want := range map[string]string{
+		"- {uses: read, with: {path: " + rows + "}}":                                        "read: 2 of its rows repeat",
+		"- {uses: read, with: {path: " + rows + ", id_column: n}}":                          "read: 1 of its rows repeat",
+		"- uses: numbers\n- uses: numbers\n- {uses: lasts, from: [numbers, numbers_2]}":     "lasts: 6 of its rows repeat",
+		"- uses: numbers\n- {uses: sql, with: {query: \"select 'x' as _id from numbers\"}}": "sql: 5 of its rows repeat",
+		"- uses: numbers\n- uses: sums\n- {uses: lasts, from: [numbers, sums]}":             "",
+	} {
+		warnings := strings.Join(mill.Run(steps+"\n- {uses: dataset, with: {name: out}}").Warnings, "\n")
+		if !strings.Contains(warnings, want) || want == "" && warnings != "" {
+			t.Errorf("%s\nwarns %q, want %q", steps, warnings, want)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
@@ -51,7 +52,7 @@ type execution struct {
 func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcome, error) {
 	x := &execution{engine: e, runID: runID, made: newResult()}
 
-	var err error
+	err := x.warnOfLeftovers(ctx)
 
 	for i := 0; i < len(plan.stages) && err == nil; i++ {
 		err = x.runStage(ctx, plan.stages[i], Progress{Stage: i + 1, Stages: len(plan.stages)})
@@ -68,6 +69,16 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcom
 	}
 
 	return &x.outcome, err
+}
+
+func (x *execution) warnOfLeftovers(ctx context.Context) error {
+	found, err := x.engine.Lake.HasPrivate(ctx)
+	if found {
+		x.outcome.Warnings = append(x.outcome.Warnings, "the lake's work/private/ holds rows that another run has not "+
+			"redacted yet. If that run was killed, delete the folder")
+	}
+
+	return err
 }
 
 func (x *execution) runStage(ctx context.Context, s *stage, progress Progress) error {
@@ -148,13 +159,13 @@ func (e *Engine) attempt(ctx context.Context, attempt *lake.Attempt, s *stage, t
 // account puts the tasks' counts and drops into the outcome.
 func (x *execution) account(plan *Plan) {
 	x.outcome.Drops = x.made.Drops
-	x.outcome.Warnings = slices.Clone(plan.Warnings)
+	x.outcome.Warnings = append(x.outcome.Warnings, plan.Warnings...)
 
 	for _, s := range plan.steps {
 		tally := x.made.tally(s.ID)
 		x.outcome.Steps = append(x.outcome.Steps, StepOutcome{s.ID, s.Uses, len(s.inputs) == 0, *tally})
 
-		for _, warning := range tally.Warnings {
+		for _, warning := range tally.allWarnings() {
 			x.outcome.Warnings = append(x.outcome.Warnings, s.ID+": "+warning)
 		}
 	}
@@ -175,24 +186,31 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 			continue
 		}
 
-		output := offer(sink)
-
-		var err error
-		if output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[s.ID]); err != nil {
+		output, err := x.finish(ctx, s.ID, sink)
+		if err != nil {
 			return s.blame(err)
 		}
 
-		output.Segment.Partial = x.outcome.Partial()
+		output.Segment.Partial = x.outcome.Partial() ||
+			slices.ContainsFunc(plan.Reads, func(v *lake.Version) bool { return v.Partial })
 		outputs = append(outputs, Output{Step: s.ID, Output: output})
-
-		if sink.Advise != nil {
-			if advice := sink.Advise(tally.RowsOut, tally.DropReasons); advice != "" {
-				x.outcome.Warnings = append(x.outcome.Warnings, s.ID+": "+advice)
-			}
-		}
 	}
 
 	x.outcome.Outputs = outputs
 
 	return nil
+}
+
+// finish makes a sink's shards into an output.
+func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (output lake.Output, err error) {
+	if sink.Finish != nil {
+		done := export{step: step, tally: x.made.tally(step), warnings: &x.outcome.Warnings}
+		err = shielded(func() error { return sink.Finish(ctx, done) })
+	}
+
+	if output = offer(sink); err == nil {
+		output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[step])
+	}
+
+	return output, err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 )
 
-// pipe takes rows. It is never given an empty batch.
+// pipe takes rows. Only the pipe out of an operator may be given an empty batch.
 type pipe func(rows arrow.RecordBatch) error
 
 // outOf returns the pipe for the rows that an operator makes. It leads to all that is fused to the operator.
@@ -83,7 +83,12 @@ func (w *work) intoMap(o *operator, shape *dag.Map) pipe {
 }
 
 func (w *work) readSplit(o *operator, source *dag.Source) error {
-	return source.Splits[w.task.Index].Read(w.ctx, &feed{work: w, operator: o, next: w.outOf(o)})
+	out := &feed{work: w, operator: o, next: w.outOf(o)}
+	if source.GivenIDs {
+		out.next = w.notingIDs(o, out.next)
+	}
+
+	return source.Splits[w.task.Index].Read(w.ctx, out)
 }
 
 // feed is a [dag.Feed].

@@ -130,6 +130,10 @@ func (c *compiler) stack(s *step) *arrow.Schema {
 func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 	if chain, ok := shape.(dag.Chain); ok && len(chain) > 0 {
 		for _, each := range chain {
+			if _, isSink := each.(*dag.Sink); isSink {
+				return fmt.Errorf("module %s planned a Sink in a Chain", s.Uses)
+			}
+
 			if err := s.adopt(each, in); err != nil {
 				return err
 			}
@@ -153,6 +157,7 @@ func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 		o.inputs = []*operator{s.output()}
 	}
 
+	// After a mistake the shape may be a nil pointer, or lack its schema.
 	err := shielded(func() (err error) {
 		o.out, err = outputOf(shape, takes, in)
 
@@ -169,13 +174,13 @@ func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 
 // sink returns the step's sink, or nil.
 func (s *step) sink() *dag.Sink {
-	for _, o := range s.operators {
-		if sink, ok := o.shape.(*dag.Sink); ok {
-			return sink
-		}
+	if len(s.operators) == 0 {
+		return nil
 	}
 
-	return nil
+	sink, _ := s.output().shape.(*dag.Sink)
+
+	return sink
 }
 
 // markNeeds works back from the ends of the graph, to find the columns that are read and the rows that are private.

@@ -163,6 +163,7 @@ func TestAModuleThatBreaksItsPromisesFailsTheRun(t *testing.T) {
 		},
 		"need a text column _id": &dag.Map{Schema: arrow.NewSchema(nil, nil)},
 		"a Source goes with":     &dag.Source{Schema: numberSchema},
+		"a Sink in a Chain":      dag.Chain{&dag.Sink{Dataset: "d", Schema: numberSchema}},
 		"it is empty":            nil,
 	} {
 		mill := newMill(t, &numbers{splits: 1, perSplit: 3}, shaped("bad", shape))

@@ -89,7 +89,7 @@ func (p *planner) ScopeOf(schema *arrow.Schema) dag.Scope {
 	return scope{planner: p, schema: schema}
 }
 
-func (p *planner) Query(query specs.Expr) *dag.Whole {
+func (p *planner) Query(query specs.Expr, memory int64) *dag.Whole {
 	tables := make([]duck.Table, len(p.step.inputs))
 
 	for i, input := range p.step.inputs {
@@ -97,20 +97,31 @@ func (p *planner) Query(query specs.Expr) *dag.Whole {
 		tables[i] = duck.Table{Name: input.ID, Schema: t.Schema(), Scan: t.Scan}
 	}
 
-	bound, err := p.compiler.engine.sql.BindQuery(p.ctx, tables, query.SQL)
+	engine := p.compiler.engine
+	db := duck.New(duck.Config{Scratch: engine.scratch, Memory: memory})
+	engine.queries = append(engine.queries, db)
+
+	bound, err := db.BindQuery(p.ctx, tables, query.SQL)
 	if err != nil {
 		p.report(query.At, err)
 
 		return nil
 	}
 
-	if at := columns.Index(bound.Schema(), dag.ID); at >= 0 && bound.Schema().Field(at).Type.ID() != arrow.STRING {
+	whole := &dag.Whole{Schema: bound.Schema(), Unordered: bound.Unordered()}
+	whole.Run = func(ctx context.Context, out dag.Results) error { return bound.Run(ctx, out.Emit, out.Used) }
+
+	if at := columns.Index(bound.Schema(), dag.ID); at < 0 {
+		if whole.Traced, err = bound.Trace(p.ctx, dag.ID); err != nil {
+			p.report(query.At, err)
+		}
+	} else if bound.Schema().Field(at).Type.ID() != arrow.STRING {
 		p.mistake(query.At, fmt.Sprintf("%s must be text; cast it with ::VARCHAR", dag.ID))
 
 		return nil
 	}
 
-	return &dag.Whole{Schema: bound.Schema(), Unordered: bound.Unordered(), Run: bound.Run}
+	return whole
 }
 
 // scope is a [dag.Scope].

@@ -98,3 +98,14 @@ func (s *shards) writer(split string) (*lake.ShardWriter, error) {
 
 	return writer, nil
 }
+
+// export is a [dag.Export].
+type export struct {
+	step     string
+	tally    *Tally
+	warnings *[]string
+}
+
+func (e export) Exported() int64             { return e.tally.RowsOut }
+func (e export) Dropped(reason string) int64 { return e.tally.DropReasons[reason] }
+func (e export) Warn(message string)         { *e.warnings = append(*e.warnings, e.step+": "+message) }

@@ -74,6 +74,10 @@ func (f *fuser) place(o *operator) {
 	case *dag.Source:
 		o.outlet.oversized = lopsided(shape.Splits)
 		o.outlet.stage = f.add(o, "", &stage{source: shape, run: func(w *work) error { return w.readSplit(o, shape) }})
+
+		if shape.GivenIDs {
+			f.audit(o, o.outlet.stage)
+		}
 	case *dag.Whole:
 		o.outlet.oversized = true
 		o.outlet.stage = f.add(o, "", &stage{run: func(w *work) error { return w.runWhole(o, shape) }})
@@ -112,14 +116,19 @@ func (f *fuser) feed(o *operator, name string) *stage {
 		return from.stage
 	}
 
-	scan := &stage{run: func(w *work) error { return w.scanPart(o.in, w.into(o)) }}
+	scan := f.add(o, name, &stage{run: func(w *work) error { return w.scanPart(o.in, w.into(o)) }})
+
+	if len(o.inputs) > 1 {
+		scan.run = func(w *work) error { return w.scanPart(o.in, w.notingIDs(o, w.into(o))) }
+		f.audit(o, scan)
+	}
 
 	for _, input := range o.inputs {
 		input.outlet.stored = true
 		scan.parts, scan.after = append(scan.parts, input.port(rowsPort)), append(scan.after, input.outlet.stage)
 	}
 
-	return f.add(o, name, scan)
+	return scan
 }
 
 func (f *fuser) add(o *operator, name string, s *stage) *stage {
@@ -197,10 +206,15 @@ func (s *stage) title() string {
 	return strings.Join(titles, ", ")
 }
 
-// private reports whether the stage handles rows that must not outlive the run.
+// private reports whether the stage writes work files of rows that must not outlive the run.
 func (s *stage) private() bool {
 	return slices.ContainsFunc(s.passes, func(p pass) bool {
-		return p.operator.private || p.operator.step.holdsSecrets
+		switch o := p.operator; o.shape.(type) {
+		case *dag.Select, *dag.Group:
+			return o.private || o.step.holdsSecrets
+		default:
+			return o.private && o.outlet.stored
+		}
 	})
 }
 

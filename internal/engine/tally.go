@@ -1,6 +1,10 @@
 package engine
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // mostWarnings bounds the different warnings that one step can give.
 const mostWarnings = 20
@@ -17,6 +21,12 @@ type Tally struct {
 	// DropReasons counts the dropped rows, and Faults those of them that were lost rather than left out.
 	DropReasons map[string]int64 `json:"drop_reasons,omitempty"`
 	Faults      int64            `json:"faults,omitempty"`
+
+	// FirstFault says where and why the first row was lost.
+	FirstFault string `json:"first_fault,omitempty"`
+
+	// RepeatedIDs counts the rows whose id an earlier row has, where that is checked.
+	RepeatedIDs int64 `json:"repeated_ids,omitempty"`
 
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -49,12 +59,30 @@ func (t *Tally) warn(message string) {
 	}
 }
 
+// allWarnings returns the module's warnings, after those that follow from the counts.
+func (t *Tally) allWarnings() []string {
+	var warnings []string
+
+	if t.Faults > 0 {
+		warnings = append(warnings, fmt.Sprintf("faults lost %d of its rows. The first: %s", t.Faults, t.FirstFault))
+	}
+
+	if t.RepeatedIDs > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of its rows repeat an earlier row's _id. `why` and `sql` cannot tell "+
+			"such rows apart, and `sample` draws them together", t.RepeatedIDs))
+	}
+
+	return append(warnings, t.Warnings...)
+}
+
 func (t *Tally) add(other *Tally) {
 	t.RowsIn += other.RowsIn
 	t.RowsOut += other.RowsOut
 	t.Merged += other.Merged
 	t.Made += other.Made
 	t.Faults += other.Faults
+	t.RepeatedIDs += other.RepeatedIDs
+	t.FirstFault = cmp.Or(t.FirstFault, other.FirstFault)
 
 	for reason, n := range other.DropReasons {
 		t.drop(reason, n)

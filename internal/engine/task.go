@@ -96,7 +96,7 @@ func (s *stage) fingerprint() (string, error) {
 		return "", err
 	}
 
-	facts := []any{build}
+	facts := []any{build, s.source != nil && s.source.GivenIDs}
 
 	for _, p := range s.passes {
 		o := p.operator

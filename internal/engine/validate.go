@@ -103,6 +103,11 @@ func (c *compiler) checkSinks(steps []*step) {
 			c.problems.Addf(s.Locate("mode"), "%v", err)
 		}
 
+		if latest := c.engine.Catalog.Latest(sink.Dataset); sink.Mode == dag.Append && latest != nil && latest.Partial {
+			c.warnings = append(c.warnings, fmt.Sprintf("%s: %s has rows from a partial run. If this run reads the same "+
+				"input again, they will be there twice; `on_error: fail` keeps such runs out", s.ID, latest.Ref()))
+		}
+
 		writers[sink.Dataset] = s
 	}
 }
@@ -112,7 +117,7 @@ func offer(sink *dag.Sink) lake.Output {
 	return lake.Output{
 		Name:    sink.Dataset,
 		Purpose: sink.Purpose,
-		Append:  sink.Append,
+		Append:  sink.Mode == dag.Append,
 		Layout:  lake.Layout{Format: string(cmp.Or(sink.Format, dag.Parquet)), Columns: columns.Describe(sink.Schema)},
 	}
 }

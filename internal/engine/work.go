@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,7 +95,9 @@ func (w *work) drop(o *operator, id string, why dag.Drop) error {
 
 	tally := w.tally(o)
 	if tally.drop(why.Reason, 1); why.Fault {
-		tally.Faults++
+		if tally.Faults++; tally.Faults == 1 {
+			tally.FirstFault = cmp.Or(why.Detail, why.Reason)
+		}
 	}
 
 	return w.record(lake.Drop{

@@ -1,12 +1,16 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -62,8 +66,8 @@ func (h *History) views(wanted func(name string) bool) ([]string, error) {
 		{"meta.", "runs", h.runsQuery},
 		{"meta.", "steps", h.stepsQuery},
 		{"meta.", "datasets", h.datasetsQuery},
-		{"meta.", "drops", func() (string, error) { return h.dropsQuery("*", "<>"), nil }},
-		{"meta.", "merges", func() (string, error) { return h.dropsQuery("run_id, step, row_id, related_id", "="), nil }},
+		{"meta.", "drops", func() (string, error) { return h.dropsQuery("reason, related_id, score, detail", "<>") }},
+		{"meta.", "merges", func() (string, error) { return h.dropsQuery("related_id", "=") }},
 	}
 
 	for _, version := range h.Catalog.Versions() {
@@ -111,7 +115,12 @@ func (h *History) versionQuery(version *lake.Version) (string, error) {
 
 	types := make([]string, schema.NumFields())
 	for i, field := range schema.Fields() {
-		types[i] = duck.Literal(field.Name) + ": " + duck.Literal(duck.TypeName(field.Type))
+		typeName := duck.TypeName(field.Type)
+		if version.Columns[i].Type == columns.JSONType {
+			typeName = "JSON"
+		}
+
+		types[i] = duck.Literal(field.Name) + ": " + duck.Literal(typeName)
 	}
 
 	return fmt.Sprintf("SELECT * FROM read_json(%s, format = 'newline_delimited', hive_partitioning = false, "+
@@ -128,18 +137,35 @@ func longestLine(files []lake.File) int64 {
 	return min(longest, 1<<30)
 }
 
-// dropsQuery selects the records whose reason compares with "merged" as given.
-func (h *History) dropsQuery(selected, comparison string) string {
-	all := []string{"SELECT NULL::VARCHAR AS run_id, * FROM (" + noRows(lake.DropSchema()) + ")"}
+// dropsQuery selects the records whose reason compares with "merged" as given. Runs share files, which do not say
+// whose they are.
+func (h *History) dropsQuery(selected, comparison string) (string, error) {
+	type owner struct {
+		RunID string `json:"run_id"`
+		File  string `json:"file"`
+	}
+
+	var (
+		owners []owner
+		files  = map[string]lake.File{}
+	)
 
 	for _, run := range h.Runs {
-		if len(run.drops) > 0 {
-			all = append(all, fmt.Sprintf("SELECT %s, * FROM %s", duck.Literal(run.RunID), h.readParquet(run.drops)))
+		for _, file := range run.drops {
+			owners, files[file.Path] = append(owners, owner{run.RunID, path.Base(file.Path)}), file
 		}
 	}
 
-	return fmt.Sprintf("SELECT %s FROM (%s) WHERE reason %s %s",
-		selected, strings.Join(all, " UNION ALL "), comparison, duck.Literal(lake.Merged))
+	records := "SELECT '' AS file, * FROM (" + noRows(lake.DropSchema()) + ")"
+	if len(files) > 0 {
+		sorted := slices.SortedFunc(maps.Values(files), func(a, b lake.File) int { return cmp.Compare(a.Path, b.Path) })
+		records = "SELECT parse_filename(filename) AS file, * FROM " + h.readParquet(sorted)
+	}
+
+	runs, err := rowsQuery(owners, `{"run_id": "VARCHAR", "file": "VARCHAR"}`)
+
+	return fmt.Sprintf("SELECT run_id, step, row_id, %s FROM (%s) JOIN (%s) USING (file) WHERE reason %s %s",
+		selected, records, runs, comparison, duck.Literal(lake.Merged)), err
 }
 
 // readParquet tells DuckDB of NaN, which Parquet's statistics leave out: a comparison would otherwise miss such rows.
@@ -173,6 +199,7 @@ func (h *History) runsQuery() (string, error) {
 		"params": "MAP(VARCHAR, VARCHAR)", "status": "VARCHAR", "error": "VARCHAR", "started_at": "TIMESTAMPTZ",
 		"finished_at": "TIMESTAMPTZ", "input_count": "BIGINT", "output_count": "BIGINT", "dropped_count": "BIGINT",
 		"drop_reasons": "MAP(VARCHAR, BIGINT)", "warnings": ["VARCHAR"], "tasks": "BIGINT", "tasks_reused": "BIGINT",
+		"datasets_read": ["VARCHAR"],
 		"outputs": [{"step": "VARCHAR", "dataset": "VARCHAR", "version": "INTEGER", "rows": "BIGINT",
 		"content_sha256": "VARCHAR", "unchanged": "BOOLEAN"}]}`)
 }

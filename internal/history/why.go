@@ -43,7 +43,8 @@ func (h *History) Why(ctx context.Context, run *Run, id string) (*Fate, error) {
 	case err != nil || len(fate.Drops)+len(fate.Reached) > 0:
 		return fate, err
 	case run.Status == pipelines.Completed || run.Status == pipelines.Partial:
-		return nil, fmt.Errorf("%w row %q among the drops and outputs of run %s", lake.ErrUnknown, id, run.RunID)
+		return nil, fmt.Errorf("%w row %q among the drops and outputs of run %s; the rows of a ledger or a reference "+
+			"are only looked up, and are in neither", lake.ErrUnknown, id, run.RunID)
 	default:
 		return nil, fmt.Errorf("%w row %q from run %s, whose status is %s; name another with --run",
 			lake.ErrUnknown, id, run.RunID, run.Status)

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ type Segment struct {
 	Rows          int64  `json:"rows"`
 	ContentSHA256 string `json:"content_sha256"`
 
-	// Partial says that the run lost rows to faults.
+	// Partial says that rows were lost to faults, in the run or in a dataset that it read.
 	Partial bool `json:"partial,omitempty"`
 
 	// Shards are ordered by split, and then by row.
@@ -176,28 +177,31 @@ func (c *Catalog) apply(e entry) error {
 
 // next returns the version that a change would make.
 func (c *Catalog) next(change change) (*Version, error) {
-	version := &Version{Name: change.Name, Number: 1, Purpose: change.Purpose, Status: "draft", Layout: change.Layout}
-
-	latest := c.Latest(change.Name)
-	if latest != nil {
-		version.Number = latest.Number + 1
+	latest := cmp.Or(c.Latest(change.Name), &Version{})
+	version := &Version{
+		Name: change.Name, Number: latest.Number + 1, Purpose: change.Purpose, Status: "draft", Layout: change.Layout,
 	}
 
-	if change.Appends {
-		if latest == nil {
-			return nil, fmt.Errorf("it appends to %s, which does not exist", change.Name)
-		}
+	first, last, had := change.KeepsFirst, change.KeepsLast, len(latest.Segments)
 
-		version.Segments = slices.Clone(latest.Segments)
-	}
-
-	version.Segments = append(version.Segments, change.Segment)
-	version.ContentSHA256 = contentOf(version.Segments)
-
-	for _, segment := range version.Segments {
-		version.Rows += segment.Rows
-		version.Partial = version.Partial || segment.Partial
+	switch {
+	case first < 0 || last < 0 || first+last > had:
+		return nil, fmt.Errorf("it keeps segments that %s does not have", change.Name)
+	case first == had:
+		// Appending shares the list and goes on from the totals, so that a long history costs no more than its length.
+		version.Segments, version.Rows = latest.Segments, latest.Rows
+		version.ContentSHA256, version.Partial = latest.ContentSHA256, latest.Partial
+		version.add(change.Segment)
+	default:
+		version.add(slices.Concat(latest.Segments[:first], []Segment{change.Segment}, latest.Segments[had-last:])...)
 	}
 
 	return version, nil
+}
+
+func (v *Version) add(segments ...Segment) {
+	for _, segment := range segments {
+		v.Segments, v.Rows = append(v.Segments, segment), v.Rows+segment.Rows
+		v.ContentSHA256, v.Partial = extendContent(v.ContentSHA256, segment), v.Partial || segment.Partial
+	}
 }

@@ -46,18 +46,13 @@ func (l *Lake) Seal(ctx context.Context, layout Layout, shards []NewShard) (Segm
 	return segment, nil
 }
 
-// contentOf returns the hash of a version. It is made of its segments' hashes, so appending reads no old rows.
-func contentOf(segments []Segment) string {
-	if len(segments) == 1 {
-		return segments[0].ContentSHA256
+// extendContent returns the hash of a version, given the hash of the segments before its last.
+func extendContent(before string, last Segment) string {
+	if before == "" {
+		return last.ContentSHA256
 	}
 
-	joined := appendText(nil, "segments")
-	for _, segment := range segments {
-		joined = appendText(joined, segment.ContentSHA256)
-	}
-
-	sum := sha256.Sum256(joined)
+	sum := sha256.Sum256(appendText(appendText(appendText(nil, "segments"), before), last.ContentSHA256))
 
 	return hex.EncodeToString(sum[:])
 }

@@ -242,22 +242,46 @@ func TestADamagedShardIsNamedRefusedAndMendedByARerun(t *testing.T) {
 	}
 }
 
+func TestTheSameRowsMendAPartialOrDamagedSegmentInItsPlace(t *testing.T) {
+	l := open(t, t.TempDir())
+	put(t, l, true, []string{"a"})
+
+	partial, err := write(t.Context(), l, "d", []string{"b"})
+	must(t, err)
+
+	partial.Append, partial.Segment.Partial = true, true
+	_, err = publish(t.Context(), l, partial)
+	must(t, err)
+
+	before := put(t, l, true, []string{"c"})
+	must(t, os.Remove(l.Locate(before.Shards()[0].File)))
+
+	for i, id := range []string{"b", "a"} {
+		mended := put(t, l, true, []string{id})
+		if !before.Partial || mended.Partial || mended.Number != 4+i || mended.ContentSHA256 != before.ContentSHA256 {
+			t.Errorf("after %s: %+v, from %+v", id, mended, before)
+		}
+	}
+
+	must(t, l.Pull(t.Context(), catalog(t, l).Latest("d"), t.TempDir()))
+}
+
 func TestALogThatCannotBeTrustedIsRefused(t *testing.T) {
-	const (
-		first, second = "log/000000000001.json", "log/000000000002.json"
-		future        = `{"kind":"rename"}`
-	)
+	const first, second = "log/000000000001.json", "log/000000000002.json"
+
+	replace := func(folder, entry string) error {
+		content := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(entry)), entry)
+
+		return os.WriteFile(filepath.Join(folder, second), content, 0o666)
+	}
 
 	for want, spoil := range map[string]func(folder string) error{
 		"hash differs": func(folder string) error {
 			return os.WriteFile(filepath.Join(folder, second), []byte(`{"sha256":"00","entry":{"kind":"run"}}`), 0o666)
 		},
-		"is missing": func(folder string) error { return os.Remove(filepath.Join(folder, first)) },
-		`kind "rename"`: func(folder string) error {
-			entry := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(future)), future)
-
-			return os.WriteFile(filepath.Join(folder, second), entry, 0o666)
-		},
+		"is missing":           func(folder string) error { return os.Remove(filepath.Join(folder, first)) },
+		`kind "rename"`:        func(folder string) error { return replace(folder, `{"kind":"rename"}`) },
+		`unknown field "undo"`: func(folder string) error { return replace(folder, `{"kind":"run","undo":1}`) },
 		"has format 2": func(folder string) error {
 			return os.WriteFile(filepath.Join(folder, "lake.json"), []byte(`{"format": 2}`), 0o666)
 		},

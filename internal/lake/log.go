@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,9 +34,10 @@ type change struct {
 	Purpose string `json:"purpose"`
 	Layout
 
-	// Appends says that the segment follows those of the version before, instead of replacing them.
-	Appends bool    `json:"appends,omitempty"`
-	Segment Segment `json:"segment"`
+	// The version has the first KeepsFirst segments of the one before, then Segment, then the last KeepsLast.
+	KeepsFirst int     `json:"keeps_first,omitempty"`
+	KeepsLast  int     `json:"keeps_last,omitempty"`
+	Segment    Segment `json:"segment"`
 }
 
 var entryName = regexp.MustCompile(`^` + logFolder + `/\d{12}\.json$`)
@@ -85,23 +87,29 @@ func (l *Lake) readNext(ctx context.Context, c *Catalog) error {
 		return fmt.Errorf("%s is %w: its hash differs from the recorded one", l.store.Locate(path), ErrDamaged)
 	}
 
-	var e entry
-
-	err = json.Unmarshal(body, &e)
-	if e.Kind != runEntry {
-		return fmt.Errorf("%s is of the kind %q, which this Rowmill does not know; upgrade Rowmill",
-			l.store.Locate(path), e.Kind)
-	}
-
-	if err == nil {
-		err = c.apply(e)
-	}
-
+	e, err := parseEntry(body)
 	if err != nil {
+		return fmt.Errorf("%s is from a later Rowmill (%w); upgrade Rowmill", l.store.Locate(path), err)
+	}
+
+	if err := c.apply(e); err != nil {
 		return fmt.Errorf("%s is %w: %w", l.store.Locate(path), ErrDamaged, err)
 	}
 
 	return nil
+}
+
+// parseEntry refuses whatever it does not know, as that might change what the entry means. Only a run's record is
+// free to gain keys.
+func parseEntry(body []byte) (e entry, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+
+	if err = decoder.Decode(&e); e.Kind != runEntry {
+		return e, fmt.Errorf("it is of the kind %q", e.Kind)
+	}
+
+	return e, err
 }
 
 // ErrUnsettled marks a write to the log that may or may not have happened.

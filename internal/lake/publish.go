@@ -61,15 +61,21 @@ func (l *Lake) place(ctx context.Context, c *Catalog, output Output) (*Version, 
 		return nil, nil, err
 	}
 
-	latest := c.Latest(output.Name)
-
-	held, err := l.holds(ctx, latest, output)
-	if held || err != nil {
-		return latest, nil, err
-	}
-
 	made := change{Name: output.Name, Purpose: output.Purpose, Layout: output.Layout, Segment: output.Segment}
-	made.Appends = output.Append && latest != nil && latest.Rows > 0
+
+	switch latest, twin := c.Latest(output.Name), c.twinOf(output); {
+	case twin >= 0:
+		if better, err := l.improves(ctx, output.Segment, latest.Segments[twin]); !better || err != nil {
+			return latest, nil, err
+		}
+
+		made.KeepsFirst, made.KeepsLast = twin, len(latest.Segments)-twin-1
+	case !output.Append || latest == nil:
+	case output.Segment.Rows == 0:
+		return latest, nil, nil
+	case latest.Rows > 0:
+		made.KeepsFirst = len(latest.Segments)
+	}
 
 	version, err := c.next(made)
 	if err != nil {
@@ -81,31 +87,38 @@ func (l *Lake) place(ctx context.Context, c *Catalog, output Output) (*Version, 
 	return version, &made, nil
 }
 
-// holds reports whether publishing the output would add nothing to a version.
-func (l *Lake) holds(ctx context.Context, version *Version, output Output) (bool, error) {
-	switch {
-	case version == nil:
-		return false, nil
-	case output.Append:
-		return output.Segment.Rows == 0 || slices.ContainsFunc(version.Segments, func(s Segment) bool {
-			return s.ContentSHA256 == output.Segment.ContentSHA256
-		}), nil
-	case version.ContentSHA256 != output.Segment.ContentSHA256 || version.Purpose != output.Purpose:
-		return false, nil
-	case slices.Equal(version.Shards(), output.Segment.Shards):
+// twinOf returns the position of the segment of the latest version that has the output's content already, or -1.
+func (c *Catalog) twinOf(output Output) int {
+	latest := c.Latest(output.Name)
+	if latest == nil || latest.Purpose != output.Purpose || !output.Append && len(latest.Segments) > 1 {
+		return -1
+	}
+
+	return slices.IndexFunc(latest.Segments, func(s Segment) bool {
+		return s.ContentSHA256 == output.Segment.ContentSHA256
+	})
+}
+
+// improves reports whether a segment is worth a new version, though an old one has the same rows: the old one
+// is from a partial run, or has a damaged file.
+func (l *Lake) improves(ctx context.Context, segment, old Segment) (bool, error) {
+	if old.Partial && !segment.Partial {
 		return true, nil
 	}
 
-	// The same rows in other files. Those are worth a version only if they mend a damaged one.
-	for _, shard := range version.Shards() {
+	for _, shard := range old.Shards {
+		if slices.Contains(segment.Shards, shard) {
+			continue // the run has just checked it
+		}
+
 		if err := l.Check(ctx, shard.File); errors.Is(err, ErrDamaged) {
-			return false, nil
+			return true, nil
 		} else if err != nil {
 			return false, err
 		}
 	}
 
-	return true, nil
+	return false, nil
 }
 
 // Admits returns an error if an output cannot follow the dataset's latest version. It does not look at the rows.

@@ -1,15 +1,12 @@
 package lake
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 )
 
@@ -61,41 +58,4 @@ func (l *Lake) pullFile(ctx context.Context, file File, path string) error {
 	}
 
 	return errors.Join(l.copyChecked(ctx, out, file), out.Close())
-}
-
-// card returns a pulled folder's README.md.
-func card(version *Version) []byte {
-	rows := map[string]int64{}
-	for _, shard := range version.Shards() {
-		rows[shard.Split] += shard.Rows
-	}
-
-	var text bytes.Buffer
-
-	splits := slices.Sorted(maps.Keys(rows))
-	if len(splits) > 0 {
-		text.WriteString("---\nconfigs:\n- config_name: default\n  data_files:\n")
-
-		for _, split := range splits {
-			fmt.Fprintf(&text, "  - split: %q\n    path: data/%s-*.%s\n", split, split, version.Format)
-		}
-
-		text.WriteString("---\n\n")
-	}
-
-	fmt.Fprintf(&text, "# %s\n\nMade by Rowmill in run `%s`.\n\n", version.Ref(), version.RunID)
-
-	if version.Partial {
-		text.WriteString("**Partial:** rows were lost to faults while it was made. The run's drops say which.\n\n")
-	}
-
-	fmt.Fprintf(&text, "| | |\n|---|---|\n| Purpose | %s |\n| Rows | %d |\n", version.Purpose, version.Rows)
-
-	for _, split := range splits {
-		fmt.Fprintf(&text, "| Rows in `%s` | %d |\n", split, rows[split])
-	}
-
-	fmt.Fprintf(&text, "| Content SHA-256 | `%s` |\n", version.ContentSHA256)
-
-	return text.Bytes()
 }

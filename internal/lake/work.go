@@ -41,6 +41,13 @@ func (l *Lake) ClearPrivate(ctx context.Context, runID string) error {
 	return err
 }
 
+// HasPrivate reports whether any run has files in its private workspace.
+func (l *Lake) HasPrivate(ctx context.Context) (bool, error) {
+	names, err := l.store.List(ctx, privateFolder, "")
+
+	return len(names) > 0, err
+}
+
 // marker records a finished task.
 type marker struct {
 	Files  []File          `json:"files"`

@@ -93,6 +93,8 @@ func (f *finder) add(given string) error {
 	switch {
 	case named && !info.Mode().IsRegular():
 		return fmt.Errorf("%q is not a regular file; an input is read twice, so save it to one first", given)
+	case err == nil && isLake(given):
+		return fmt.Errorf("%q is a lake; to read one of its datasets, give `dataset` to a read step", given)
 	case named:
 		err = f.enter(filepath.Dir(given), filepath.Base(given))
 	case err == nil:
@@ -140,6 +142,10 @@ func (f *finder) glob(given string) error {
 	literal := slices.ContainsFunc(strings.Split(pattern, "/"), setAside)
 
 	for _, name := range names {
+		if f.inLake(base, name) {
+			continue
+		}
+
 		if literal || name == "." || !f.passOver(name) {
 			if err := f.enter(base, name); err != nil {
 				return err
@@ -192,12 +198,41 @@ func (f *finder) visit(m match, above []string) error {
 			inner.real = filepath.Join(m.real, entry.Name())
 		}
 
-		if err == nil && !f.passOverLast(inner.name) {
+		switch {
+		case err != nil || f.passOverLast(inner.name):
+		case !entry.Type().IsRegular() && isLake(inner.place):
+			f.PassedOver = append(f.PassedOver, printable(inner.name))
+		default:
 			err = f.visit(inner, append(above, m.real))
 		}
 	}
 
 	return err
+}
+
+// isLake reports whether a folder is a lake. The default one lies in the working directory, where a run that read
+// it would take in the output of the run before.
+func isLake(folder string) bool {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+
+		return err == nil
+	}
+
+	return has("lake.json") && has("log")
+}
+
+// inLake reports whether a match below a base is a lake or in one, and notes the lake.
+func (f *finder) inLake(base, name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if isLake(filepath.Join(base, name)) {
+			f.PassedOver = append(f.PassedOver, printable(name))
+
+			return true
+		}
+	}
+
+	return false
 }
 
 // passOver reports whether any part of a path is to be left out.

@@ -2,6 +2,9 @@ package shape
 
 import (
 	"context"
+	"math"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/specs"
@@ -14,17 +17,29 @@ func SQL() dag.Module {
 		Summary: "Runs a query that joins, groups or sorts the rows of other steps.",
 		Doc: "Each step in `from` is a table, named by its id. The result keeps `_id` if the query selects it, and " +
 			"otherwise gets new ids. Without `ORDER BY`, the rows still come in the same order in every run. " +
-			"A query runs on one core, so prefer `filter` and `extend` where they can do the job.",
+			"A query runs on one core, so prefer `filter` and `extend` where they can do the job.\n\n" +
+			"Spilling can change the last digits of a sum of floats, so the limit is the step's `memory` and not " +
+			"`--memory`.",
 		Example: "query: |\n  SELECT agent_release, count(*) AS runs, avg(cost) AS cost\n  FROM assemble\n  GROUP BY ALL",
 		Inputs:  dag.Separate,
-		Options: func() dag.Options { return &sqlOptions{} },
+		Options: func() dag.Options { return &sqlOptions{Memory: "1GiB"} },
 	}
 }
 
 type sqlOptions struct {
-	Query specs.Expr `spec:"query,required" doc:"One SELECT statement, in DuckDB's SQL."`
+	Query  specs.Expr `spec:"query,required" doc:"One SELECT statement, in DuckDB's SQL."`
+	Memory string     `spec:"memory" doc:"What the query may hold before it spills to disk."`
 }
 
 func (o *sqlOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	return p.Query(o.Query), nil
+	const least = 256 << 20
+
+	memory, err := humanize.ParseBytes(o.Memory)
+	if err != nil || memory < least || memory > math.MaxInt64 {
+		p.Errorf("memory", "memory must be a size of %s or more, such as 4GiB", humanize.IBytes(least))
+
+		memory = least
+	}
+
+	return p.Query(o.Query, int64(memory)), nil
 }

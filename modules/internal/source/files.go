@@ -103,7 +103,8 @@ func findFiles(p dag.Planner, paths []string) *input {
 	}
 
 	if len(listing.PassedOver) > 0 {
-		p.Warn(fmt.Sprintf("passed over %s: hidden, marked with _ or not a regular file", someOf(listing.PassedOver)))
+		p.Warn(fmt.Sprintf("passed over %s: hidden, marked with _, a lake or not a regular file",
+			someOf(listing.PassedOver)))
 	}
 
 	return &input{files: listing.Files}

@@ -36,7 +36,7 @@ type recordReader func(r *logReader, id, text string) error
 // plan returns a source whose splits each get a recordReader of their own.
 func (o logOptions) plan(
 	ctx context.Context, p dag.Planner, schema *arrow.Schema, newReader func(*privacy.Filter) recordReader,
-) (dag.Shape, error) {
+) (*dag.Source, error) {
 	var redactor *redact.Redactor
 	if o.Redact.On {
 		redactor = o.Redact.Options.Redactor(p, "redact")

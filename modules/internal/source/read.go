@@ -71,9 +71,9 @@ func (o *readOptions) planFiles(ctx context.Context, p dag.Planner) (dag.Shape, 
 	// One file's values can change the type that another's are read as.
 	p.DependsOn(fmt.Sprint(columns.Describe(found.json), columns.Describe(ids.schema)))
 
-	return &dag.Source{Schema: ids.schema, Splits: in.split(func(out dag.Feed) pieceReader {
-		return newRowReader(out, found, ids)
-	})}, nil
+	splits := in.split(func(out dag.Feed) pieceReader { return newRowReader(out, found, ids) })
+
+	return &dag.Source{Schema: ids.schema, Splits: splits, GivenIDs: found.all.HasField(ids.column)}, nil
 }
 
 func (o *readOptions) planDataset(p dag.Planner) dag.Shape {
@@ -91,7 +91,7 @@ func (o *readOptions) planDataset(p dag.Planner) dag.Shape {
 		return nil
 	}
 
-	source := &dag.Source{Schema: ids.schema}
+	source := &dag.Source{Schema: ids.schema, GivenIDs: true}
 
 	for _, split := range stored.Splits {
 		read := split.Read

@@ -34,9 +34,14 @@ type readChatsOptions struct {
 }
 
 func (o *readChatsOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
-	return o.plan(ctx, p, trajectory.Schema(), func(filter *privacy.Filter) recordReader {
+	source, err := o.plan(ctx, p, trajectory.Schema(), func(filter *privacy.Filter) recordReader {
 		return func(r *logReader, id, text string) error { return o.readChat(r, filter, id, text) }
 	})
+	if source != nil {
+		source.GivenIDs = o.IDColumn != ""
+	}
+
+	return source, err
 }
 
 func (o *readChatsOptions) readChat(r *logReader, filter *privacy.Filter, id, text string) error {

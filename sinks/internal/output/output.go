@@ -16,10 +16,10 @@ type Options struct {
 
 // For returns the defaults of a sink whose data usually has the given purpose.
 func For(purpose string) Options {
-	return Options{Purpose: purpose, Mode: "replace"}
+	return Options{Purpose: purpose, Mode: string(dag.Replace)}
 }
 
 // Sink returns a sink of the dataset, which still needs its Write.
 func (o Options) Sink(format dag.Format, schema *arrow.Schema) *dag.Sink {
-	return &dag.Sink{Dataset: o.Name, Purpose: o.Purpose, Append: o.Mode == "append", Format: format, Schema: schema}
+	return &dag.Sink{Dataset: o.Name, Purpose: o.Purpose, Mode: dag.Mode(o.Mode), Format: format, Schema: schema}
 }

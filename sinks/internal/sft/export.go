@@ -139,22 +139,22 @@ func samplesOf(t *trajectory.Trajectory) ([]trajectory.Sample, dag.Drop) {
 	return samples, dag.Drop{Reason: nothingToTrain, Detail: "its generated messages: " + strings.Join(counts, ", ")}
 }
 
-func (e *exporter) advise(exported int64, dropped map[string]int64) string {
+// advise says what to do about an export that lacks what the user will have expected.
+func (e *exporter) advise(_ context.Context, export dag.Export) error {
 	switch {
-	case dropped[contentWithheld] > 0:
-		return "trajectories that were read with `content: structured` or `digest` have no text to train on; " +
-			"read them with `content: full`"
-	case exported > 0:
-		return ""
-	case dropped[nothingToTrain] > 0:
-		return "no verified trajectory has a message to train on; their `gaps` and the details in meta.drops say why"
-	case dropped[unverified] > 0 && e.verified != nil:
-		return "nothing was exported, as `verified` holds for no trajectory"
-	case dropped[unverified] > 0:
-		return "nothing was exported, as no trajectory has a verified outcome. To supply outcomes, join your " +
+	case export.Dropped(contentWithheld) > 0:
+		export.Warn("trajectories that were read with `content: structured` or `digest` have no text to train on; " +
+			"read them with `content: full`")
+	case export.Exported() > 0:
+	case export.Dropped(nothingToTrain) > 0:
+		export.Warn("no verified trajectory has a message to train on; their `gaps` and the details in meta.drops say why")
+	case export.Dropped(unverified) > 0 && e.verified != nil:
+		export.Warn("nothing was exported, as `verified` holds for no trajectory")
+	case export.Dropped(unverified) > 0:
+		export.Warn("nothing was exported, as no trajectory has a verified outcome. To supply outcomes, join your " +
 			"ledger with an `outcomes` step, or set `outcome` and `outcome_source` on each run's root span or " +
-			"chat record. To export unchecked runs, set `verified: true`"
-	default:
-		return ""
+			"chat record. To export unchecked runs, set `verified: true`")
 	}
+
+	return nil
 }

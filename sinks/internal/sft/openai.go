@@ -94,7 +94,7 @@ func openAISchema() *arrow.Schema {
 	versions, _ := trajectory.Schema().FieldsByName("versions")
 
 	return arrow.NewSchema([]arrow.Field{
-		columns.Field("messages", arrow.ListOf(turn)), text("tools"), text("trajectory_id"), text("agent_release"),
-		versions[0],
+		columns.Field("messages", arrow.ListOf(turn)), dag.JSONField("tools"), text("trajectory_id"),
+		text("agent_release"), versions[0],
 	}, nil)
 }

@@ -84,7 +84,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	}
 
 	sink := o.Sink(e.format.files, e.format.schema)
-	sink.Write, sink.Advise = e.write, e.advise
+	sink.Write, sink.Finish = e.write, e.advise
 
 	return sink, nil
 }

@@ -158,7 +158,7 @@ func backticks(text string) string {
 }
 
 func TestTheExampleIsAStep(t *testing.T) {
-	spec, problems := specs.Parse("s.yaml", []byte("name: a\nsteps:\n"+reference.Describe(grind()).Example), nil)
+	spec, problems := specs.Parse("s.yaml", []byte("name: a\nsteps:\n"+reference.Describe(grind()).Example), specs.Values{})
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
