@@ -13,20 +13,6 @@ const (
 	maxGap = 40
 )
 
-// binding is how a name in plain text is tied to its value.
-type binding int
-
-const (
-	unbound  binding = iota
-	tight            // name=value
-	spaced           // name = value, name := value, name => value
-	colon            // name: value
-	flag             // --name value
-	element          // <name>value</name>
-	prose            // the name is value
-	adjacent         // name value
-)
-
 // assignment is a name and the start of its value, in plain text.
 type assignment struct {
 	Label
@@ -60,8 +46,16 @@ func (r *Redactor) assignment(s string, at int) Finding {
 		a.Label = r.Label(Label{}, s[letter.back(s, start-1, maxName):end])
 	}
 
+	if a.binding == item {
+		a.Label = r.After(a.name, opensPair(s, start-1))
+	}
+
 	if a.rule == nil {
 		return Finding{}
+	}
+
+	if a.binding <= colon && oneOf(s, a.value, "[({") && oneOf(s, space.skipUpTo(s, a.value+1, maxGap), `"'`) {
+		return Finding{Start: a.value, list: a.Label}
 	}
 
 	from, to := a.secret()
@@ -70,84 +64,6 @@ func (r *Redactor) assignment(s string, at int) Finding {
 	}
 
 	return Finding{Kind: a.rule.kind, Start: from, End: to}
-}
-
-// bind reads what follows the name s[start:end], and returns where the value starts.
-func bind(s string, start, end int) (binding, int) {
-	// The name may be in quotes, which may be escaped, and in brackets: headers[\"name\"] = …
-	after := end
-	if mark := backslash.skipUpTo(s, after, maxEscapes); quoteMark.at(s, mark) {
-		after = mark + 1
-	}
-
-	if byteAt(s, after) == ']' {
-		after++
-	} else if strings.HasPrefix(s[after:], "**") {
-		after += 2
-	}
-
-	operator := blank.skipUpTo(s, after, maxGap)
-	rest := s[operator:]
-
-	switch {
-	case strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
-		return unbound, 0
-	case strings.HasPrefix(rest, ":="), strings.HasPrefix(rest, "=>"):
-		return spaced, blank.skipUpTo(s, operator+2, maxGap)
-	case strings.HasPrefix(rest, "=") && operator == after:
-		return tight, operator + 1
-	case strings.HasPrefix(rest, "="):
-		return spaced, blank.skipUpTo(s, operator+1, maxGap)
-	case strings.HasPrefix(rest, "："):
-		return colon, blank.skipUpTo(s, operator+len("："), maxGap)
-	case strings.HasPrefix(rest, ":** "):
-		return colon, operator + 4
-	case strings.HasPrefix(rest, ":"):
-		return bindColon(s, blank.skipUpTo(s, operator+1, maxGap))
-	case strings.HasPrefix(rest, ">") && byteAt(s, start-1) == '<':
-		return element, operator + 1
-	default:
-		return bindLoosely(s, start, end, operator)
-	}
-}
-
-// bindColon passes over the start of a YAML block, and over a type as in `password: str = "…"`.
-func bindColon(s string, value int) (binding, int) {
-	if end := hyphen.skipUpTo(s, value+1, 1); oneOf(s, value, "|>") && lineBreak.at(s, end) {
-		return colon, space.skipUpTo(s, end, maxGap)
-	}
-
-	end := letter.skipUpTo(s, value, 8)
-	if listed(" str string ", s[value:end]) && strings.HasPrefix(s[end:], " = ") {
-		return spaced, end + 3
-	}
-
-	return colon, value
-}
-
-// bindLoosely finds the bindings without an operator. Next is the first place after the name that is no blank.
-func bindLoosely(s string, start, end, next int) (binding, int) {
-	apart := next > end && blank.at(s, end)
-
-	switch {
-	case apart && strings.HasPrefix(s[start:], "--"):
-		return flag, next
-	case apart && strings.HasPrefix(s[next:], "is "):
-		return prose, next + 3
-	case apart && strings.HasPrefix(s[next:], "is: "):
-		return prose, next + 4
-	case apart && oneOf(s, next, `'"`):
-		return prose, next
-	case apart && next == end+1 && alnum.at(s, next):
-		return adjacent, next
-	}
-
-	// A container's environment: "name: DB_PASSWORD", and "value: …" on the next line.
-	if line := space.skipUpTo(s, next, maxGap); line > next && strings.HasPrefix(s[line:], "value: ") {
-		return colon, line + len("value: ")
-	}
-
-	return unbound, 0
 }
 
 // secret returns the place of the value, which is empty if it is no secret.
@@ -171,7 +87,13 @@ func (a *assignment) secret() (from, to int) {
 
 		return 0, 0
 	case a.binding == adjacent && !a.takesNoOperator():
-		return 0, 0
+		if a.doubt = muchDoubt; !strings.Contains(a.name, "_") {
+			return 0, 0
+		}
+
+		return a.bare()
+	case a.rule.kind == "cookie" && a.binding == flag && startsCookie(s[a.value:]):
+		return argument(s, a.value)
 	case a.rule.kind == "cookie" && startsCookie(s[a.value:]):
 		return a.value, parametersEnd(s, a.value)
 	case a.rule.kind == "authorization" && hasParameters(s[a.value:]):
@@ -182,9 +104,16 @@ func (a *assignment) secret() (from, to int) {
 }
 
 // takesNoOperator reports whether the name is one that a value often follows directly: "password" in a sentence or
-// a .netrc, or a variable after a Dockerfile's ENV.
+// a .netrc, or a setting after a Dockerfile's ENV or a command that sets one.
 func (a *assignment) takesNoOperator() bool {
-	return a.name == "password" || strings.HasSuffix(a.text[:a.nameStart], "ENV ")
+	end := a.nameStart - 1
+	if a.name == "password" || !blank.at(a.text, end) {
+		return a.name == "password"
+	}
+
+	verb := a.text[letter.back(a.text, end, maxName):end]
+
+	return verb == "ENV" || listed(" set setx setenv ", verb) && !letter.spans(a.name)
 }
 
 // closesString reports whether the quote mark before a value ends the string that the name is in, as in

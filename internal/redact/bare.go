@@ -84,7 +84,7 @@ func (a *assignment) isLiteral(value string, end int, hasScheme bool) bool {
 	case len(value) < 4 || isMember(value) || oneOf(value, 0, "-&*") && seen&digit == 0:
 		return false
 	case a.binding == adjacent:
-		return isPassword(value) && !strings.ContainsAny(value, "=(/")
+		return isPassword(value) && !strings.ContainsAny(value, "=(/") || isRandom(value)
 	case a.binding == prose:
 		return isPassword(value)
 	case (a.binding == spaced || a.binding == colon && upper.at(value, 0)) && a.isNumberedName(value):

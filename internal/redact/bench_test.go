@@ -70,6 +70,7 @@ func BenchmarkNearMisses(b *testing.B) {
 	for _, unit := range []string{
 		"eyJ-", "sk-", "token=", `token="`, `{"key":`, `{"key`, `{'a":"`, "[", `\`, "://a:", "curl -u ", "key",
 		"-----BEGIN PRIVATE" + " KEY-----", "-----END PRIVATE" + " KEY-----", "Cookie: a=$", "Bearer ",
+		`token=["`, `"token",`, "curl -b a=$", "\x1b[1mkey", "a_token ",
 	} {
 		for _, size := range []int{1 << 14, 1 << 18} {
 			text := strings.Repeat(unit, size/len(unit)) + " token"

@@ -8,9 +8,9 @@ import (
 
 // escapeTriggers make the sieve stop at the escapes that can hide part of a literal, so that their string is decoded.
 func escapeTriggers() []trigger {
-	triggers := []trigger{{literal: `:\/`}, {literal: `:\\`}, {literal: `/\/`}, {literal: `/\\`}}
+	triggers := []trigger{{literal: `:\/`}, {literal: `:\\`}, {literal: `/\/`}, {literal: `/\\`}, {literal: colourStart}}
 
-	for _, high := range "234567" {
+	for _, high := range "1234567" {
 		triggers = append(triggers, trigger{literal: `\u00` + string(high)}, trigger{literal: `\x` + string(high)})
 	}
 

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // findLiteral returns the first place in s[from:to] where JSON or a Python literal seems to start, or else to.
 func findLiteral(s string, from, to int) int {
@@ -31,6 +34,9 @@ type frame struct {
 
 	// paired is for the "value" of an object such as {"name": "DB_PASSWORD", "value": …}.
 	paired Label
+
+	// next is for the item after one such as "--password".
+	next Label
 }
 
 // walk is one pass over a literal.
@@ -87,6 +93,15 @@ func (w *walk) token(at int) (end int, isKey bool) {
 	switch w.text[at] {
 	case '"', '\'':
 		return w.quoted(at)
+	case 'b':
+		// Python's bytes.
+		if oneOf(w.text, at+1, `"'`) {
+			if end, isKey = w.quoted(at + 1); end > at+1 {
+				return end, isKey
+			}
+		}
+
+		return at, false
 	case '{', '[', '(':
 		// A call or a placeholder is for the search of plain text.
 		if w.key != "" && w.text[at] == '(' || strings.HasPrefix(w.text[at:], opening) {
@@ -105,7 +120,8 @@ func (w *walk) token(at int) (end int, isKey bool) {
 		return w.scalar(at), false
 	}
 
-	w.key, w.label = "", w.frames[len(w.frames)-1].label
+	top := &w.frames[len(w.frames)-1]
+	w.key, w.label, top.next = "", cmp.Or(top.label, top.next), Label{}
 
 	return at + 1, false
 }
@@ -185,11 +201,11 @@ func (w *walk) quoted(at int) (end int, isKey bool) {
 // search looks at the string whose body is text[from:to].
 func (w *walk) search(from, to int, isKey bool) {
 	body, top := w.text[from:to], &w.frames[len(w.frames)-1]
-	text := w.decode(body, w.depth)
+	text, label := w.decode(body, w.depth), w.label
 
 	switch {
 	case isKey:
-		w.label = w.Member(top.label, top.paired, text)
+		w.label, label = w.Member(top.label, top.paired, text), Label{}
 	case w.label.covers(text):
 		w.found = append(w.found, Finding{Kind: w.label.rule.kind, Start: from, End: to})
 
@@ -198,10 +214,12 @@ func (w *walk) search(from, to int, isKey bool) {
 		top.label = Label{rule: &w.keyLines}
 	case NamesPair(w.key):
 		top.paired = w.Label(Label{}, text)
+	case w.key == "":
+		top.next = w.After(text, opensPair(w.text, from-1))
 	}
 
 	first := len(w.found)
-	w.scan(text, -1, w.depth+1)
+	w.scan(label, text, -1, w.depth+1)
 	relocate(w.found[first:], body, from, w.text[from-1])
 }
 

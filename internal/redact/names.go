@@ -141,57 +141,6 @@ func (rule *nameRule) literals() []string {
 	return []string{rule.last}
 }
 
-// Label is what a name says about the value under it. The zero Label says nothing.
-type Label struct {
-	rule *nameRule
-
-	// spreads makes the members of an object secrets too.
-	spreads bool
-}
-
-// Label looks up a name. Within is the label of the object, struct or map that has a member of that name.
-func (r *Redactor) Label(within Label, name string) Label {
-	if rule := r.lookUp(name); rule != nil && rule.proof != never {
-		// Under a longer name in the singular, such as reset_password, an object is more likely an action's.
-		isContainer := rule.kind == custom || strings.HasSuffix(rule.words, "s") || len(name) == len(rule.words)
-
-		return Label{rule: rule, spreads: rule.spreads && isContainer}
-	}
-
-	if within.rule != nil && (HoldsValue(name) || within.spreads && !describes(name)) {
-		return within
-	}
-
-	return Label{}
-}
-
-// NamesPair reports whether a member's value names the member "value" beside it, as in {"key": …, "value": …}.
-func NamesPair(member string) bool { return listed(" key name ", member) }
-
-// Member is [Redactor.Label] for a member of an object whose key or name, see [NamesPair], has the label paired.
-func (r *Redactor) Member(within, paired Label, name string) Label {
-	if paired.rule != nil && HoldsValue(name) {
-		return paired
-	}
-
-	return r.Label(within, name)
-}
-
-// HoldsValue reports whether a member is the value of its object, which the name of the object speaks for.
-func HoldsValue(name string) bool {
-	return listed(" value values stringvalue string_value arrayvalue array_value ", name)
-}
-
-// describes reports whether a member tells about its object, as the keywords of JSON Schema do.
-func describes(name string) bool {
-	const words = ` type types description title format pattern enum const default example examples required ref of
-		 properties items length minimum maximum comment schema nullable encoding widget name names id label
-		 placeholder hint user username domain path url site expires at date created updated status version in env
-		 policy `
-
-	return listed(words, strings.TrimPrefix(lastWord(name), "$"))
-}
-
 // nameIndex holds rules by a hash of their last two letters.
 type nameIndex [256][]nameRule
 

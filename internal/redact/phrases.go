@@ -7,21 +7,17 @@ import (
 )
 
 // phraseTriggers find secrets that have no shape of their own, by the fixed text around them.
-func phraseTriggers() []trigger {
+func (r *Redactor) phraseTriggers() []trigger {
 	triggers := []trigger{
 		{literal: "-----BEGIN ", match: privateKey},
 		{literal: "-----END ", match: privateKeyTail},
-		{literal: "://", plausible: mayHaveUser, match: urlPassword},
+		{literal: "://", plausible: mayHaveUser, match: r.urlCredential},
 		{literal: "bearer", anyCase: true, match: bearerToken},
 		{literal: "Basic", match: basicCredentials},
 		{literal: "sig=", match: urlSignature},
 		{literal: "Signature=", match: urlSignature},
 		{literal: "?key=", match: queryKey},
 		{literal: "&key=", match: queryKey},
-		{literal: " -u ", match: userFlag},
-		{literal: "--user ", match: userFlag},
-		{literal: " -p", match: passwordFlag},
-		{literal: "IDENTIFIED BY ", match: sqlPassword},
 	}
 
 	for _, hook := range [...][2]string{
@@ -63,15 +59,33 @@ func webhook(s string, at int, path string) Finding {
 	return Finding{Kind: "webhook_url", Start: from, End: end}
 }
 
-// mayHaveUser reports whether a URL, from its host on, has a colon before its path that is not plainly a port's.
+// mayHaveUser reports whether a URL, from its host on, has an @ before its path, or a colon that may be no port's.
 func mayHaveUser(rest string) bool {
 	for i := 0; (unquoted|wide|backslash).at(rest, i) && rest[i] != '/'; i++ {
+		if rest[i] == '@' {
+			return true
+		}
+
 		if port := digit.skipUpTo(rest, i+1, 5); rest[i] == ':' && (port == i+1 || !oneOf(rest, port, `/" `)) {
 			return true
 		}
 	}
 
 	return false
+}
+
+// urlCredential matches a token that stands for the user, as in https://token@host, or else a password.
+func (r *Redactor) urlCredential(s string, at int) Finding {
+	from := at + len("://")
+	end := urlSafe.skip(s, from)
+	user, rest := s[from:end], strings.TrimPrefix(strings.TrimPrefix(s[end:], ":"), "x-oauth-basic")
+
+	// A token of a known shape is left to the rule that can name it.
+	if strings.HasPrefix(rest, "@") && isRandom(user) && !isStandIn(user) && r.Find(user) == nil {
+		return Finding{Kind: "token", Start: from, End: end}
+	}
+
+	return urlPassword(s, at)
 }
 
 // urlPassword matches the password in scheme://user:password@host.
@@ -193,70 +207,4 @@ func queryKey(s string, at int) Finding {
 	}
 
 	return Finding{Kind: "api_key", Start: from, End: end}
-}
-
-// inCommand reports whether the program's name stands shortly before s[at], in the same command.
-func inCommand(s string, at int, program string) bool {
-	before := s[max(0, at-2*maxJudged):at]
-
-	start := strings.LastIndex(before, program)
-
-	return start >= 0 && strings.Count(before[start:], "\n") == strings.Count(before[start:], "\\\n") &&
-		!strings.ContainsAny(before[start:], "|;")
-}
-
-// argument returns the place of the command-line argument at s[at], without its quotes.
-func argument(s string, at int) (from, to int) {
-	if from, to, ok := quotedValue(s, at); ok {
-		return from, to
-	}
-
-	return at, unquoted.skip(s, at)
-}
-
-// userFlag matches the password in curl -u user:password.
-func userFlag(s string, at int) Finding {
-	if !inCommand(s, at, "curl") {
-		return Finding{}
-	}
-
-	from, to := argument(s, at+1+strings.IndexByte(s[at+1:], ' ')+1)
-
-	user, password := cutUser(s[from:to])
-	if isStandIn(password) || Marked(password) {
-		return Finding{}
-	}
-
-	return Finding{Kind: "password", Start: from + len(user) + 1, End: to}
-}
-
-// passwordFlag matches the password in mysql -pPASSWORD, sshpass -p PASSWORD and docker login -p PASSWORD.
-func passwordFlag(s string, at int) Finding {
-	value := at + len(" -p")
-
-	switch apart := blank.at(s, value); {
-	case apart && (strings.HasSuffix(s[:at], "sshpass") || inCommand(s, at, "docker login")):
-		value++
-	case apart || !inCommand(s, at, "mysql") || digit.at(s, value) && oneOf(s, digit.skipUpTo(s, value, 5), ":"):
-		return Finding{}
-	}
-
-	return passwordAt(s, value)
-}
-
-func sqlPassword(s string, at int) Finding {
-	if at += len("IDENTIFIED BY "); !quoteMark.at(s, at) {
-		return Finding{}
-	}
-
-	return passwordAt(s, at)
-}
-
-func passwordAt(s string, at int) Finding {
-	from, to := argument(s, at)
-	if isStandIn(s[from:to]) || Marked(s[from:to]) {
-		return Finding{}
-	}
-
-	return Finding{Kind: "password", Start: from, End: to}
 }

@@ -55,6 +55,9 @@ type Finding struct {
 
 	// quote goes on both sides of the placeholder, where that replaces a JSON number.
 	quote string
+
+	// list is set where a matcher found no secret yet, but a literal at Start that has this label.
+	list Label
 }
 
 // Redactor removes secrets from text. It is safe for many goroutines.
@@ -115,13 +118,15 @@ func compile(rules Rules) (*Redactor, []*RuleError) {
 
 // triggers lists every built-in search. Where several start at one place, the first to match counts.
 func (r *Redactor) triggers() []trigger {
-	return slices.Concat(tokenTriggers(), phraseTriggers(), r.nameTriggers(), escapeTriggers())
+	return slices.Concat(tokenTriggers(), r.phraseTriggers(), commandTriggers(), r.nameTriggers(), escapeTriggers())
 }
 
 // Find returns the secrets in s, in order and without overlaps.
-func (r *Redactor) Find(s string) []Finding {
+func (r *Redactor) Find(s string) []Finding { return r.find(Label{}, s) }
+
+func (r *Redactor) find(label Label, s string) []Finding {
 	hit := r.sieve.next(s, 0)
-	if hit == len(s) && !r.thorough {
+	if hit == len(s) && !r.thorough && label.rule == nil {
 		return nil
 	}
 
@@ -129,7 +134,7 @@ func (r *Redactor) Find(s string) []Finding {
 	defer r.scanners.Put(sc)
 
 	sc.found = sc.found[:0]
-	if sc.scan(s, hit, 0); len(sc.found) == 0 {
+	if sc.scan(label, s, hit, 0); len(sc.found) == 0 {
 		return nil
 	}
 
@@ -137,13 +142,26 @@ func (r *Redactor) Find(s string) []Finding {
 }
 
 // Text returns s with a placeholder for each secret. If there is none it returns s itself and allocates nothing.
-func (r *Redactor) Text(s string) string {
+func (r *Redactor) Text(s string) string { return r.Value(Label{}, s) }
+
+// Field redacts the value of an attribute, column or field. If the name is a secret's, the value goes whole, or its
+// items do if it is a list in JSON. Otherwise it is redacted as by [Redactor.Text].
+func (r *Redactor) Field(name, value string) string {
+	return r.Value(r.Label(Label{}, name), value)
+}
+
+// Value is [Redactor.Field] for a name that was looked up before.
+func (r *Redactor) Value(label Label, s string) string {
+	if label.covers(s) {
+		return opening + label.rule.kind + "]"
+	}
+
 	// A placeholder changes what its neighbours stand next to, which can bring another secret to light. The limit
 	// keeps the time linear under a user's pattern that feeds on its own results.
 	const passes = 8
 
 	for range passes {
-		found := r.Find(s)
+		found := r.find(label, s)
 		if len(found) == 0 {
 			break
 		}
@@ -152,20 +170,6 @@ func (r *Redactor) Text(s string) string {
 	}
 
 	return s
-}
-
-// Field redacts the value of an attribute, column or field: all of it if the name is a secret's, else as [Text].
-func (r *Redactor) Field(name, value string) string {
-	return r.Value(r.Label(Label{}, name), value)
-}
-
-// Value is [Redactor.Field] for a name that was looked up before.
-func (r *Redactor) Value(label Label, value string) string {
-	if label.covers(value) {
-		return opening + label.rule.kind + "]"
-	}
-
-	return r.Text(value)
 }
 
 const opening = "[REDACTED:"

@@ -2,9 +2,12 @@ package redact
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func TestField(t *testing.T) {
@@ -13,6 +16,9 @@ func TestField(t *testing.T) {
 	for _, c := range []struct{ name, value, want string }{
 		{"http.request.header.authorization", "Bearer abc", "[REDACTED:authorization]"},
 		{"http.request.header.cookie.0", "sid=1", "[REDACTED:cookie]"},
+		{"http.request.header.cookie", `["sid=1; a=b", "c=2"]`, `["[REDACTED:cookie]", "[REDACTED:cookie]"]`},
+		{"cookies", `{"sid":"hunter2","path":"/a1b2c3"}`, `{"sid":"[REDACTED:cookie]","path":"/a1b2c3"}`},
+		{"process.command_args", `["a","--api-key","abc","b"]`, `["a","--api-key","[REDACTED:api_key]","b"]`},
 		{"db.password", "two words", "[REDACTED:password]"},
 		{"apiKey", "abc", "[REDACTED:api_key]"},
 		{"X-API-KEY", "abc", "[REDACTED:api_key]"},
@@ -26,6 +32,28 @@ func TestField(t *testing.T) {
 	} {
 		if got := r.Field(c.name, c.value); got != c.want {
 			t.Errorf("Field(%q, %q) = %q, want %q", c.name, c.value, got, c.want)
+		}
+	}
+}
+
+func TestEveryNameCoversAList(t *testing.T) {
+	r, list := mustNew(t, Rules{}), `["`+noise(24)+`"]`
+
+	for _, rule := range builtInNames() {
+		name := "app." + rule.words
+		if rule.words == "key" {
+			name = "APP_KEY"
+		}
+
+		for _, got := range []string{
+			r.Field(name, list),
+			r.Text(name + " = " + list),
+			r.Text(fmt.Sprintf(`{%q: %s}`, name, list)),
+			r.Text(fmt.Sprintf(`{%q: %q}`, name, list)),
+		} {
+			if isLeft := strings.Contains(got, noise(24)); isLeft != (r.Field(name, noise(24)) == noise(24)) {
+				t.Errorf("under %s, a list gives %s, unlike its item alone", name, got)
+			}
 		}
 	}
 }
@@ -103,7 +131,7 @@ func TestFindGivesKindAndPlace(t *testing.T) {
 	got := mustNew(t, Rules{}).Find(`{"a":"\u00e9 password=abc1","cookie":"b=c"}`)
 	want := []Finding{{Kind: "password", Start: 22, End: 26}, {Kind: "cookie", Start: 38, End: 41}}
 
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Finding{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(Finding{})); diff != "" {
 		t.Error(diff)
 	}
 }

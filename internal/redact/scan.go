@@ -3,6 +3,7 @@ package redact
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -19,59 +20,83 @@ type scanner struct {
 }
 
 // scan appends the secrets in s to sc.found, in order and without overlaps. Hit is the sieve's first in s, or -1 if
-// that is not known yet.
-func (sc *scanner) scan(s string, hit, depth int) {
-	first, swept := len(sc.found), 0
+// that is not known yet. The label counts if s is a list or an object.
+func (sc *scanner) scan(label Label, s string, hit, depth int) {
+	first := len(sc.found)
+
+	if label.rule != nil && !oneOf(s, space.skip(s, 0), "[{") {
+		label = Label{}
+	}
+
+	sc.scanAsWritten(label, s, hit, depth)
+
+	// A colour code may be all that sets a key apart from the word before it, so both readings count.
+	if depth < maxDepth && strings.IndexByte(s, colourStart[0]) >= 0 {
+		sc.scanWithoutColours(label, s, depth)
+	}
+
+	sc.found = sc.found[:first+len(merge(sc.found[first:]))]
+}
+
+// scanAsWritten appends findings in any order. List is the label of the literal that comes next, if it has one.
+func (sc *scanner) scanAsWritten(list Label, s string, hit, depth int) {
+	swept := 0
 
 	for at := 0; at < len(s); {
 		if hit < at {
 			hit = sc.sieve.next(s, at)
 		}
 
-		if hit == len(s) && !sc.thorough {
+		if hit == len(s) && !sc.thorough && list.rule == nil {
 			break
 		}
 
-		start := findLiteral(s, at, hit)
+		var start int
+		if list.rule == nil {
+			start = findLiteral(s, at, hit)
+		} else {
+			start = space.skip(s, at)
+		}
 
 		switch {
 		case start < hit && depth < maxDepth:
-			w := walk{scanner: sc, text: s, hit: hit, depth: depth}
+			w := walk{scanner: sc, text: s, hit: hit, depth: depth, label: list}
 
 			if end := w.literal(start); end > start {
 				sc.sweep(s, swept, start)
 				swept = end
 			}
 
-			at, hit = max(swept, start+1), w.hit
+			at, hit, list = max(swept, start+1), w.hit, Label{}
 		case hit < len(s):
-			at = sc.confirm(s, hit, swept)
+			at, list = sc.confirm(s, hit, swept)
 		default:
 			at = hit
 		}
 	}
 
 	sc.sweep(s, swept, len(s))
-	sc.found = sc.found[:first+len(merge(sc.found[first:]))]
 }
 
-// confirm tries the triggers at a hit, and returns where to go on. A finding is cut off at floor, where the last
-// literal ended.
-func (sc *scanner) confirm(s string, hit, floor int) int {
+// confirm tries the triggers at a hit, and returns where to go on, with the label of the literal there if it has one.
+// A finding is cut off at floor, where the last literal ended.
+func (sc *scanner) confirm(s string, hit, floor int) (int, Label) {
 	for _, t := range sc.sieve.candidates(s, hit) {
 		if t.match == nil || !t.starts(s[hit:]) {
 			continue
 		}
 
-		if f := t.match(s, hit); f.Kind != "" {
+		if f := t.match(s, hit); f.list.rule != nil {
+			return f.Start, f.list
+		} else if f.Kind != "" {
 			f.Start = max(f.Start, floor)
 			sc.found = append(sc.found, f)
 
-			return max(f.End, hit+1)
+			return max(f.End, hit+1), Label{}
 		}
 	}
 
-	return hit + 1
+	return hit + 1, Label{}
 }
 
 // merge sorts findings and joins those that overlap, under the kind of the first.

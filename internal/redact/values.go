@@ -9,13 +9,16 @@ func (l Label) covers(value string) bool {
 	}
 
 	value = strings.TrimSpace(value)
-	value = value[schemeLength(value):]
+	scheme := schemeLength(value)
+	value = value[scheme:]
 
 	if start, end := nextPlaceholder(value, 0); start == 0 && end == len(value) {
 		return false
 	}
 
 	switch {
+	case !l.dispelsDoubt(value, scheme > 0):
+		return false
 	case l.rule.kind == custom:
 		return true
 	case isStandIn(value):
@@ -23,13 +26,33 @@ func (l Label) covers(value string) bool {
 	case l.rule.kind == "cookie" && startsCookie(value):
 		return true
 	case l.rule.proof == random:
-		return len(value) >= 16 && opaque.spans(value) && looksRandom(value)
+		return isRandom(value)
 	case l.rule.proof == oneToken:
 		return isToken(value)
 	case l.rule.words == "pwd", l.rule.kind == "private_key" && len(value) < maxJudged:
 		return !isPath(value) && !isDescription(value, l.rule)
 	default:
 		return !isDescription(value, l.rule)
+	}
+}
+
+// dispelsDoubt reports whether a value is more likely the secret than the next of several names or flags.
+func (l Label) dispelsDoubt(value string, hasScheme bool) bool {
+	switch {
+	case l.doubt == noDoubt, l.rule.kind == "cookie" && startsCookie(value):
+		return true
+	case hasScheme && l.rule.kind == "authorization":
+		return unquoted.spans(value)
+	case l.doubt == littleDoubt:
+		isVariable := (letter | underscore).spans(value) && strings.Contains(value, "_") && mentionsSecret(value)
+
+		return !isVariable && (!hyphen.at(value, 0) || isRandom(value))
+	case l.doubt == someDoubt && !isRandom(value):
+		isField := urlSafe.spans(value) && mentionsSecret(value) && !digit.at(value, len(value)-2)
+
+		return isPassword(value) && !isField && !strings.ContainsAny(value, "(/")
+	default:
+		return isRandom(value)
 	}
 }
 
@@ -146,6 +169,11 @@ func isToken(value string) bool {
 		return seen&digit != 0 || len(value) >= 8 && looksRandom(value) || len(value) >= 16 && seen&hyphen != 0 ||
 			len(value) >= 22 && (seen == lower || seen == upper)
 	}
+}
+
+// isRandom reports whether a value looks like a generated key, whatever it is called.
+func isRandom(value string) bool {
+	return len(value) >= 16 && opaque.spans(value) && looksRandom(value)
 }
 
 // looksRandom reports whether the start of s mixes digits, small letters and capitals more than names do.

@@ -24,6 +24,9 @@ type place struct {
 	path     string
 	from, to int
 
+	// inList is set for the items of a list.
+	inList bool
+
 	// label gives what the names above a value say about it.
 	label func(i int) redact.Label
 }
@@ -51,7 +54,7 @@ func (s *scrubber) scrub(data arrow.ArrayData, at place) arrow.ArrayData {
 	case arrow.STRUCT:
 		return s.scrubStruct(data, at)
 	case arrow.LIST:
-		return withChildren(data, s.scrub(data.Children()[0], itemsOf(data, at)))
+		return s.scrubList(data, at)
 	case arrow.MAP:
 		return s.scrubMap(data, at)
 	default:
@@ -98,6 +101,32 @@ func fieldsOf(data arrow.ArrayData, at place) place {
 		path: at.path, from: at.from + shift, to: at.to + shift,
 		label: func(i int) redact.Label { return at.label(i - shift) },
 	}
+}
+
+func (s *scrubber) scrubList(data arrow.ArrayData, at place) arrow.ArrayData {
+	items, values := itemsOf(data, at), data.Children()[0]
+	items.inList = true
+
+	// In a list of texts, one such as "--password" names the next.
+	if values.DataType().ID() == arrow.STRING {
+		texts, starts, ofList := array.NewStringData(values), offsetsOf(data)[at.from:at.to], items.label
+
+		startsList := func(i int) bool {
+			_, found := slices.BinarySearchFunc(starts, i, func(start int32, i int) int { return int(start) - i })
+
+			return found
+		}
+
+		items.label = func(i int) redact.Label {
+			if label := ofList(i); label != (redact.Label{}) || startsList(i) || texts.IsNull(i-1) {
+				return label
+			}
+
+			return s.redactor.After(texts.Value(i-1), at.inList && startsList(i-1))
+		}
+	}
+
+	return withChildren(data, s.scrub(values, items))
 }
 
 func (s *scrubber) scrubStruct(data arrow.ArrayData, at place) arrow.ArrayData {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -68,6 +69,29 @@ func TestEverySliceOfNestedData(t *testing.T) {
 			if !array.Equal(want, got) {
 				t.Errorf("rows %d to %d\n got %v\nwant %v", from, to, got, want)
 			}
+		}
+	}
+}
+
+func TestAnItemNamesTheNextOfItsList(t *testing.T) {
+	texts := arrow.ListOf(arrow.BinaryTypes.String)
+	dataType := arrow.StructOf(
+		columns.Field("args", texts), columns.Field("headers", arrow.ListOf(texts)), columns.Field("cookie", texts))
+
+	const rows = `[
+		{"args": ["run", "--password", "%s", "--api-key"]},
+		{"args": ["next", "--password", null, "last"], "cookie": ["%s"]},
+		{"args": ["password", "address1"], "headers": [[], ["Authorization", "%s"], ["password", "username"]]}
+	]`
+
+	before := fromJSON(t, dataType, fmt.Sprintf(rows, "hunter", "sid=1; a=b", "hunter2"))
+	after := fromJSON(t, dataType,
+		fmt.Sprintf(rows, "[REDACTED:password]", "[REDACTED:cookie]", "[REDACTED:authorization]"))
+
+	for from := range int64(before.Len()) {
+		got, want := array.MakeFromData(scrubbed(t, array.NewSlice(before, from, 3))), array.NewSlice(after, from, 3)
+		if !array.Equal(want, got) {
+			t.Errorf("from row %d\n got %v\nwant %v", from, got, want)
 		}
 	}
 }
