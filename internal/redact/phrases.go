@@ -80,8 +80,10 @@ func (r *Redactor) urlCredential(s string, at int) Finding {
 	end := urlSafe.skip(s, from)
 	user, rest := s[from:end], strings.TrimPrefix(strings.TrimPrefix(s[end:], ":"), "x-oauth-basic")
 
+	isSecret := strings.HasPrefix(rest, "@") && isRandom(user) && !isStandIn(user) && !strings.HasSuffix(s[:at], "ssh")
+
 	// A token of a known shape is left to the rule that can name it.
-	if strings.HasPrefix(rest, "@") && isRandom(user) && !isStandIn(user) && r.Find(user) == nil {
+	if isSecret && r.Find(user) == nil {
 		return Finding{Kind: "token", Start: from, End: end}
 	}
 

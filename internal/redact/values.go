@@ -52,7 +52,8 @@ func (l Label) dispelsDoubt(value string, hasScheme bool) bool {
 
 		return isPassword(value) && !isField && !strings.ContainsAny(value, "(/")
 	default:
-		return isRandom(value)
+		// Names in code can look random too: NSHTTPCookieStorage, SHA2_initSecret_avx512.
+		return isRandom(value) && classesOf(value)&digit != 0 && (!strings.Contains(value, "_") || !mentionsSecret(value))
 	}
 }
 
