@@ -42,8 +42,8 @@ func (sc *scanner) scanWithoutColours(label Label, s string, depth int) {
 		return
 	}
 
-	first := len(sc.found)
-	sc.scan(label, unsafe.String(unsafe.SliceData(shown), len(shown)), -1, depth+1)
+	first, text := len(sc.found), unsafe.String(unsafe.SliceData(shown), len(shown))
+	sc.scan(label, text, sc.sieve.next(text, 0), depth+1)
 
 	// locate returns the place in s of shown[i], for an i that never falls.
 	at, passed := 0, 0

@@ -36,7 +36,8 @@ func (r *Redactor) Label(within Label, name string) Label {
 		return within
 	}
 
-	if rule != nil {
+	// The sieve rules out most names faster than taking them apart would.
+	if rule != nil || r.sieve.next(name, 0) == len(name) {
 		return Label{}
 	}
 

@@ -121,7 +121,9 @@ func (w *walk) token(at int) (end int, isKey bool) {
 	}
 
 	top := &w.frames[len(w.frames)-1]
-	w.key, w.label, top.next = "", cmp.Or(top.label, top.next), Label{}
+	if w.key, w.label = "", top.label; top.next.rule != nil {
+		w.label, top.next = cmp.Or(top.label, top.next), Label{}
+	}
 
 	return at + 1, false
 }
@@ -186,8 +188,8 @@ func (w *walk) quoted(at int) (end int, isKey bool) {
 		w.hit = w.sieve.next(s, at)
 	}
 
-	top := w.frames[len(w.frames)-1]
-	if w.hit < closing || w.thorough || top != (frame{}) || w.label != (Label{}) {
+	top := &w.frames[len(w.frames)-1]
+	if w.hit < closing || w.thorough || top.label.rule != nil || top.paired.rule != nil || w.label.rule != nil {
 		w.search(at+1, closing, isKey)
 	}
 
@@ -219,7 +221,7 @@ func (w *walk) search(from, to int, isKey bool) {
 	}
 
 	first := len(w.found)
-	w.scan(label, text, -1, w.depth+1)
+	w.scan(label, text, w.sieve.next(text, 0), w.depth+1)
 	relocate(w.found[first:], body, from, w.text[from-1])
 }
 

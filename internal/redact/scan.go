@@ -19,8 +19,8 @@ type scanner struct {
 	decoded [maxDepth][]byte
 }
 
-// scan appends the secrets in s to sc.found, in order and without overlaps. Hit is the sieve's first in s, or -1 if
-// that is not known yet. The label counts if s is a list or an object.
+// scan appends the secrets in s to sc.found, in order and without overlaps. Hit is the sieve's first in s. The
+// label counts if s is a list or an object.
 func (sc *scanner) scan(label Label, s string, hit, depth int) {
 	first := len(sc.found)
 
@@ -31,7 +31,7 @@ func (sc *scanner) scan(label Label, s string, hit, depth int) {
 	sc.scanAsWritten(label, s, hit, depth)
 
 	// A colour code may be all that sets a key apart from the word before it, so both readings count.
-	if depth < maxDepth && strings.IndexByte(s, colourStart[0]) >= 0 {
+	if hit < len(s) && depth < maxDepth && strings.Contains(s[hit:], colourStart) {
 		sc.scanWithoutColours(label, s, depth)
 	}
 
