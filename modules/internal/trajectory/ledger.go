@@ -14,7 +14,7 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
-// ledger holds the entry that counts for each run and each task of another step's rows.
+// ledger holds another step's rows as entries.
 type ledger struct {
 	step  string
 	table dag.Table
@@ -22,27 +22,20 @@ type ledger struct {
 	// texts yields as text those of the join's columns that the table has.
 	texts map[string]dag.Expr
 
-	// The rest is set by load.
-	entries int
-	runs    map[ledgerKey]*entry
-	tasks   map[ledgerKey]*task
+	// The rest is set by load. Runs and tasks hold the ids that any entry names.
+	entries     []entry
+	runs, tasks map[string]bool
 }
 
-type ledgerKey struct{ tenant, id string }
+// runIDs is what a trajectory and an entry are joined on. Any of them may be empty.
+type runIDs struct{ tenant, task, run string }
 
+// entry is a row of the ledger. Its outcome is empty if it has none yet.
 type entry struct {
-	outcome, source string
-	position        int
-}
+	runIDs
 
-// task is what the ledger says about one task.
-type task struct {
-	// own is the best of the entries that name no run.
-	own *entry
-
-	// run is a run of it that entries name, and several says that they name more than one.
-	run     string
-	several bool
+	rowID, outcome, source string
+	position               int
 }
 
 // better returns the entry that counts of two, either of which may be nil.
@@ -91,37 +84,10 @@ func bindLedger(p dag.Planner, step specs.StepRef) *ledger {
 	return l
 }
 
-func (l *ledger) key(tenant, id string) ledgerKey {
-	if l.texts[trajectory.TenantColumn] == nil {
-		tenant = ""
-	}
-
-	return ledgerKey{tenant, id}
-}
-
-func (l *ledger) ofRun(t *trajectory.Trajectory) *entry {
-	return l.runs[l.key(t.TenantID, t.TaskRunID)]
-}
-
-// ofTask returns the entry that is the trajectory's if it is its task's only run. There is none if the ledger
-// itself knows of another run.
-func (l *ledger) ofTask(t *trajectory.Trajectory) *entry {
-	known := l.tasks[l.key(t.TenantID, t.TaskID)]
-
-	switch {
-	case known == nil || known.several:
-		return nil
-	case t.TaskRunID == "":
-		return better(known.own, l.runs[l.key(t.TenantID, known.run)])
-	case known.run == "" || known.run == t.TaskRunID:
-		return known.own
-	default:
-		return nil
-	}
-}
+func (l *ledger) hasTenants() bool { return l.texts[trajectory.TenantColumn] != nil }
 
 func (l *ledger) load(ctx context.Context) error {
-	l.runs, l.tasks = map[ledgerKey]*entry{}, map[ledgerKey]*task{}
+	l.entries, l.runs, l.tasks = nil, map[string]bool{}, map[string]bool{}
 
 	return l.table.Scan(ctx, func(rows arrow.RecordBatch) error { return l.addBatch(ctx, rows) })
 }
@@ -139,7 +105,9 @@ func (l *ledger) addBatch(ctx context.Context, rows arrow.RecordBatch) error {
 	}
 
 	for row := range int(rows.NumRows()) {
-		err := l.add(func(name string) string {
+		rowID := strings.Clone(columns.Named(rows, dag.ID).ValueStr(row))
+
+		err := l.add(rowID, func(name string) string {
 			if texts[name] == nil || texts[name].IsNull(row) {
 				return ""
 			}
@@ -153,64 +121,52 @@ func (l *ledger) addBatch(ctx context.Context, rows arrow.RecordBatch) error {
 			return strings.Clone(text)
 		})
 		if err != nil {
-			return fmt.Errorf("row %s of the ledger %q: %w", columns.Named(rows, dag.ID).ValueStr(row), l.step, err)
+			return fmt.Errorf("row %s of the ledger %q: %w", rowID, l.step, err)
 		}
 	}
 
 	return nil
 }
 
-func (l *ledger) add(field func(name string) string) error {
-	tenant := field(trajectory.TenantColumn)
-	run, taskID := field(trajectory.TaskRunColumn), field(trajectory.TaskColumn)
+func (l *ledger) add(rowID string, field func(name string) string) error {
+	e := entry{
+		runIDs: runIDs{field(trajectory.TenantColumn), field(trajectory.TaskColumn), field(trajectory.TaskRunColumn)},
+		rowID:  rowID, position: len(l.entries),
+	}
 
-	l.entries++
-
-	said, err := parseEntry(field(trajectory.OutcomeColumn), field(trajectory.OutcomeSourceColumn), l.entries)
-	if err != nil {
+	if err := e.parse(field(trajectory.OutcomeColumn), field(trajectory.OutcomeSourceColumn)); err != nil {
 		return err
 	}
 
-	if at := l.key(tenant, run); run != "" && said != nil {
-		l.runs[at] = better(l.runs[at], said)
+	l.entries = append(l.entries, e)
+
+	if e.run != "" {
+		l.runs[e.run] = true
 	}
 
-	if taskID == "" {
-		return nil
-	}
-
-	known := l.tasks[l.key(tenant, taskID)]
-	if known == nil {
-		known = &task{}
-		l.tasks[l.key(tenant, taskID)] = known
-	}
-
-	if run == "" {
-		known.own = better(known.own, said)
-	} else {
-		known.several, known.run = known.several || known.run != "" && known.run != run, run
+	if e.task != "" {
+		l.tasks[e.task] = true
 	}
 
 	return nil
 }
 
-// parseEntry returns nil for an entry that has no outcome yet.
-func parseEntry(outcome, source string, position int) (*entry, error) {
+func (e *entry) parse(outcome, source string) error {
 	if outcome == "" {
-		return nil, nil
+		return nil
 	}
 
 	const advice = "%s is none of %s; map your own names with `extend`, or leave such rows out with `filter`"
 
-	outcome, known := trajectory.ParseOutcome(outcome)
-	if !known {
-		return nil, fmt.Errorf(advice, trajectory.OutcomeColumn, strings.Join(trajectory.Outcomes(), ", "))
+	var known bool
+
+	if e.outcome, known = trajectory.ParseOutcome(outcome); !known {
+		return fmt.Errorf(advice, trajectory.OutcomeColumn, strings.Join(trajectory.Outcomes(), ", "))
 	}
 
-	source, known = trajectory.ParseSource(source)
-	if !known {
-		return nil, fmt.Errorf(advice, trajectory.OutcomeSourceColumn, strings.Join(trajectory.Sources(), ", "))
+	if e.source, known = trajectory.ParseSource(source); !known {
+		return fmt.Errorf(advice, trajectory.OutcomeSourceColumn, strings.Join(trajectory.Sources(), ", "))
 	}
 
-	return &entry{outcome, source, position}, nil
+	return nil
 }

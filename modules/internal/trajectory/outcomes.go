@@ -1,9 +1,9 @@
 package trajectory
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
-	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -22,10 +22,12 @@ func Outcomes() dag.Module {
 		Summary: "Sets the outcomes of trajectories from a ledger, which is any other step.",
 		Doc: "The ledger has `outcome`, `outcome_source`, and `task_run_id` or `task_id`. It is joined on " +
 			"`task_run_id`, and on `task_id` only where the task has one run; if it has `tenant_id`, that must " +
-			"match too. `business_system` outranks `human`, then `verifier`, then `model`. Among equals the last " +
+			"match too, and an entry where it is null matches if only one tenant has its id. `business_system` " +
+			"outranks `human`, then `verifier`, then `model`. Among equals the last " +
 			"entry wins, and the ledger comes after what a trajectory already has.\n\n" +
 			"An entry without an outcome is passed over. One whose outcome or source is not a known name fails the " +
-			"run: map your own names with `extend` first. The ledger is held in memory.",
+			"run: map your own names with `extend` first. The run warns of entries that were not used. The " +
+			"ledger is held in memory, with the ids of the trajectories that it names.",
 		Example: "ledger: tickets",
 		Options: func() dag.Options { return &outcomesOptions{} },
 	}
@@ -57,7 +59,7 @@ func (o *outcomesOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 		Reads:     joinColumns,
 		Prepare:   j.ledger.load,
 		Summarize: j.summarize,
-		Rounds:    []dag.Round{{Name: "count runs", Decide: countRuns, Together: true}},
+		Rounds:    []dag.Round{{Name: "match", Decide: j.match, Together: true}},
 		Apply:     j.apply,
 	}, nil
 }
@@ -67,75 +69,63 @@ type join struct {
 	schema *arrow.Schema
 }
 
-// What a row finds in the ledger, as bits of its note.
-const (
-	foundRun byte = 1 << iota
-	foundTask
-)
-
-// What a row can be told.
-const (
-	// onlyRun says that the row is its task's only run, so that the task's entries are its own.
-	onlyRun byte = iota
-	oneOfSeveral
-	nothingMatched
-)
-
-// summarize sends each row's place, and what the ledger has for it, to its task.
+// summarize sends the place and ids of each row that the ledger may speak of. The first row of a batch always goes,
+// so that there is one to carry the warnings.
 func (j *join) summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox) error {
 	reader := trajectory.NewReader(in.Rows(), joinColumns...)
 
 	for row := range in.Len() {
-		t, found := reader.At(row), byte(0)
-
-		if j.ledger.ofRun(t) != nil {
-			found |= foundRun
+		if t := reader.At(row); row == 0 || j.ledger.runs[t.TaskRunID] || j.ledger.tasks[t.TaskID] {
+			out.Send([]byte("runs"), appendTexts(in.Place(row).Append(nil), t.TenantID, t.TaskID, t.TaskRunID))
 		}
-
-		if j.ledger.ofTask(t) != nil {
-			found |= foundTask
-		}
-
-		task := j.ledger.key(t.TenantID, t.TaskID)
-		key := append(binary.AppendUvarint(nil, uint64(len(task.tenant))), task.tenant+task.id...)
-		out.Send(key, append(in.Place(row).Append(nil), found))
 	}
 
 	return nil
 }
 
-// countRuns tells the rows for whose task the ledger has entries whether they are its only run. If no row finds
-// anything, it tells the first one so.
-func countRuns(_ context.Context, in dag.Inbox, out dag.Outbox) error {
-	first, anyFound := dag.Place(math.MaxUint64), false
+// match tells each row the outcome and source that the ledger has for it, and the first row the warnings too.
+func (j *join) match(_ context.Context, in dag.Inbox, out dag.Outbox) error {
+	var (
+		places []dag.Place
+		runs   []runIDs
+	)
 
 	for in.NextKey() {
-		var (
-			runs     int
-			claimant *dag.Place
-		)
-
-		for ; in.NextNote(); runs++ {
-			place, found := dag.ReadPlace(in.Note()), in.Note()[dag.PlaceBytes]
-			first, anyFound = min(first, place), anyFound || found != 0
-
-			if found&foundTask != 0 && claimant == nil {
-				claimant = &place
-			}
-		}
-
-		if claimant != nil && runs == 1 {
-			out.Tell(*claimant, []byte{onlyRun})
-		} else if claimant != nil {
-			out.Tell(*claimant, []byte{oneOfSeveral})
+		for in.NextNote() {
+			ids := readTexts(in.Note()[dag.PlaceBytes:])
+			places, runs = append(places, dag.ReadPlace(in.Note())), append(runs, runIDs{ids[0], ids[1], ids[2]})
 		}
 	}
 
-	if !anyFound && first != math.MaxUint64 {
-		out.Tell(first, []byte{nothingMatched})
+	best, warned := j.ledger.match(runs)
+
+	for i, e := range best {
+		if e != nil || len(warned) > 0 {
+			e = cmp.Or(e, &entry{})
+			out.Tell(places[i], appendTexts(appendTexts(nil, e.outcome, e.source), warned...))
+			warned = nil
+		}
 	}
 
 	return nil
+}
+
+func appendTexts(note []byte, texts ...string) []byte {
+	for _, text := range texts {
+		note = append(binary.AppendUvarint(note, uint64(len(text))), text...)
+	}
+
+	return note
+}
+
+func readTexts(note []byte) (texts []string) {
+	for len(note) > 0 {
+		size, from := binary.Uvarint(note)
+		end := from + int(size)
+		texts, note = append(texts, string(note[from:end])), note[end:]
+	}
+
+	return texts
 }
 
 func (j *join) apply(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
@@ -144,20 +134,15 @@ func (j *join) apply(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, 
 
 	for row := range in.Len() {
 		t := reader.At(row)
-		best := j.ledger.ofRun(t)
 
-		switch note := in.Note(row); {
-		case note == nil:
-		case note[0] == onlyRun:
-			best = better(best, j.ledger.ofTask(t))
-		case note[0] == oneOfSeveral:
-			in.Warn("some ledger entries were not used: they match by task_id alone, and their task has several runs")
-		default:
-			in.Warn("no trajectory matched the ledger; compare their task_run_id, task_id and tenant_id")
-		}
+		if told := readTexts(in.Note(row)); told != nil {
+			if told[0] != "" {
+				t.Settle(told[0], told[1])
+			}
 
-		if best != nil {
-			t.Settle(best.outcome, best.source)
+			for _, warning := range told[2:] {
+				in.Warn(warning)
+			}
 		}
 
 		outcomes.AppendValues([]string{t.Outcome}, []bool{t.Outcome != ""})

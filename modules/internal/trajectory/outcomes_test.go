@@ -34,6 +34,8 @@ func says(outcome, source, ids string) string {
 func TestOutcomes(t *testing.T) {
 	const run1, run2, run3 = `"task_run_id":1`, `"task_run_id":2`, `"task_run_id":3`
 
+	const inA, inB = `,"tenant_id":"a"`, `,"tenant_id":"b"`
+
 	for name, c := range map[string]struct {
 		chats, ledger, want []string
 		warning             string
@@ -56,6 +58,33 @@ func TestOutcomes(t *testing.T) {
 			ledger: []string{says("accepted", "human", run1+`,"tenant_id":"a"`)},
 			want:   []string{"accepted human", "unknown", "unknown"},
 		},
+		"an entry without a tenant, where one tenant has its id": {
+			chats: []string{says("accepted", "verifier", run1+inA), run2 + inA, `"task_id":"x"` + inB},
+			ledger: []string{
+				says("failed", "human", run1), says("accepted", "human", run2+inA), says("expired", "human", `"task_id":"x"`),
+			},
+			want: []string{"failed human", "accepted human", "expired human"},
+		},
+		"an entry without a tenant, where several have its id": {
+			chats:   []string{run1 + inA, run1 + inB},
+			ledger:  []string{says("failed", "model", run1+inA), says("accepted", "human", run1)},
+			want:    []string{"failed model", "unknown"},
+			warning: `"ledger.jsonl:2", went unused: they have no tenant_id`,
+		},
+		"a ledger without tenants": {
+			chats:   []string{run1 + inA, run1 + inB},
+			ledger:  []string{says("failed", "human", run1)},
+			want:    []string{"failed human", "failed human"},
+			warning: "matched runs of several tenants",
+		},
+		"some entries match nothing": {
+			chats: []string{run1 + inA, run2 + inA},
+			ledger: []string{
+				says("failed", "human", run1), says("failed", "human", run2+inB), says("failed", "human", run3), run3,
+			},
+			want:    []string{"failed human", "unknown"},
+			warning: `2 of the entries of the ledger "ledger", such as row "ledger.jsonl:2", matched no trajectory`,
+		},
 		"a task only if it has one run": {
 			chats:   []string{`"task_id":"x",` + run1, `"task_id":"x",` + run2, `"task_id":"y",` + run3, `"user_id":1`},
 			ledger:  []string{says("accepted", "human", `"task_id":"x"`), says("failed", "human", `"task_id":"y"`)},
@@ -68,12 +97,13 @@ func TestOutcomes(t *testing.T) {
 				says("accepted", "human", `"task_id":"x",`+run1), says("failed", "human", `"task_id":"x",`+run2),
 				says("accepted", "human", `"task_id":"y",`+run3), says("accepted", "human", `"task_id":"z","task_run_id":4`),
 			},
-			want: []string{"unknown", "accepted human", "unknown"},
+			want:    []string{"unknown", "accepted human", "unknown"},
+			warning: "several runs",
 		},
 		"no match": {
-			[]string{run1}, []string{says("failed", "human", run2)}, []string{"unknown"}, "no trajectory matched",
+			[]string{run1}, []string{says("failed", "human", run2)}, []string{"unknown"}, "matched no trajectory",
 		},
-		"an empty ledger": {[]string{run1}, nil, []string{"unknown"}, "no trajectory matched"},
+		"an empty ledger": {[]string{run1}, nil, []string{"unknown"}, "has no entry"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mill := milltest.New(t)
