@@ -9,7 +9,7 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-// activity is a span of an agent, a model call or a tool's run.
+// activity is a span of an agent, a judge, a model call or a tool's run.
 type activity struct {
 	span *span.Span
 	kind dialect.Kind
@@ -34,7 +34,9 @@ func activityOf(traces []*trace) (calls []*trajectory.ModelCall, runs []*traject
 			case dialect.Model:
 				models = append(models, top.realCalls()...)
 			case dialect.Tool:
-				runs = top.appendRuns(runs)
+				if !tr.judging[top.span.SpanID] {
+					runs = top.appendRuns(runs)
+				}
 			}
 		}
 	}
@@ -60,6 +62,7 @@ func (tr *trace) activities(reader *dialect.Reader) []*activity {
 		switch a.kind {
 		case dialect.Model:
 			a.call = reader.ModelCall(s)
+			a.call.Judging = tr.judging[s.SpanID]
 		case dialect.Tool:
 			a.run = dialect.ToolRun(s)
 		case dialect.Unknown, dialect.Other:
@@ -152,6 +155,10 @@ func complete(call, other *trajectory.ModelCall) {
 
 	if len(call.Tools) == 0 {
 		call.Tools = other.Tools
+	}
+
+	if len(call.Stopped) == 0 {
+		call.Stopped = other.Stopped
 	}
 
 	call.Model, call.Cost = cmp.Or(call.Model, other.Model), cmp.Or(call.Cost, other.Cost)

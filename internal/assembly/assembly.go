@@ -15,6 +15,9 @@ type trace struct {
 	spans []*span.Span
 	kinds []dialect.Kind
 
+	// judging holds the ids of the spans under an evaluator or a guardrail.
+	judging map[string]bool
+
 	values *values
 }
 
@@ -49,7 +52,7 @@ func (f *Fields) Assemble(id string, spans []*span.Span) (t *trajectory.Trajecto
 	t.FromCalls(calls, runs)
 
 	for _, call := range calls {
-		if call.Failure == "" || t.ModelVersion == "" {
+		if !call.Judging && (call.Failure == "" || t.ModelVersion == "") {
 			t.ModelVersion = cmp.Or(call.Model, t.ModelVersion)
 		}
 	}
@@ -79,14 +82,26 @@ func (f *Fields) tracesOf(spans []*span.Span) []*trace {
 			links[i], said[i] = link{s.SpanID, s.ParentID, s.Start}, f.claims(s)
 		}
 
-		tr.values = settleTrace(links, said)
+		tr.values, tr.judging = settleTrace(links, said), tr.underJudges()
+		tr.settleVerdict(depthsOf(links), said)
 	}
 
 	return traces
 }
 
 func (tr *trace) hasCalls() bool {
-	return slices.Contains(tr.kinds, dialect.Model) || slices.Contains(tr.kinds, dialect.Tool)
+	for i := range tr.spans {
+		if tr.isCall(i) {
+			return true
+		}
+	}
+
+	return false
+}
+
+// isCall reports whether a span is one of the agent's model calls or tool runs.
+func (tr *trace) isCall(i int) bool {
+	return (tr.kinds[i] == dialect.Model || tr.kinds[i] == dialect.Tool) && !tr.judging[tr.spans[i].SpanID]
 }
 
 // identify takes ids from the first trace that has them. Of outcomes, the most trusted one counts, then the latest.
@@ -107,7 +122,7 @@ func identify(t *trajectory.Trajectory, traces []*trace) {
 			}
 
 			// A trace may start in a gateway. The agent's service is the one that calls models and tools.
-			if resource == nil && (tr.kinds[i] == dialect.Model || tr.kinds[i] == dialect.Tool) {
+			if resource == nil && tr.isCall(i) {
 				resource = slices.Concat(s.Resource, s.Attributes, tr.spans[0].Resource, tr.spans[0].Attributes)
 			}
 		}

@@ -24,8 +24,8 @@ type link struct {
 // orphanDepth is the depth given to a span whose parent is missing: the least that it can have beside a root.
 const orphanDepth = 2
 
-// nearestRootFirst returns the positions of a trace's different spans by depth, then by start.
-func nearestRootFirst(links []link) []int {
+// depthsOf returns how far each of a trace's different spans is from the root.
+func depthsOf(links []link) []int {
 	byID := make(map[string]int, len(links))
 	for i, l := range links {
 		byID[l.id] = i
@@ -50,7 +50,12 @@ func nearestRootFirst(links []link) []int {
 		}
 	}
 
-	order := make([]int, len(links))
+	return depths
+}
+
+// nearestRootFirst returns the positions of a trace's different spans by depth, then by start.
+func nearestRootFirst(links []link) []int {
+	depths, order := depthsOf(links), make([]int, len(links))
 	for i := range order {
 		order[i] = i
 	}

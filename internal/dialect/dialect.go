@@ -22,6 +22,9 @@ const (
 	Agent
 	Model
 	Tool
+
+	// Judge is an evaluator or a guardrail. What happens under it is not the agent's doing.
+	Judge
 )
 
 // dialect is one convention for attributes. Its readers fill in only what an earlier dialect left empty.
@@ -30,9 +33,8 @@ type dialect struct {
 	model func(*Reader, span.Attributes, *trajectory.ModelCall)
 	tool  func(span.Attributes, *trajectory.ToolRun)
 
-	// content lists the prefixes of the attributes that hold messages, arguments, results and definitions, and
-	// definitions those among them that hold the last.
-	content, definitions []string
+	// content lists the prefixes of the attributes that hold messages, arguments, results and definitions.
+	content []string
 }
 
 var dialects = []dialect{
@@ -62,11 +64,6 @@ func HoldsContent(key string) bool {
 	return slices.ContainsFunc(dialects, func(d dialect) bool { return hasPrefix(key, d.content) })
 }
 
-// HoldsDefinitions reports whether some dialect keeps tool definitions under the key.
-func HoldsDefinitions(key string) bool {
-	return slices.ContainsFunc(dialects, func(d dialect) bool { return hasPrefix(key, d.definitions) })
-}
-
 func hasPrefix(key string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
@@ -86,6 +83,8 @@ func (r *Reader) ModelCall(s *span.Span) *trajectory.ModelCall {
 	for i := range dialects {
 		dialects[i].model(r, s.Attributes, call)
 	}
+
+	call.Stopped = stopped(s.Attributes, call.Output)
 
 	if s.DroppedAttributes > 0 {
 		addGap(call, trajectory.DroppedAttributes, "some are lost")

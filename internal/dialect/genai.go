@@ -32,8 +32,7 @@ func genAI() dialect {
 		tool: func(a span.Attributes, run *trajectory.ToolRun) {
 			fillRun(run, a, genAICallID, genAIToolName, genAIArguments, genAIResult)
 		},
-		content:     []string{genAIInput, genAIOutput, genAIInstructions, genAITools, genAIArguments, genAIResult},
-		definitions: []string{genAITools},
+		content: []string{genAIInput, genAIOutput, genAIInstructions, genAITools, genAIArguments, genAIResult},
 	}
 }
 

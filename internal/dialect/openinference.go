@@ -29,8 +29,7 @@ func openInference() dialect {
 			run.ID = cmp.Or(run.ID, a.Get("tool_call.id"))
 			fillRun(run, a, "tool.id", "tool.name", "input.value", "output.value")
 		},
-		content:     []string{oiInput, oiOutput, oiTools, "input.value", "output.value"},
-		definitions: []string{oiTools, "tool.parameters", "tool.json_schema"},
+		content: []string{oiInput, oiOutput, oiTools, "input.value", "output.value"},
 	}
 }
 
@@ -48,6 +47,8 @@ func openInferenceKind(a span.Attributes) Kind {
 		return Tool
 	case "AGENT":
 		return Agent
+	case "EVALUATOR", "GUARDRAIL":
+		return Judge
 	default:
 		return Other
 	}
@@ -75,12 +76,20 @@ func openInferenceModel(r *Reader, a span.Attributes, call *trajectory.ModelCall
 			call.Tools = append(call.Tools, r.definitions(call, "llm.tools", entry.Get("tool.json_schema"))...)
 		}
 	}
+
+	if len(call.Tools) == 0 {
+		call.Tools = r.requestedTools(a, call)
+	}
 }
 
 func (f *flattened) openInferenceTurns(a span.Attributes, prefix, role string) []*trajectory.Turn {
 	entries, whole := entriesOf(a, prefix, 0)
 	if !whole {
 		entries = f.list(a, prefix, firstIndex(a.Get("output.value"), prefix))
+	}
+
+	if prefix == oiInput && len(entries) > 0 && requestHasMore(a.Get("input.value"), entries) {
+		f.gap(trajectory.ShortContext, "input.value holds more than "+prefix)
 	}
 
 	var turns []*trajectory.Turn
@@ -90,6 +99,7 @@ func (f *flattened) openInferenceTurns(a span.Attributes, prefix, role string) [
 			Role:       message.Role(cmp.Or(entry.Get("message.role"), role)),
 			Name:       entry.Get("message.name"),
 			ToolCallID: entry.Get("message.tool_call_id"),
+			Stopped:    message.Stopped(entry.Get("message.finish_reason")),
 		}}
 
 		if d.Role == "" {

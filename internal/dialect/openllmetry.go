@@ -28,8 +28,7 @@ func openLLMetry() dialect {
 		tool: func(a span.Attributes, run *trajectory.ToolRun) {
 			fillRun(run, a, genAICallID, "traceloop.entity.name", llmetryToolInput, llmetryToolOutput)
 		},
-		content:     []string{llmetryInput, llmetryOutput, llmetryTools, llmetryToolInput, llmetryToolOutput},
-		definitions: []string{llmetryTools},
+		content: []string{llmetryInput, llmetryOutput, llmetryTools, llmetryToolInput, llmetryToolOutput},
 	}
 }
 
@@ -41,6 +40,8 @@ func openLLMetryKind(a span.Attributes) Kind {
 		return Tool
 	case "agent":
 		return Agent
+	case "evaluator", "guardrail":
+		return Judge
 	case "embedding", "rerank", "workflow", "task":
 		return Other
 	}
@@ -95,6 +96,7 @@ func (f *flattened) openLLMetryTurns(a span.Attributes, prefix, role string) []*
 			Name:       entry.Get("name"),
 			ToolCallID: entry.Get("tool_call_id"),
 			Reasoning:  entry.Get("reasoning"),
+			Stopped:    message.Stopped(entry.Get("finish_reason")),
 		}}
 
 		if d.Role == "" {

@@ -29,6 +29,7 @@ func RestateCall(call *trajectory.ModelCall) span.Attributes {
 		{Key: genAIInput, Value: turnsJSON(call.Input)},
 		{Key: genAIOutput, Value: turnsJSON(call.Output)},
 		{Key: genAITools, Value: trajectory.ToolsJSON(call.Tools)},
+		{Key: genAIFinishReasons, Value: strings.Join(call.Stopped, ",")},
 		{Key: restatedGaps, Value: strings.Join(gaps, "\n")},
 		{Key: "error.type", Value: call.Failure},
 	})

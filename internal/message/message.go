@@ -6,6 +6,7 @@ package message
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -71,11 +72,40 @@ func (d *Draft) field(name string, value gjson.Result) {
 			d.Omit(name, value.Raw)
 		}
 	case "weight":
-		d.Copied = value.Type == gjson.False || value.Type == gjson.Number && value.Num == 0
-	case "is_error":
+		d.Copied = isZero(Text(value))
+	case "finish_reason", "finishReason", "stop_reason", "stopReason":
+		d.Stopped = cmp.Or(d.Stopped, Stopped(value.Str))
+	case "is_error", "isError":
 		d.Failed = d.Failed || value.Bool()
 	case "status":
 		d.Failed = d.Failed || value.Str == "error"
+		d.Stopped = cmp.Or(d.Stopped, Stopped(value.Str))
+	}
+}
+
+func isZero(weight string) bool {
+	weight = strings.TrimSpace(weight)
+	n, err := strconv.ParseFloat(weight, 64)
+
+	return err == nil && n == 0 || strings.EqualFold(weight, "false")
+}
+
+// Stopped returns a finish reason in its usual spelling if it says that the reply was cut off or filtered, and
+// otherwise nothing.
+func Stopped(reason string) string {
+	// Python prints an enum with the name of its class.
+	reason = reason[strings.LastIndexByte(reason, '.')+1:]
+
+	switch reason = strings.ReplaceAll(strings.ToLower(reason), "-", "_"); reason {
+	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded":
+		return "length"
+	case "content_filter", "content_filtered", "guardrail_intervened", "refusal",
+		"safety", "recitation", "blocklist", "prohibited_content", "spii":
+		return "content_filter"
+	case "error", "incomplete":
+		return reason
+	default:
+		return ""
 	}
 }
 

@@ -77,7 +77,7 @@ func (d *Draft) addResult(part gjson.Result) {
 		Role:       trajectory.Tool,
 		ToolCallID: Text(first(part, "id", "tool_use_id")),
 		Name:       part.Get("name").Str,
-		Failed:     part.Get("is_error").Bool(),
+		Failed:     first(part, "is_error", "isError").Bool(),
 	}}
 
 	result.AddContent(first(part, "response", "result", "content"))

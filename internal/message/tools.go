@@ -26,12 +26,19 @@ func ReadTools(text string) ([]trajectory.Definition, error) {
 			item = gjson.Parse(item.Str)
 		}
 
-		tool, ok := readTool(item)
-		if !ok {
-			return nil, ErrNoTools
+		// Gemini lists its functions inside one tool.
+		if declared := first(item, "function_declarations", "functionDeclarations"); declared.IsArray() {
+			item = declared
 		}
 
-		tools = append(tools, tool)
+		for _, each := range item.Array() {
+			tool, ok := readTool(each)
+			if !ok {
+				return nil, ErrNoTools
+			}
+
+			tools = append(tools, tool)
+		}
 	}
 
 	return tools, nil

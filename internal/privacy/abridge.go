@@ -68,16 +68,16 @@ func (f *Filter) abridgeArguments(text string) string {
 	return jsonPlaceholder(text)
 }
 
-// abridgeResult keeps the word by which a result shows that its call failed.
+// abridgeResult keeps the sign by which a result shows that its call failed.
 func (f *Filter) abridgeResult(text string) string {
-	if trajectory.SaysError(text) {
-		return "Error " + placeholder(text)
-	}
-
 	if f.level == Structured {
 		if kept, ok := skeleton(text); ok {
 			return kept
 		}
+	}
+
+	if trajectory.SaysError(text) {
+		return "Error " + placeholder(text)
 	}
 
 	return placeholder(text)
@@ -91,6 +91,7 @@ func (f *Filter) abridgeTurns(turns []*trajectory.Turn) []*trajectory.Turn {
 		short := &trajectory.Turn{
 			Role: nameOrPlaceholder(turn.Role), Reasoning: placeholder(turn.Reasoning),
 			ToolCallID: nameOrPlaceholder(turn.ToolCallID), Failed: turn.Failed, Copied: turn.Copied, Gap: turn.Gap,
+			Stopped: turn.Stopped,
 		}
 
 		if turn.Role == trajectory.Tool {

@@ -118,6 +118,8 @@ func TestLowerLevelsKeepTheShapeAndNoText(t *testing.T) {
 		made := dialect.Refund(1, spantest.Attributes{"task_id": "T 1", "outcome": "accepted", "note": "Refund"})
 		made[1] = made[1].With(spantest.Attributes{"gen_ai.tool.definitions": login})
 		made[2].Error = "the gateway timed out"
+		made[3] = made[3].With(spantest.Attributes{"llm.finish_reason": "length"})
+		made[4] = dialect.Tool(1, 5, spantest.Call{ID: "b", Name: "refund", Arguments: "{}"}, `{"isError":true}`)
 		made[5].Dropped = 1
 		full, _ := assemble(t, trajectory.FullContent, made)
 

@@ -38,11 +38,33 @@ type ModelCall struct {
 	// Gaps says what the record lacks of the call. With any, its output cannot be trained on.
 	Gaps []string
 
+	// Stopped holds each choice's finish reason if it was cut off or filtered, and is empty if none was.
+	Stopped []string
+
 	// Failure is Error, Timeout or empty.
 	Failure string
 
+	// Judging marks the call of an evaluator or a guardrail. It counts, but its messages are not the agent's.
+	Judging bool
+
 	InputTokens, OutputTokens *int64
 	Cost                      *float64
+}
+
+// stopped returns why a choice is unfinished. If the reasons cannot be told apart, any of them holds for all.
+func (c *ModelCall) stopped(choice int) string {
+	if len(c.Stopped) == len(c.Output) {
+		return c.Stopped[choice]
+	}
+
+	return cmp.Or(c.Stopped...)
+}
+
+func (c *ModelCall) asStep(kind string) step {
+	s := c.step(kind, c.Model)
+	s.Status, s.InputTokens, s.OutputTokens = cmp.Or(c.Failure, OK), c.InputTokens, c.OutputTokens
+
+	return step{Step: s}
 }
 
 // ToolRun is one execution of a tool. Its id and arguments may be unknown.
@@ -99,11 +121,13 @@ func (t *Trajectory) FromCalls(calls []*ModelCall, runs []*ToolRun) {
 	b.children, b.originals = map[edge][]*node{}, map[signature]*call{}
 
 	for i, due := range runsAhead(calls, runs) {
-		for _, run := range due {
-			b.addRun(run)
-		}
+		b.addRuns(due)
 
-		if i < len(calls) {
+		switch {
+		case i == len(calls):
+		case calls[i].Judging:
+			b.steps = append(b.steps, calls[i].asStep(VerifyStep))
+		default:
 			b.addModelCall(calls[i])
 		}
 	}
@@ -127,14 +151,17 @@ func (b *builder) addModelCall(made *ModelCall) {
 	context := b.fold(made.Input)
 	b.addUserSteps(context, known)
 
-	for _, gap := range made.Gaps {
+	gaps := made.Gaps
+	if sign := context.shortened(made); sign != "" {
+		gaps = []string{Gap(ShortContext, sign)}
+	}
+
+	for _, gap := range gaps {
 		b.Gaps = append(b.Gaps, gap+" in span "+made.SpanID)
 	}
 
-	at := len(b.steps)
-	b.steps = append(b.steps, step{Step: made.step(ModelStep, made.Model)})
-	b.steps[at].Status = cmp.Or(made.Failure, OK)
-	b.steps[at].InputTokens, b.steps[at].OutputTokens = made.InputTokens, made.OutputTokens
+	at, blind := len(b.steps), len(gaps) > 0 || made.Failure != ""
+	b.steps = append(b.steps, made.asStep(ModelStep))
 
 	tools := b.toolsets.of(made.Tools)
 
@@ -142,8 +169,12 @@ func (b *builder) addModelCall(made *ModelCall) {
 		b.last = nil
 	}
 
-	for _, turn := range made.Output {
-		written := b.generate(context, turn, len(made.Gaps) > 0 || made.Failure != "")
+	for i, turn := range made.Output {
+		written := b.generate(context, turn, blind, made.stopped(i))
+		if context.asked == nil && !blind {
+			context.asked, context.reply = made, written
+		}
+
 		written.tools = tools
 		b.steps[at].Message = &written.position
 		b.wrote(written)
@@ -204,14 +235,15 @@ func (t *Trajectory) FromTranscript(turns []*Turn, tools []Definition) {
 
 	at, generated := &b.root, int64(0)
 
-	for _, turn := range turns {
+	for i, turn := range turns {
+		b.ahead = turns[i+1:]
 		at = b.add(at, turn, turn.Gap != "")
 
 		switch {
 		case turn.Role == User:
 			b.steps = append(b.steps, step{Step: Step{Kind: UserStep, Message: &at.position}})
 		case turn.Role == Assistant && !turn.Copied:
-			at.generated, generated = true, generated+1
+			at.generated, at.stopped, generated = true, turn.Stopped, generated+1
 			b.steps = append(b.steps, step{Step: Step{Kind: ModelStep, Status: OK, Message: &at.position}})
 			b.wrote(at)
 		}

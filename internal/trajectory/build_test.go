@@ -188,7 +188,20 @@ func TestTranscripts(t *testing.T) {
 			turns{q, z, result("a", "1"), z},
 			[]string{"q *z", "result_without_call: message 2"},
 		},
-		"copied context": {turns{q, copied, q, z, q}, []string{"q old q *z"}},
+		"an id goes before order": {
+			turns{q, calls("1:f:{}", "2:g:{}"), result("", "Error"), result("1", "fine"), z},
+			[]string{"q f()g() Error fine *z", "f=ok1", "g=error1"},
+		},
+		"an id that no call has": {
+			turns{q, z, q, calls("1:f:{}", "2:g:{}"), result("9", "Error"), result("1", "fine"), z},
+			[]string{"q *z", "f=ok1", "g=error1", "mismatched_result: no open call has the id that message 4 names"},
+		},
+		"a reply that was cut off is context": {
+			turns{q, {Role: "assistant", Content: "cu", Stopped: "length"}, q, z},
+			[]string{"q cu q *z", "unfinished_reply: length in message 1"},
+		},
+		"an empty reply is context": {turns{q, assistant(""), q, z, q, assistant("")}, []string{"q  q *z"}},
+		"copied context":            {turns{q, copied, q, z, q}, []string{"q old q *z"}},
 		"redacted": {
 			turns{user(secret), assistant(secret), q, z},
 			[]string{secret + " " + secret + " q *z"},
@@ -223,6 +236,26 @@ func TestEachMessageIsTrainedWithTheToolsThatItHad(t *testing.T) {
 
 	equal(t, story(t, built), []string{"q 0 *1 *2 *3", "q *0 1 2 3 *4"})
 	equal(t, []string{built.Tools, samples[0].Tools, samples[1].Tools}, []string{`["f","g"]`, `["f","g"]`, `["f"]`})
+}
+
+func TestSaysError(t *testing.T) {
+	for text, want := range map[string]bool{
+		"\n Error: no":                            true,
+		`{"content":[],"isError":true}`:           true,
+		` {"is_error": true}`:                     true,
+		`{"id":1,"result":{"isError":true}}`:      true,
+		`meta=None content=[] isError=True`:       true,
+		`{'content': [], 'isError': True}`:        true,
+		"Errors: 0":                               false,
+		`{"content":[],"isError":false}`:          false,
+		`{"rows":[{"isError":true}]}`:             false,
+		`{"text":"\"isError\":true"}`:             false,
+		`set "isError": true to report a failure`: false,
+	} {
+		if got := trajectory.SaysError(text); got != want {
+			t.Errorf("%s: got %t", text, got)
+		}
+	}
 }
 
 func TestJudge(t *testing.T) {

@@ -148,6 +148,7 @@ var messageCodec = layout.Struct(
 	layout.Of("generated", layout.Bool(), func(m *Message) *bool { return &m.Generated }),
 	text("name", func(m *Message) *string { return &m.Name }),
 	layout.Of("incomplete", layout.Bool(), func(m *Message) *bool { return &m.Incomplete }),
+	layout.Of("unfinished", layout.Bool(), func(m *Message) *bool { return &m.Unfinished }),
 	text("tools", func(m *Message) *string { return &m.Tools }),
 )
 

@@ -33,7 +33,7 @@ func (b *builder) message(n *node) Message {
 	m := Message{
 		Role: n.turn.Role, Content: n.turn.Content, Reasoning: n.reasoning, Name: n.turn.Name,
 		ToolCallID: n.turn.ToolCallID, Generated: n.generated, Incomplete: n.incomplete || b.Content != FullContent,
-		Tools: b.toolsets.ownTools(n),
+		Unfinished: n.stopped != "", Tools: b.toolsets.ownTools(n),
 	}
 
 	if n.parent != &b.root {
@@ -49,7 +49,7 @@ func (b *builder) message(n *node) Message {
 	}
 
 	if n.answers != nil {
-		m.ToolCallID = n.answers.ID
+		m.ToolCallID = cmp.Or(m.ToolCallID, n.answers.ID)
 	}
 
 	return m
@@ -140,6 +140,14 @@ func (b *builder) findGaps() {
 	for i, n := range b.nodes {
 		if n.turn.Gap != "" {
 			b.Gaps = append(b.Gaps, n.turn.Gap+" in message "+strconv.Itoa(i))
+		}
+
+		if n.stopped != "" {
+			b.AddGap(UnfinishedReply, n.stopped+" in message "+strconv.Itoa(i))
+		}
+
+		if n.mismatched {
+			b.AddGap(MismatchedResult, "no open call has the id that message "+strconv.Itoa(i)+" names")
 		}
 
 		if n.turn.Role == Tool && n.answers == nil {

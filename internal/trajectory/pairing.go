@@ -3,9 +3,6 @@ package trajectory
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/internal/jsontext"
 )
@@ -51,14 +48,6 @@ func (c *call) status() string {
 	}
 }
 
-// SaysError reports whether a tool's result starts with the word "Error".
-func SaysError(result string) bool {
-	rest, found := strings.CutPrefix(strings.TrimLeftFunc(result, unicode.IsSpace), "Error")
-	next, _ := utf8.DecodeRuneInString(rest)
-
-	return found && next != '_' && !unicode.IsLetter(next) && !unicode.IsDigit(next)
-}
-
 // openCall is a list of calls: the nearest message's first, and each message's in order. Branches share its tail.
 type openCall struct {
 	*call
@@ -79,25 +68,47 @@ func (n *node) openCalls() {
 }
 
 // answeredBy returns the nearest open call with the result's id. Failing that it goes by order, among the calls of
-// the nearest message that has any, and prefers the tool that the result names.
-func (list *openCall) answeredBy(result *Turn, caller *node) *openCall {
+// the nearest message that has any, and prefers the tool that the result names. It leaves a call to a result ahead
+// that has its id.
+func (list *openCall) answeredBy(result *Turn, caller *node, ahead []*Turn) *openCall {
 	for at := list; at != nil && result.ToolCallID != ""; at = at.next {
 		if at.ID == result.ToolCallID {
 			return at
 		}
 	}
 
-	if list == nil || list.message != caller {
-		return nil
-	}
+	var first *openCall
 
-	for at := list; at != nil && at.message == caller && result.Name != ""; at = at.next {
-		if at.Name == result.Name {
+	claimed := claimedIDs(ahead)
+
+	for at := list; at != nil && at.message == caller; at = at.next {
+		switch {
+		case claimed[at.ID]:
+		case result.Name == "" || at.Name == result.Name:
 			return at
+		case first == nil:
+			first = at
 		}
 	}
 
-	return list
+	return first
+}
+
+// claimedIDs returns the ids that results name before the assistant speaks again.
+func claimedIDs(ahead []*Turn) map[string]bool {
+	claimed := map[string]bool{}
+
+	for _, turn := range ahead {
+		if turn.Role == Assistant {
+			break
+		}
+
+		if turn.Role == Tool && turn.ToolCallID != "" {
+			claimed[turn.ToolCallID] = true
+		}
+	}
+
+	return claimed
 }
 
 // without returns the list less one entry. It copies what comes before that entry, which is mostly nothing.
@@ -120,6 +131,9 @@ type pairing struct {
 	// contexts counts those that have been folded.
 	contexts int
 
+	// ahead holds the turns that follow the one that is being added.
+	ahead []*Turn
+
 	// originals holds the newest call that the model made, by what a copy of it in another branch would look like.
 	originals map[signature]*call
 }
@@ -131,7 +145,7 @@ type signature struct {
 
 // answer pairs a new tool message with its call. Without one, something is missing before it.
 func (p *pairing) answer(result *node) {
-	entry := result.open.answeredBy(result.turn, result.caller)
+	entry := result.open.answeredBy(result.turn, result.caller, p.ahead)
 	if entry == nil {
 		result.incomplete = true
 
@@ -148,5 +162,8 @@ func (p *pairing) answer(result *node) {
 		original.result, original.copiedIn = result, p.contexts
 	}
 
-	entry.ID = cmp.Or(entry.ID, result.turn.ToolCallID)
+	// A result that names another id may be that of a call which the record lacks.
+	if entry.ID = cmp.Or(entry.ID, result.turn.ToolCallID); cmp.Or(result.turn.ToolCallID, entry.ID) != entry.ID {
+		result.mismatched, result.incomplete = true, true
+	}
 }

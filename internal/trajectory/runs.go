@@ -31,17 +31,27 @@ func (w *waiting) add(c *call) {
 	w.byMeaning[c.meaning] = append(w.byMeaning[c.meaning], c)
 }
 
-// take gives the run to its call and returns that, or nil. It goes by id, then by name and arguments, then by name.
-// A second run under one id is the framework trying the same call again.
+// takeByID gives the run to the call with its id and returns that, or nil. A second run under one id is the
+// framework trying the same call again.
+func (w *waiting) takeByID(run *ToolRun) *call {
+	return w.give(run, cmp.Or(nearest(w.byID, run.ID), w.executed[run.ID]))
+}
+
+// take is takeByID, but failing that it goes by name and arguments, and then by name.
 func (w *waiting) take(run *ToolRun) *call {
-	found := cmp.Or(nearest(w.byID, run.ID), w.executed[run.ID])
-	if found == nil {
-		found = cmp.Or(nearest(w.byMeaning, meaningOf(run.Call)), nearest(w.byName, run.Name))
+	if found := w.takeByID(run); found != nil {
+		return found
 	}
 
+	return w.give(run, cmp.Or(nearest(w.byMeaning, meaningOf(run.Call)), nearest(w.byName, run.Name)))
+}
+
+func (w *waiting) give(run *ToolRun, found *call) *call {
 	if found == nil {
 		return nil
 	}
+
+	found.message.followed = found.message.followed || run.status() == OK
 
 	if found.run = run; run.ID != "" {
 		w.executed[run.ID] = found
@@ -103,9 +113,22 @@ func runsAhead(calls []*ModelCall, runs []*ToolRun) [][]*ToolRun {
 	return ahead
 }
 
-// addRun records a tool's span.
-func (b *builder) addRun(run *ToolRun) {
-	executed := b.waiting.take(run)
+// addRuns records the tool spans between two model calls. Those that name their calls get them first.
+func (b *builder) addRuns(runs []*ToolRun) {
+	named := make([]*call, len(runs))
+	for i, run := range runs {
+		named[i] = b.waiting.takeByID(run)
+	}
+
+	for i, run := range runs {
+		b.addRun(run, named[i])
+	}
+}
+
+func (b *builder) addRun(run *ToolRun, executed *call) {
+	if executed == nil {
+		executed = b.waiting.take(run)
+	}
 
 	switch {
 	case executed != nil:

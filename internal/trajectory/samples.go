@@ -31,6 +31,8 @@ const (
 	notWhole   Hindrance = "not recorded whole with their context"
 	failedCall Hindrance = "with a failed call"
 	openEnded  Hindrance = "with an unanswered call"
+	unfinished Hindrance = "cut off or filtered"
+	empty      Hindrance = "with neither text nor calls"
 	redacted   Hindrance = "changed by redaction"
 )
 
@@ -114,6 +116,10 @@ func (t *Trajectory) hindrances() []Hindrance {
 		switch {
 		case m.Incomplete || m.Parent != nil && why[*m.Parent] == notWhole:
 			why[i] = notWhole
+		case m.Unfinished:
+			why[i] = unfinished
+		case m.Content == "" && len(m.Calls) == 0:
+			why[i] = empty
 		case m.Generated && m.redacted():
 			why[i] = redacted
 		}

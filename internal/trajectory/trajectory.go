@@ -95,6 +95,9 @@ type Message struct {
 	// message nor any below it is known as the model saw it.
 	Incomplete bool
 
+	// Unfinished says that a generated message was cut off or filtered. It is still what later ones were written after.
+	Unfinished bool
+
 	// Tools is the JSON array of definitions that a generated message was written with, if not the trajectory's.
 	Tools string
 }
@@ -138,6 +141,9 @@ const (
 	UserStep  = "user"
 	ModelStep = "model"
 	ToolStep  = "tool"
+
+	// VerifyStep is a model call of an evaluator or a guardrail.
+	VerifyStep = "verify"
 )
 
 // Step is one thing that happened in a run.

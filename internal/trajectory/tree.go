@@ -12,18 +12,28 @@ type node struct {
 	position int
 
 	generated, incomplete bool
-	reasoning             string
+	reasoning, stopped    string
 	tools                 *toolset
 
 	// calls are the message's own, and answers is the call that it is the result of.
 	calls   []*call
 	answers *call
 
+	// mismatched marks a result that names another id than that of the call which it was paired with.
+	mismatched bool
+
 	// open lists the calls on the path to here that have no result on it.
 	open *openCall
 
 	// caller is the nearest message with calls on the path to here, and latest the child that was generated last.
 	caller, latest *node
+
+	// asked is the first whole model call whose context ended here, and reply is what it wrote.
+	asked *ModelCall
+	reply *node
+
+	// followed says that the run went on from the message: a context held it, or one of its calls was executed.
+	followed bool
 }
 
 // edge finds the children of a node that are one message but for their ids.
@@ -89,8 +99,10 @@ func (t *tree) fold(context []*Turn) *node {
 	at := &t.root
 
 	for len(context) > 0 {
+		t.ahead = context[1:]
 		next, used := t.follow(at, context)
 		at, context = next, context[used:]
+		at.followed = true
 	}
 
 	return at
@@ -129,16 +141,16 @@ func (t *tree) child(parent *node, turn *Turn) *node {
 //
 // A message written after a context that is not known whole is kept apart from the same message in a later, whole
 // history, so that only its own call is in doubt.
-func (t *tree) generate(context *node, turn *Turn, blind bool) *node {
+func (t *tree) generate(context *node, turn *Turn, blind bool, stopped string) *node {
 	incomplete := blind || turn.Gap != ""
 
 	n := t.find(context, turn, incomplete)
-	if n == nil || n.generated && (len(n.calls) > 0 || n.turn.Reasoning != turn.Reasoning) {
+	if n == nil || n.generated && (len(n.calls) > 0 || n.turn.Reasoning != turn.Reasoning || n.stopped != stopped) {
 		n = t.add(context, turn, incomplete)
 	}
 
 	n.learn(turn)
-	n.generated, context.latest = true, n
+	n.generated, n.stopped, context.latest = true, stopped, n
 
 	return n
 }

@@ -27,6 +27,9 @@ type Turn struct {
 	// Gap says what part of the message the record lacks, if any.
 	Gap string
 
+	// Stopped is the finish reason of a reply that was cut off or filtered.
+	Stopped string
+
 	hash uint64
 }
 
@@ -80,6 +83,7 @@ func Join(items []*Turn) *Turn {
 
 		joined.Calls = append(joined.Calls, item.Calls...)
 		joined.Name, joined.Gap = cmp.Or(joined.Name, item.Name), cmp.Or(joined.Gap, item.Gap)
+		joined.Stopped = cmp.Or(joined.Stopped, item.Stopped)
 	}
 
 	joined.Content, joined.Reasoning = content.String(), reasoning.String()

@@ -31,6 +31,10 @@ func readOpenAI(t *Transcript) error {
 		return errors.New("`messages` is empty")
 	}
 
+	// A log of requests has the reply last, and its finish reason beside the messages.
+	last := t.Turns[len(t.Turns)-1]
+	last.Stopped = cmp.Or(last.Stopped, message.Stopped(t.Record.Text("finish_reason", "stop_reason")))
+
 	// Several APIs keep the system prompt beside the messages.
 	system := message.Draft{Turn: trajectory.Turn{Role: trajectory.System}}
 	system.AddContent(t.Record["system"])

@@ -68,6 +68,40 @@ func TestFormats(t *testing.T) {
 	}
 }
 
+func TestWhatCarriesLoss(t *testing.T) {
+	const (
+		text = `{"role":"assistant","content":"a"`
+		call = `{"role":"assistant","tool_calls":[{"id":"1","name":"f"}]},{"role":"tool",`
+	)
+
+	for end, want := range map[string]int{
+		text + `}]`:                                  1,
+		text + `,"weight":"1"}]`:                     1,
+		text + `,"weight":null}]`:                    1,
+		text + `,"weight":"0"}]`:                     0,
+		text + `,"weight":"0.0"}]`:                   0,
+		text + `,"weight":0.0}]`:                     0,
+		text + `,"weight":false}]`:                   0,
+		text + `,"finish_reason":"stop"}]`:           1,
+		text + `,"finish_reason":"length"}]`:         0,
+		text + `,"stop_reason":"max_tokens"}]`:       0,
+		text + `}],"finish_reason":"content_filter"`: 0,
+		`{"role":"assistant","content":null}]`:       0,
+		call + `"content":{"isError":false}}]`:       1,
+		call + `"content":{"isError":true}}]`:        0,
+		call + `"content":"no","isError":true}]`:     0,
+	} {
+		built, err := build(`{"messages":[{"role":"user","content":"q"},` + end + `}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		if samples, _, _ := built.Samples(); len(samples) != want {
+			t.Errorf("%s: got %d samples, want %d", end, len(samples), want)
+		}
+	}
+}
+
 func TestBadRecordsSayWhyAndQuoteNothing(t *testing.T) {
 	for record, want := range map[string]string{
 		`{"private":1}`:      "tried tau-bench (traj); OpenAI chat (messages)",

@@ -1,0 +1,84 @@
+package assembly
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/dialect"
+	"github.com/rowmill/rowmill/internal/span"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// underJudges returns the ids of the spans that have an evaluator or a guardrail anywhere above them.
+func (tr *trace) underJudges() map[string]bool {
+	if !slices.Contains(tr.kinds, dialect.Judge) {
+		return nil
+	}
+
+	var queue []string
+
+	under, children := map[string]bool{}, map[string][]string{}
+
+	for i, s := range tr.spans {
+		if children[s.ParentID] = append(children[s.ParentID], s.SpanID); tr.kinds[i] == dialect.Judge {
+			queue = append(queue, s.SpanID)
+		}
+	}
+
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, child := range children[queue[0]] {
+			if !under[child] {
+				under[child], queue = true, append(queue, child)
+			}
+		}
+	}
+
+	return under
+}
+
+// verdict is what one span says of how the run ended.
+type verdict struct {
+	span         *span.Span
+	said         claims
+	depth, trust int
+}
+
+// settleVerdict settles the outcome, its source and the reward. Like any field they come from nearest the root, but
+// among spans equally near it the most trusted counts, and then the one that ended last.
+func (tr *trace) settleVerdict(depths []int, said []claims) {
+	var verdicts []verdict
+
+	for i, c := range said {
+		if own := settle([]claims{c}); own[outcome] != "" || own[outcomeSource] != "" || own[reward] != "" {
+			verdicts = append(verdicts, verdict{tr.spans[i], c, depths[i], own.trust()})
+		}
+	}
+
+	slices.SortFunc(verdicts, func(a, b verdict) int {
+		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(b.trust, a.trust),
+			cmp.Compare(b.span.End, a.span.End), span.Compare(b.span, a.span))
+	})
+
+	ordered := make([]claims, len(verdicts))
+	for i, v := range verdicts {
+		ordered[i] = v.said
+	}
+
+	best := settle(ordered)
+	tr.values[outcome], tr.values[outcomeSource], tr.values[reward] = best[outcome], best[outcomeSource], best[reward]
+}
+
+// trust ranks a verdict by its source. One that says "unknown" comes after all others.
+func (v *values) trust() int {
+	if named, _ := trajectory.ParseOutcome(v[outcome]); named == trajectory.Unknown {
+		return -1
+	}
+
+	if v[outcome] == "" && v[outcomeSource] == "" {
+		return trajectory.Rank(trajectory.ByVerifier)
+	}
+
+	source, _ := trajectory.ParseSource(v[outcomeSource])
+
+	return trajectory.Rank(source)
+}

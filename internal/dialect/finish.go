@@ -1,0 +1,72 @@
+package dialect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/message"
+	"github.com/rowmill/rowmill/internal/span"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+const genAIFinishReasons = "gen_ai.response.finish_reasons"
+
+var (
+	// finishKeys hold a finish reason, or a list with one for each choice.
+	finishKeys = []string{
+		genAIFinishReasons, "gen_ai.response.finish_reason", "gen_ai.response.stop_reason",
+		"llm.finish_reason", "llm.response.finish_reason", "llm.response.stop_reason",
+	}
+
+	// finishPaths are where the responses of providers and frameworks have the same.
+	finishPaths = []string{
+		"choices.#.finish_reason", "incomplete_details.reason", "stop_reason", "stopReason", "finish_reason",
+		"candidates.#.finish_reason", "candidates.#.finishReason", "generations.0.#.generation_info.finish_reason",
+	}
+)
+
+// stopped returns [trajectory.ModelCall.Stopped], from the first place that says of any reply that it is unfinished.
+func stopped(a span.Attributes, output []*trajectory.Turn) []string {
+	if slices.ContainsFunc(output, func(t *trajectory.Turn) bool { return t.Stopped != "" }) {
+		reasons := make([]string, len(output))
+		for i, turn := range output {
+			reasons[i] = turn.Stopped
+		}
+
+		return reasons
+	}
+
+	for _, key := range finishKeys {
+		if reasons := stoppedIn(a.Get(key)); reasons != nil {
+			return reasons
+		}
+	}
+
+	if response := a.Get("output.value"); strings.HasPrefix(response, "{") {
+		for _, path := range finishPaths {
+			if reasons := stoppedIn(gjson.Get(response, path).String()); reasons != nil {
+				return reasons
+			}
+		}
+	}
+
+	return nil
+}
+
+// stoppedIn reads one finish reason, or a list as JSON or Python writes it. It returns nil if all replies are whole.
+func stoppedIn(list string) []string {
+	var reasons []string
+
+	for reason := range strings.SplitSeq(list, ",") {
+		reasons = append(reasons, message.Stopped(strings.Trim(reason, "[]()\"' \r\n\t")))
+	}
+
+	if cmp.Or(reasons...) == "" {
+		return nil
+	}
+
+	return reasons
+}

@@ -1,0 +1,76 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/span"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// requestedTools returns the definitions that an OpenInference span has only in its copy of the request.
+func (r *Reader) requestedTools(a span.Attributes, call *trajectory.ModelCall) []trajectory.Definition {
+	for _, key := range []string{"llm.invocation_parameters", "input.value"} {
+		if tools := listIn(a.Get(key), "tools", "functions"); tools.Exists() {
+			return r.definitions(call, key, tools.Raw)
+		}
+	}
+
+	return nil
+}
+
+// listIn returns the first of the named fields of a JSON object that is a list.
+func listIn(object string, names ...string) gjson.Result {
+	if strings.HasPrefix(object, "{") {
+		for _, name := range names {
+			if list := gjson.Get(object, name); list.IsArray() {
+				return list
+			}
+		}
+	}
+
+	return gjson.Result{}
+}
+
+// requestHasMore reports whether an OpenInference span's copy of the request shows that its indexed messages lost
+// their end: it has more of them, or content in a last one of which only the role is left.
+func requestHasMore(request string, entries []span.Attributes) bool {
+	messages := listIn(request, "messages", "input", "contents")
+	if strings.HasPrefix(request, "[") {
+		messages = gjson.Parse(request)
+	}
+
+	count, last := countMessages(messages)
+	if count > len(entries) {
+		return true
+	}
+
+	hasContent := slices.ContainsFunc(entries[len(entries)-1], func(a span.Attribute) bool {
+		return a.Key != "message.role" && a.Key != "message.name" && a.Key != "message.tool_call_id"
+	})
+
+	return !hasContent && (last.Get("content").Str != "" || last.Get("output").Str != "")
+}
+
+// countMessages returns the fewest indexed messages that a request's items can make, and the last such item. The
+// calls of the Responses API are items of their own, which a producer may or may not join to the message before.
+func countMessages(items gjson.Result) (count int, last gjson.Result) {
+	replying := false
+
+	items.ForEach(func(_, item gjson.Result) bool {
+		role, kind := item.Get("role").Str, ""
+		if role == "" {
+			kind = item.Get("type").Str
+		}
+
+		if role != "" || kind == "function_call_output" || kind == "function_call" && !replying {
+			count, last, replying = count+1, item, role == trajectory.Assistant || kind == "function_call"
+		}
+
+		return true
+	})
+
+	return count, last
+}
