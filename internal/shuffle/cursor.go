@@ -10,7 +10,10 @@ import (
 	"slices"
 )
 
-const runBuffer = 32 << 10
+const (
+	runBuffer     = 32 << 10
+	touchedAtOnce = 64
+)
 
 // Cursor walks sorted notes.
 type Cursor struct {
@@ -90,11 +93,29 @@ var errEnd = errors.New("no more notes")
 type memoryRun struct {
 	sorter  *Sorter
 	entries []entry
+
+	// touched keeps the compiler from leaving out the loads of touch.
+	touched byte
+}
+
+// touch loads a byte of each of the next notes. In sorted order they lie all over memory, and the processor can
+// wait for many such loads at once, but only for one note that is being read.
+func (r *memoryRun) touch(n int) {
+	sum := r.touched
+	for _, e := range r.entries[:n] {
+		sum += r.sorter.chunks[e.chunk][e.offset]
+	}
+
+	r.touched = sum
 }
 
 func (r *memoryRun) next() (note, error) {
 	if len(r.entries) == 0 {
 		return note{}, errEnd
+	}
+
+	if len(r.entries)%touchedAtOnce == 0 {
+		r.touch(touchedAtOnce)
 	}
 
 	first := r.entries[0]
