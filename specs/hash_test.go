@@ -24,7 +24,9 @@ steps:
 func parseTiny(t *testing.T, text string, least string) *specs.Spec {
 	t.Helper()
 
-	spec, problems := specs.Parse("s.yaml", []byte(text), specs.Values{Params: map[string]string{"path": "p", "least": least}})
+	given := specs.Values{Params: map[string]string{"path": "p", "least": least}}
+
+	spec, problems := specs.Parse("s.yaml", []byte(text), given)
 	wantProblems(t, problems)
 
 	return spec

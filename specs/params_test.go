@@ -47,7 +47,9 @@ func TestParams(t *testing.T) {
 }
 
 func TestParamsAreRecordedAsResolved(t *testing.T) {
-	spec, problems := specs.Parse("s.yaml", withParams(`{a: "${b}!", b: 1, c: 2}`, "x"), specs.Values{Params: map[string]string{"b": "3"}})
+	given := specs.Values{Params: map[string]string{"b": "3"}}
+
+	spec, problems := specs.Parse("s.yaml", withParams(`{a: "${b}!", b: 1, c: 2}`, "x"), given)
 	wantProblems(t, problems)
 
 	if diff := cmp.Diff(map[string]string{"a": "3!", "b": "3", "c": "2"}, spec.Params); diff != "" {

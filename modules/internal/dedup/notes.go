@@ -42,8 +42,9 @@ func readClaim(note []byte) claim {
 	end := len(note) - 8
 	starts := binary.LittleEndian.Uint64(note[end:])
 	placeAt, gramsAt := starts>>32, uint32(starts)
+	idAt := placeAt + dag.PlaceBytes
 
-	return claim{place: dag.ReadPlace(note[placeAt:]), id: note[placeAt+dag.PlaceBytes : gramsAt], grams: note[gramsAt:end]}
+	return claim{place: dag.ReadPlace(note[placeAt:]), id: note[idAt:gramsAt], grams: note[gramsAt:end]}
 }
 
 // dropTold returns the Apply that drops each row that was told something.

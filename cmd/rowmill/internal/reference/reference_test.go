@@ -158,7 +158,9 @@ func backticks(text string) string {
 }
 
 func TestTheExampleIsAStep(t *testing.T) {
-	spec, problems := specs.Parse("s.yaml", []byte("name: a\nsteps:\n"+reference.Describe(grind()).Example), specs.Values{})
+	text := "name: a\nsteps:\n" + reference.Describe(grind()).Example
+
+	spec, problems := specs.Parse("s.yaml", []byte(text), specs.Values{})
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
