@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 func (a *app) datasetCommand() *cobra.Command {
@@ -87,6 +88,6 @@ func (a *app) pullDataset(command *cobra.Command, args []string) error {
 	}
 
 	return a.show(version, func(w io.Writer) {
-		fmt.Fprintf(w, "Pulled %s to %s: %s.\n", version.Ref(), display.Text(args[1]), display.Extent(version))
+		fmt.Fprintf(w, "Pulled %s to %s: %s.\n", version.Ref(), visible.Text(args[1]), display.Extent(version))
 	})
 }

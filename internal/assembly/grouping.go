@@ -1,7 +1,6 @@
 package assembly
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/rowmill/rowmill/internal/counted"
 	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/span"
 )
@@ -80,7 +80,7 @@ func (v *values) trajectoryID(traceID string) string {
 		}
 	}
 
-	sum := sha256.Sum256(appendText(appendText(appendText(nil, v[tenantID]), kind), id))
+	sum := sha256.Sum256(counted.Append(counted.Append(counted.Append(nil, v[tenantID]), kind), id))
 
 	return hex.EncodeToString(sum[:16])
 }
@@ -95,16 +95,16 @@ func (f *Fields) AppendSummary(dst []byte, s *span.Span) []byte {
 		sum += xxh3.HashStringSeed(attribute.Value, xxh3.HashString(attribute.Key))
 	}
 
-	dst = appendText(dst, s.SpanID)
+	dst = counted.Append(dst, s.SpanID)
 	for _, n := range []uint64{^uint64(s.End), ^uint64(size + len(s.Events)), sum, uint64(s.Start)} {
 		dst = binary.BigEndian.AppendUint64(dst, n)
 	}
 
-	dst = appendText(dst, s.ParentID)
+	dst = counted.Append(dst, s.ParentID)
 
 	for _, said := range f.claims(s) {
 		for _, value := range cmp.Or(said, &values{})[:groupingFields] {
-			dst = appendText(dst, value)
+			dst = counted.Append(dst, value)
 		}
 	}
 
@@ -113,7 +113,7 @@ func (f *Fields) AppendSummary(dst []byte, s *span.Span) []byte {
 
 // Group returns the id of a trace's trajectory from the summaries of its spans, in byte order. For each summary it
 // also gives the position of the copy of that span that counts, which is its own unless the span is repeated.
-func Group(traceID string, summaries [][]byte) (id string, counted []int) {
+func Group(traceID string, summaries [][]byte) (id string, counts []int) {
 	var (
 		links []link
 		said  []claims
@@ -122,13 +122,13 @@ func Group(traceID string, summaries [][]byte) (id string, counted []int) {
 	for i, summary := range summaries {
 		l, c := readSummary(summary)
 		if i > 0 && l.id == links[len(links)-1].id {
-			counted = append(counted, counted[i-1])
+			counts = append(counts, counts[i-1])
 		} else {
-			counted, links, said = append(counted, i), append(links, l), append(said, c)
+			counts, links, said = append(counts, i), append(links, l), append(said, c)
 		}
 	}
 
-	return settleTrace(links, said).trajectoryID(traceID), counted
+	return settleTrace(links, said).trajectoryID(traceID), counts
 }
 
 func settleTrace(links []link, said []claims) *values {
@@ -141,15 +141,14 @@ func settleTrace(links []link, said []claims) *values {
 }
 
 func readSummary(summary []byte) (l link, c claims) {
-	rest := bytes.NewBuffer(summary)
-
-	l.id = nextText(rest)
-	l.start = int64(binary.BigEndian.Uint64(rest.Next(32)[24:]))
-	l.parent = nextText(rest)
+	l.id, summary = counted.Cut(summary)
+	l.start = int64(binary.BigEndian.Uint64(summary[24:]))
+	l.parent, summary = counted.Cut(summary[32:])
 
 	for level := range c {
 		for i := range groupingFields {
-			if value := nextText(rest); value != "" {
+			var value string
+			if value, summary = counted.Cut(summary); value != "" {
 				c[level] = cmp.Or(c[level], &values{})
 				c[level][i] = value
 			}
@@ -157,14 +156,4 @@ func readSummary(summary []byte) (l link, c claims) {
 	}
 
 	return l, c
-}
-
-func appendText(dst []byte, text string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
-}
-
-func nextText(from *bytes.Buffer) string {
-	size, _ := binary.ReadUvarint(from)
-
-	return string(from.Next(int(size)))
 }

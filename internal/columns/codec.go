@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rowmill/rowmill/internal/counted"
 )
 
 // The row encoding carries rows through shuffles, and is what content hashes are made of. docs/lake.md defines it,
@@ -60,9 +62,9 @@ func valueEncoder(values arrow.Array) encodeFunc {
 	case *array.Boolean:
 		return func(dst []byte, row int) []byte { return appendBool(dst, values.Value(row)) }
 	case *array.String:
-		return func(dst []byte, row int) []byte { return appendCounted(dst, values.Value(row)) }
+		return func(dst []byte, row int) []byte { return counted.Append(dst, values.Value(row)) }
 	case *array.Binary:
-		return func(dst []byte, row int) []byte { return appendCounted(dst, values.ValueString(row)) }
+		return func(dst []byte, row int) []byte { return counted.Append(dst, values.ValueString(row)) }
 	case *array.Float32:
 		return func(dst []byte, row int) []byte { return appendFloat32(dst, values.Value(row)) }
 	case *array.Float64:
@@ -100,10 +102,6 @@ func listEncoder(values array.ListLike) encodeFunc {
 
 		return dst
 	}
-}
-
-func appendCounted(dst []byte, text string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }
 
 // appendFloat32 and appendFloat64 write every NaN alike, as processors disagree on the bits of the ones they make.

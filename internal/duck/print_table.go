@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 // widestCell is how many terminal columns a value may fill. A SHA-256 in hex just fits.
@@ -88,22 +88,16 @@ func (c cell) shown() string {
 		return "NULL"
 	}
 
-	var visible strings.Builder
+	text := c.text
 
-	for at, r := range c.text {
-		// Marks have no width, so the bytes need a bound of their own.
+	// Marks have no width, so the bytes need a bound of their own.
+	for at := range text {
 		if at > 16*widestCell {
-			visible.WriteString("…")
+			text = text[:at] + "…"
 
 			break
 		}
-
-		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
-			visible.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			visible.WriteRune(r)
-		}
 	}
 
-	return runewidth.Truncate(visible.String(), widestCell, "…")
+	return runewidth.Truncate(visible.Text(text), widestCell, "…")
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 
@@ -127,7 +128,7 @@ func (w *work) reduce(o *operator, shape *dag.Group) error {
 	}
 
 	r := &reducer{work: w, operator: o, shape: shape, out: noteWriter{work: w, port: o.port(reducedPort)}}
-	r.builder = array.NewRecordBuilder(memory.DefaultAllocator, o.schemaOr(shape.Schema))
+	r.builder = array.NewRecordBuilder(memory.DefaultAllocator, cmp.Or(shape.Schema, o.out))
 
 	var groups []group
 

@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
 )
@@ -216,9 +213,4 @@ func (s *stage) private() bool {
 			return o.private && o.outlet.stored
 		}
 	})
-}
-
-// schemaOr returns the schema that a shape declares, or else its operator's.
-func (o *operator) schemaOr(declared *arrow.Schema) *arrow.Schema {
-	return cmp.Or(declared, o.out)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/counted"
 )
 
 // Content hashes are defined in docs/lake.md, and must never change.
@@ -24,13 +25,13 @@ func (l *Lake) Seal(ctx context.Context, layout Layout, shards []NewShard) (Segm
 	}
 
 	hash := sha256.New()
-	hash.Write(appendColumns(appendText(appendText(nil, "rows"), layout.Format), layout.Columns))
+	hash.Write(appendColumns(counted.Append(counted.Append(nil, "rows"), layout.Format), layout.Columns))
 
 	segment := Segment{Shards: make([]Shard, len(shards))}
 
 	for i, shard := range shards {
 		if i == 0 || shard.Split != shards[i-1].Split {
-			hash.Write(binary.AppendUvarint(appendText(nil, shard.Split), uint64(rows[shard.Split])))
+			hash.Write(binary.AppendUvarint(counted.Append(nil, shard.Split), uint64(rows[shard.Split])))
 		}
 
 		if err := l.copyChecked(ctx, hash, shard.Digests); err != nil {
@@ -52,7 +53,8 @@ func extendContent(before string, last Segment) string {
 		return last.ContentSHA256
 	}
 
-	sum := sha256.Sum256(appendText(appendText(appendText(nil, "segments"), before), last.ContentSHA256))
+	hashed := counted.Append(counted.Append(nil, "segments"), before)
+	sum := sha256.Sum256(counted.Append(hashed, last.ContentSHA256))
 
 	return hex.EncodeToString(sum[:])
 }
@@ -60,12 +62,8 @@ func extendContent(before string, last Segment) string {
 func appendColumns(dst []byte, described []columns.Description) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(described)))
 	for _, d := range described {
-		dst = appendColumns(appendText(appendText(dst, d.Name), d.Type), d.Fields)
+		dst = appendColumns(counted.Append(counted.Append(dst, d.Name), d.Type), d.Fields)
 	}
 
 	return dst
-}
-
-func appendText(dst []byte, text string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }

@@ -21,6 +21,7 @@ const (
 	ToolCallsColumn     = "tool_calls"
 	OutcomeColumn       = "outcome"
 	OutcomeSourceColumn = "outcome_source"
+	ContentLevelColumn  = "content_level"
 )
 
 // Schema returns the columns of trajectories, `_id` first.
@@ -124,7 +125,7 @@ var table = layout.NewTable(
 	text(OutcomeSourceColumn, func(t *Trajectory) *string { return &t.OutcomeSource }),
 	number("reward", func(t *Trajectory) **float64 { return &t.Reward }),
 	layout.Of("gaps", layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.Gaps }),
-	text("content_level", func(t *Trajectory) *string { return &t.Content }),
+	text(ContentLevelColumn, func(t *Trajectory) *string { return &t.Content }),
 )
 
 var versionsCodec = layout.Struct(

@@ -22,8 +22,6 @@ type texts struct {
 	reads []string
 }
 
-const levelColumn = "content_level"
-
 // textAt returns a row's text, or false if it has none.
 type textAt func(row int) (string, bool)
 
@@ -39,8 +37,8 @@ func bindText(p dag.Planner, rows dag.Scope, option string, text specs.Expr) tex
 		p.Errorf(option, "`text` must say what to compare, as these rows are not trajectories; %s", listText(rows.Schema()))
 	}
 
-	if rows.Schema().HasField(levelColumn) {
-		return texts{reads: []string{trajectory.MessagesColumn, levelColumn}}
+	if rows.Schema().HasField(trajectory.ContentLevelColumn) {
+		return texts{reads: []string{trajectory.MessagesColumn, trajectory.ContentLevelColumn}}
 	}
 
 	return texts{reads: []string{trajectory.MessagesColumn}}
@@ -65,7 +63,7 @@ func listText(schema *arrow.Schema) string {
 // abridged returns a test for rows whose text a reader replaced with hashes. Those still show which texts are
 // equal, but not what words they had.
 func (t texts) abridged(rows arrow.RecordBatch) func(row int) bool {
-	levels, ok := columns.Named(rows, levelColumn).(*array.String)
+	levels, ok := columns.Named(rows, trajectory.ContentLevelColumn).(*array.String)
 
 	return func(row int) bool {
 		return t.expr == nil && ok && levels.IsValid(row) && levels.Value(row) != trajectory.FullContent

@@ -3,7 +3,6 @@ package trajectory
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/counted"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -112,7 +112,7 @@ func (j *join) match(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 
 func appendTexts(note []byte, texts ...string) []byte {
 	for _, text := range texts {
-		note = append(binary.AppendUvarint(note, uint64(len(text))), text...)
+		note = counted.Append(note, text)
 	}
 
 	return note
@@ -120,9 +120,8 @@ func appendTexts(note []byte, texts ...string) []byte {
 
 func readTexts(note []byte) (texts []string) {
 	for len(note) > 0 {
-		size, from := binary.Uvarint(note)
-		end := from + int(size)
-		texts, note = append(texts, string(note[from:end])), note[end:]
+		text, rest := counted.Cut(note)
+		texts, note = append(texts, text), rest
 	}
 
 	return texts

@@ -6,24 +6,25 @@ import (
 
 	"github.com/rowmill/rowmill/internal/history"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/visible"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
 // Fate prints what became of a row.
 func Fate(w io.Writer, run *pipelines.Record, fate *history.Fate) {
-	fmt.Fprintf(w, "In run %s of %s (%s):\n", run.RunID, Text(run.Pipeline), run.Status)
+	fmt.Fprintf(w, "In run %s of %s (%s):\n", run.RunID, visible.Text(run.Pipeline), run.Status)
 	oneFate(w, fate)
 }
 
 func oneFate(w io.Writer, fate *history.Fate) {
-	fmt.Fprintf(w, "\n%s\n", Text(fate.RowID))
+	fmt.Fprintf(w, "\n%s\n", visible.Text(fate.RowID))
 
 	for _, output := range fate.Reached {
 		fmt.Fprintf(w, "  reached %s\n", ref(output))
 	}
 
 	for _, drop := range fate.Drops {
-		fmt.Fprintf(w, "  %s\n", Text(ending(drop)))
+		fmt.Fprintf(w, "  %s\n", visible.Text(ending(drop)))
 	}
 
 	for _, into := range fate.Into {

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 // Versions lists versions of datasets.
@@ -82,7 +83,7 @@ func Version(w io.Writer, v *lake.Version) {
 // Verification prints the damaged files, or that there are none.
 func Verification(w io.Writer, found lake.Verification) {
 	for _, damage := range found.Damaged {
-		fmt.Fprintf(w, "%s\n  It belongs to %s.\n", Text(damage.Cause), strings.Join(damage.Of, ", "))
+		fmt.Fprintf(w, "%s\n  It belongs to %s.\n", visible.Text(damage.Cause), strings.Join(damage.Of, ", "))
 	}
 
 	fmt.Fprintf(w, "Checked the log and %s, %s: %d damaged.\n",

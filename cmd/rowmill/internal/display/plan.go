@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/visible"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -13,7 +14,8 @@ const lineWidth = 100
 
 // Plan prints each step with what it does to the columns, and then the stages.
 func Plan(w io.Writer, plan *pipelines.Plan) {
-	fmt.Fprintf(w, "%s v%d is valid. Its hash is %s.\n\nSteps\n", Text(plan.Pipeline), plan.Version, plan.SpecSHA256)
+	fmt.Fprintf(w, "%s v%d is valid. Its hash is %s.\n\nSteps\n",
+		visible.Text(plan.Pipeline), plan.Version, plan.SpecSHA256)
 
 	columns := map[string][]pipelines.Column{}
 	for _, step := range plan.Steps {
@@ -80,7 +82,7 @@ func list(w io.Writer, label string, columns []pipelines.Column) {
 			column.Type = kind
 		}
 
-		item := " " + Text(column.Name+" "+column.Type)
+		item := " " + visible.Text(column.Name+" "+column.Type)
 		if i < len(columns)-1 {
 			item += ","
 		}

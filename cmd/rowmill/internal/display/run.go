@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/rowmill/rowmill/internal/visible"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -25,7 +26,7 @@ func Run(w io.Writer, run *pipelines.Record) {
 		fmt.Fprintln(w)
 	}
 
-	fmt.Fprintf(w, "Run %s of %s v%d: %s", run.RunID, Text(run.Pipeline), run.Version, run.Status)
+	fmt.Fprintf(w, "Run %s of %s v%d: %s", run.RunID, visible.Text(run.Pipeline), run.Version, run.Status)
 
 	if !run.FinishedAt.IsZero() {
 		fmt.Fprintf(w, " in %s", duration(run.FinishedAt.Sub(run.StartedAt)))

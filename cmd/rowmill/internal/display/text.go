@@ -4,35 +4,20 @@ package display
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
+
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
-// Text makes users' text safe for a terminal, by spelling out control characters.
-func Text(text string) string {
-	var safe strings.Builder
-
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-
-	return safe.String()
-}
-
-// Lines is like Text, but keeps line breaks.
+// Lines makes users' text safe for a terminal, but keeps its line breaks.
 func Lines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = Text(line)
+		lines[i] = visible.Text(line)
 	}
 
 	return strings.Join(lines, "\n")
@@ -81,7 +66,7 @@ func table(w io.Writer, indent, align string, rows [][]string) {
 
 	for _, row := range rows {
 		for i := range row {
-			row[i] = Text(row[i])
+			row[i] = visible.Text(row[i])
 			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
 		}
 	}
