@@ -24,6 +24,13 @@ const (
 	ContentLevelColumn  = "content_level"
 )
 
+// The fields of a message that hold its [Recorded].
+const (
+	PromptIDsField     = "prompt_token_ids"
+	CompletionIDsField = "completion_token_ids"
+	LogprobsField      = "logprobs"
+)
+
 // Schema returns the columns of trajectories, `_id` first.
 func Schema() *arrow.Schema { return table.Schema() }
 
@@ -151,6 +158,9 @@ var messageCodec = layout.Struct(
 	layout.Of("incomplete", layout.Bool(), func(m *Message) *bool { return &m.Incomplete }),
 	layout.Of("unfinished", layout.Bool(), func(m *Message) *bool { return &m.Unfinished }),
 	text("tools", func(m *Message) *string { return &m.Tools }),
+	layout.Of(PromptIDsField, layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Prompt }),
+	layout.Of(CompletionIDsField, layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Completion }),
+	layout.Of(LogprobsField, layout.Floats(), func(m *Message) *[]float64 { return &m.Recorded.Logprobs }),
 )
 
 var callCodec = layout.Struct(

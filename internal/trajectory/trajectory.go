@@ -100,6 +100,19 @@ type Message struct {
 
 	// Tools is the JSON array of definitions that a generated message was written with, if not the trajectory's.
 	Tools string
+
+	// Recorded holds the tokens of a generated message, where the log has them.
+	Recorded Recorded
+}
+
+// Recorded is what the sampler recorded of one reply. Each part is nil if the log lacks it, and none may be changed.
+// The readers keep Prompt and Logprobs only beside a Completion, but a query can leave any of them alone.
+type Recorded struct {
+	// Prompt holds the ids of all that the model read, and Completion those that it sampled.
+	Prompt, Completion []int32
+
+	// Logprobs holds the sampler's log-probability of each id of Completion.
+	Logprobs []float64
 }
 
 // Call is a message's request to run a tool. Arguments is JSON text, with its digits and key order intact.
