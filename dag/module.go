@@ -33,7 +33,7 @@ type Module struct {
 type Options interface {
 	// Plan says how the step will run. It reports mistakes in the spec through p and carries on where it can,
 	// so that all are found at once; after one, it may return a nil Shape. The error is for everything else, such
-	// as a file that cannot be read. Plan writes nothing and calls no model.
+	// as a file that cannot be read. Plan calls no model, and writes nothing but a cache of what it fetches.
 	Plan(ctx context.Context, p Planner) (Shape, error)
 }
 

@@ -22,6 +22,9 @@ type Planner interface {
 	// Warn tells the user of something that is allowed, but may not be meant. A check shows it, and so does a run.
 	Warn(message string)
 
+	// Checking reports whether the plan is for a check, which must write nothing, not even to a cache.
+	Checking() bool
+
 	// Table returns another step's rows, as a side input. They are complete before any of this step's work starts.
 	Table(step specs.StepRef) Table
 

@@ -2,6 +2,7 @@ package dag
 
 import (
 	"context"
+	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -22,12 +23,58 @@ type Sink struct {
 	// a [JSONField].
 	Schema *arrow.Schema
 
+	// Packing says how the rows are dealt into files.
+	Packing Packing
+
+	// About says what holds for every row, such as the hash of a tokenizer. Appending to a version that has other
+	// values is refused. Facts is the like for what may differ from run to run, such as a tokenizer's name. Both
+	// are kept for good and shown in the dataset's card, so neither may quote a row.
+	About map[string]string
+	Facts map[string]string
+
+	// Attachments are files that are kept with the version and pulled with it, by their paths in the pulled folder,
+	// such as "tokenizer/tokenizer.json". A version has those of the latest run that put rows into it.
+	Attachments map[string][]byte
+
 	// Write exports each row of a batch, or drops it.
 	Write func(ctx context.Context, in Batch, out Shards) error
+
+	// Keys and WriteGroups take the place of Write in a sink that must see rows of equal keys together, however far
+	// apart they are. Keys returns one key for each row, and may drop rows, which then are in no group. WriteGroups
+	// is given a batch of whole groups, so that one Eval serves many, and exports or drops each row. The dataset
+	// has what it writes in the order of the groups' first rows.
+	Keys        func(ctx context.Context, in Batch) ([][]byte, error)
+	WriteGroups func(ctx context.Context, in GroupedBatch, out Shards) error
 
 	// Finish, if set, is called once, when all rows are written and before they are published. An error from it
 	// fails the run.
 	Finish func(ctx context.Context, export Export) error
+}
+
+// GroupedBatch is a batch of whole groups, in the order of their first rows. A group's rows are in input order.
+type GroupedBatch interface {
+	Batch
+
+	// Groups yields each group's first row, and the row after its last.
+	Groups() iter.Seq2[int, int]
+}
+
+// Packing says how a dataset's rows are dealt into shards. With the zero value each task writes its own, which
+// spares a pass over the rows.
+type Packing struct {
+	// Rows is the exact number of rows in every shard of a split but its last. Bytes is about their size, before
+	// compression. At most one of the two is set.
+	Rows  int64
+	Bytes int64
+
+	// Shuffle puts all rows of each split into an order that depends on them and on Seed alone.
+	Shuffle bool
+	Seed    int64
+}
+
+// Measure sums up the values that a sink gave to [Shards.Measure] under one name.
+type Measure struct {
+	Count, Sum, Max int64
 }
 
 // Export is what a [Sink] has done in a run.
@@ -35,6 +82,9 @@ type Export interface {
 	// Exported counts the input rows that were exported, and Dropped those dropped for one reason.
 	Exported() int64
 	Dropped(reason string) int64
+
+	// Measured returns a measure of this run's rows. One that was given no value is zero.
+	Measured(name string) Measure
 
 	// Warn is as in [Batch].
 	Warn(message string)
@@ -74,4 +124,8 @@ type Shards interface {
 
 	// WriteLine adds one JSON object, which has no line break in it or after it, to a JSONL dataset.
 	WriteLine(split string, line []byte) error
+
+	// Measure adds a value, which is not negative, to a measure of the dataset, such as "tokens". The version
+	// keeps each measure's count, sum, maximum and histogram.
+	Measure(name string, value int64)
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/duck"
@@ -86,22 +87,25 @@ type Plan struct {
 
 // Compile plans a spec. Mistakes in it come back as specs.Problems, together with those that parsing found.
 func (e *Engine) Compile(ctx context.Context, spec *specs.Spec, found specs.Problems) (*Plan, error) {
-	return e.compile(ctx, spec, found, newSurveys(everything))
+	c := &compiler{engine: e, surveys: newSurveys(everything), problems: slices.Clone(found)}
+
+	return c.compile(ctx, spec)
 }
 
 // Check is like Compile, but surveys only as much of the input as it takes to find every column that the spec
 // names. Its plan can be described, not executed.
 func (e *Engine) Check(ctx context.Context, spec *specs.Spec, found specs.Problems) (*Plan, error) {
 	for surveys := newSurveys(e.Threads); ; surveys.widen() {
-		plan, err := e.compile(ctx, spec, found, surveys)
+		c := &compiler{engine: e, surveys: surveys, problems: slices.Clone(found), checking: true}
+
+		plan, err := c.compile(ctx, spec)
 		if !surveys.worthWidening() || ctx.Err() != nil {
 			return plan, err
 		}
 	}
 }
 
-func (e *Engine) compile(ctx context.Context, spec *specs.Spec, found specs.Problems, surveys *surveys) (*Plan, error) {
-	c := &compiler{engine: e, surveys: surveys, problems: append(specs.Problems(nil), found...)}
+func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error) {
 	steps := c.resolve(spec)
 	ordered := c.order(steps)
 
@@ -127,6 +131,7 @@ func (e *Engine) compile(ctx context.Context, spec *specs.Spec, found specs.Prob
 // compiler holds the state of one attempt at planning.
 type compiler struct {
 	engine   *Engine
+	checking bool
 	surveys  *surveys
 	problems specs.Problems
 	warnings []string

@@ -58,6 +58,10 @@ func (p *planner) report(at specs.Pos, err error) {
 	}
 }
 
+func (p *planner) Checking() bool {
+	return p.compiler.checking
+}
+
 func (p *planner) DependsOn(fingerprint string) {
 	p.step.fingerprints = append(p.step.fingerprints, fingerprint)
 }

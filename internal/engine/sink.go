@@ -70,6 +70,10 @@ func (s *shards) WriteLine(split string, line []byte) error {
 	return writer.WriteLine(line)
 }
 
+func (s *shards) Measure(name string, value int64) {
+	s.work.result.tally(s.step).Measures.Add(name, value)
+}
+
 func (s *shards) writer(split string) (*lake.ShardWriter, error) {
 	if writer := s.writers[split]; writer != nil {
 		return writer, nil
@@ -109,3 +113,9 @@ type export struct {
 func (e export) Exported() int64             { return e.tally.RowsOut }
 func (e export) Dropped(reason string) int64 { return e.tally.DropReasons[reason] }
 func (e export) Warn(message string)         { *e.warnings = append(*e.warnings, e.step+": "+message) }
+
+func (e export) Measured(name string) dag.Measure {
+	m := e.tally.Measures[name]
+
+	return dag.Measure{Count: m.Count, Sum: m.Sum, Max: m.Max}
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/rowmill/rowmill/internal/lake"
 )
 
 // mostWarnings bounds the different warnings that one step can give.
@@ -27,6 +29,9 @@ type Tally struct {
 
 	// RepeatedIDs counts the rows whose id an earlier row has, where that is checked.
 	RepeatedIDs int64 `json:"repeated_ids,omitempty"`
+
+	// Measures are a sink's.
+	Measures lake.Measures `json:"measures,omitempty"`
 
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -83,6 +88,7 @@ func (t *Tally) add(other *Tally) {
 	t.Faults += other.Faults
 	t.RepeatedIDs += other.RepeatedIDs
 	t.FirstFault = cmp.Or(t.FirstFault, other.FirstFault)
+	t.Measures = t.Measures.Plus(other.Measures)
 
 	for reason, n := range other.DropReasons {
 		t.drop(reason, n)
