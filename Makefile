@@ -1,8 +1,14 @@
-# Needs Go and a C++ compiler, which links DuckDB. Anything else is fetched on first use.
+# Needs Go and a C++ compiler, which links DuckDB. lint-python, interop and bench also need Python 3.11 or later, and
+# the last two npm. Anything else is fetched on first use.
 
 LINTER_VERSION := v2.12.2
+UV_VERSION := 0.13.15
 
-.PHONY: build demo test lint bench generate clean
+VENV := .tools/python
+PINS := interop/requirements.txt
+UV := $(VENV)/bin/uv --quiet
+
+.PHONY: build demo test lint lint-python ruff mypy interop bench generate pins clean
 
 build:
 	go build -ldflags='-s -w' -o bin/rowmill ./cmd/rowmill
@@ -19,6 +25,32 @@ lint: .tools/golangci-lint
 .tools/golangci-lint:
 	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
+lint-python: ruff mypy
+
+ruff: $(VENV)/has-linters
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check interop bench
+
+mypy: $(VENV)/has-linters
+	$(VENV)/bin/mypy
+
+# Holds tokenizers, templates and exports against the Hugging Face libraries, and trains on the exports.
+# INTEROP_SEED=7 draws other random input; ARGS='-k gemma' goes to pytest.
+interop: build $(VENV)/has-everything
+	$(VENV)/bin/python -m pytest $(ARGS)
+
+# One environment, filled only as far as a target needs: torch alone takes gigabytes.
+$(VENV)/bin/uv:
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet uv==$(UV_VERSION)
+
+$(VENV)/has-linters: PACKAGES := ruff mypy
+$(VENV)/has-transformers: PACKAGES := transformers jinja2 pyarrow
+$(VENV)/has-everything: PACKAGES := -r $(PINS)
+$(VENV)/has-%: $(PINS) | $(VENV)/bin/uv
+	$(UV) pip install --native-tls --python $(VENV) --constraint $(PINS) $(PACKAGES)
+	@touch $@
+
 # Prints ratios measured in one run; see docs/performance.md.
 bench: build
 	go run ./bench -rowmill bin/rowmill
@@ -29,6 +61,11 @@ generate:
 	$(MAKE) build
 	bin/rowmill modules --markdown > docs/modules.md
 	bin/rowmill modules --schema > docs/spec.schema.json
+
+# Keeps the versions that are pinned; ARGS=--upgrade takes the newest.
+pins: | $(VENV)/bin/uv
+	$(UV) pip compile --native-tls --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command 'make pins' --output-file $(PINS) interop/requirements.in $(ARGS)
 
 clean:
 	rm -rf bin .tools
