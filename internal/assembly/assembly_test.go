@@ -105,7 +105,7 @@ func equal[T any](t *testing.T, got, want T) {
 func samples(t *testing.T, built *trajectory.Trajectory) (lines []string) {
 	t.Helper()
 
-	all, _, err := built.Samples()
+	all, _, err := built.Samples(trajectory.Loss{})
 	if err != nil {
 		t.Fatal(err)
 	}

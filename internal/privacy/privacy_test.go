@@ -136,7 +136,7 @@ func TestLowerLevelsKeepTheShapeAndNoText(t *testing.T) {
 				t.Errorf("%s, %s: text is left in %s", dialect, level, all)
 			}
 
-			samples, _, _ := got.Samples()
+			samples, _, _ := got.Samples(trajectory.Loss{})
 			if short := hashes.ReplaceAllString(got.ToolCalls[0].Arguments, "]"); short != arguments || len(samples) > 0 {
 				t.Errorf("%s, %s: got %s and %d samples", dialect, level, short, len(samples))
 			}

@@ -68,7 +68,7 @@ func equal[T any](t *testing.T, got, want T) {
 func story(t *testing.T, built *trajectory.Trajectory) (lines []string) {
 	t.Helper()
 
-	samples, _, err := built.Samples()
+	samples, _, err := built.Samples(trajectory.Loss{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -232,7 +232,7 @@ func TestEachMessageIsTrainedWithTheToolsThatItHad(t *testing.T) {
 
 	built := &trajectory.Trajectory{}
 	built.FromCalls(made, nil)
-	samples, _, _ := built.Samples()
+	samples, _, _ := built.Samples(trajectory.Loss{})
 
 	equal(t, story(t, built), []string{"q 0 *1 *2 *3", "q *0 1 2 3 *4"})
 	equal(t, []string{built.Tools, samples[0].Tools, samples[1].Tools}, []string{`["f","g"]`, `["f","g"]`, `["f"]`})

@@ -18,6 +18,7 @@ const (
 	TaskRunColumn       = "task_run_id"
 	MessagesColumn      = "messages"
 	ToolsColumn         = "tools"
+	StepsColumn         = "steps"
 	ToolCallsColumn     = "tool_calls"
 	OutcomeColumn       = "outcome"
 	OutcomeSourceColumn = "outcome_source"
@@ -122,7 +123,7 @@ var table = layout.NewTable(
 	text("output", func(t *Trajectory) *string { return &t.Output }),
 	layout.Of(MessagesColumn, layout.List(messageCodec), func(t *Trajectory) *[]Message { return &t.Messages }),
 	text(ToolsColumn, func(t *Trajectory) *string { return &t.Tools }),
-	layout.Of("steps", layout.List(stepCodec), func(t *Trajectory) *[]Step { return &t.Steps }),
+	layout.Of(StepsColumn, layout.List(stepCodec), func(t *Trajectory) *[]Step { return &t.Steps }),
 	layout.Of(ToolCallsColumn, layout.List(toolCallCodec), func(t *Trajectory) *[]ToolCall { return &t.ToolCalls }),
 	count("model_calls", func(t *Trajectory) **int64 { return &t.ModelCalls }),
 	count("input_tokens", func(t *Trajectory) **int64 { return &t.InputTokens }),

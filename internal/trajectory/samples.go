@@ -20,7 +20,21 @@ type Sample struct {
 type Weighted struct {
 	*Message
 
+	// Position is the message's in [Trajectory.Messages].
+	Position int
+
 	Trained bool
+}
+
+// Loss says which generated messages carry loss. The zero value is the rule for supervised training: those that were
+// recorded whole, finished, left alone by redaction, and none of whose calls went wrong.
+type Loss struct {
+	// Sampled is the rule for reinforcement learning, which must see the mistakes: whatever the model sampled after a
+	// known context counts, failed or unanswered calls and cut-off or empty replies too.
+	Sampled bool
+
+	// Passed, if set, keeps the messages for whose positions it is false out of the loss.
+	Passed func(position int) bool
 }
 
 // Hindrance says why a generated message carries no loss.
@@ -34,6 +48,9 @@ const (
 	unfinished Hindrance = "cut off or filtered"
 	empty      Hindrance = "with neither text nor calls"
 	redacted   Hindrance = "changed by redaction"
+
+	// NotPassed counts the messages that only [Loss.Passed] keeps out.
+	NotPassed Hindrance = "without a passing step verdict"
 )
 
 // ErrNoTree is the error for messages whose parents do not come before them, as after a query that removed some.
@@ -41,14 +58,18 @@ var ErrNoTree = errors.New("the positions in messages and tool_calls do not desc
 
 // Samples returns the fewest samples in which every message that carries loss is trained exactly once, after
 // exactly the context and with the tools that the model had. It also counts the generated messages that carry none.
-func (t *Trajectory) Samples() ([]Sample, map[Hindrance]int, error) {
+func (t *Trajectory) Samples(loss Loss) ([]Sample, map[Hindrance]int, error) {
 	if !t.isTree() {
 		return nil, nil, ErrNoTree
 	}
 
 	untrained, hindered := make([]bool, len(t.Messages)), map[Hindrance]int{}
 
-	for i, why := range t.hindrances() {
+	for i, why := range t.hindrances(loss.Sampled) {
+		if t.Messages[i].Generated && why == "" && loss.Passed != nil && !loss.Passed(i) {
+			why = NotPassed
+		}
+
 		if t.Messages[i].Generated && why != "" {
 			hindered[why]++
 		}
@@ -64,7 +85,7 @@ func (t *Trajectory) Samples() ([]Sample, map[Hindrance]int, error) {
 		for at := &end; at != nil; at = t.Messages[*at].Parent {
 			trained := untrained[*at] && t.Messages[*at].Tools == t.Messages[end].Tools
 			untrained[*at] = untrained[*at] && !trained
-			sample.Messages = append(sample.Messages, Weighted{&t.Messages[*at], trained})
+			sample.Messages = append(sample.Messages, Weighted{Message: &t.Messages[*at], Position: *at, Trained: trained})
 		}
 
 		slices.Reverse(sample.Messages)
@@ -109,16 +130,16 @@ func (t *Trajectory) isTree() bool {
 }
 
 // hindrances returns for each message why it would carry no loss, if anything stands in the way.
-func (t *Trajectory) hindrances() []Hindrance {
+func (t *Trajectory) hindrances(sampled bool) []Hindrance {
 	why, last := make([]Hindrance, len(t.Messages)), -1
 
 	for i, m := range t.Messages {
 		switch {
 		case m.Incomplete || m.Parent != nil && why[*m.Parent] == notWhole:
 			why[i] = notWhole
-		case m.Unfinished:
+		case m.Unfinished && !sampled:
 			why[i] = unfinished
-		case m.Content == "" && len(m.Calls) == 0:
+		case m.Content == "" && len(m.Calls) == 0 && !sampled:
 			why[i] = empty
 		case m.Generated && m.redacted():
 			why[i] = redacted
@@ -133,7 +154,7 @@ func (t *Trajectory) hindrances() []Hindrance {
 
 	for _, made := range t.ToolCalls {
 		switch {
-		case made.Message == nil || why[*made.Message] != "":
+		case sampled || made.Message == nil || why[*made.Message] != "":
 		case made.Failed():
 			why[*made.Message] = failedCall
 		case made.Status == Unknown && *made.Message != last:

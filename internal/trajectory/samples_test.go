@@ -62,7 +62,7 @@ func TestEachMessageIsTrainedOnceAfterItsContextInTheFewestSamples(t *testing.T)
 	for seed := range uint64(300) {
 		made, want := randomRun(rand.New(rand.NewPCG(seed, 1)))
 
-		samples, _, err := traced(made...).Samples()
+		samples, _, err := traced(made...).Samples(trajectory.Loss{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -97,7 +97,7 @@ func TestMessagesThatAreNoTreeAreRefused(t *testing.T) {
 	built := saved(user("q"), assistant("a"), user("q"), assistant("b"))
 	built.Messages = built.Messages[1:]
 
-	if _, _, err := built.Samples(); !errors.Is(err, trajectory.ErrNoTree) {
+	if _, _, err := built.Samples(trajectory.Loss{}); !errors.Is(err, trajectory.ErrNoTree) {
 		t.Errorf("got %v", err)
 	}
 }

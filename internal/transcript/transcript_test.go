@@ -96,7 +96,7 @@ func TestWhatCarriesLoss(t *testing.T) {
 			t.Fatal(err)
 		}
 
-		if samples, _, _ := built.Samples(); len(samples) != want {
+		if samples, _, _ := built.Samples(trajectory.Loss{}); len(samples) != want {
 			t.Errorf("%s: got %d samples, want %d", end, len(samples), want)
 		}
 	}
@@ -125,7 +125,7 @@ func FuzzRead(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, record string) {
 		if built, err := build(record); err == nil {
-			if _, _, err := built.Samples(); err != nil {
+			if _, _, err := built.Samples(trajectory.Loss{}); err != nil {
 				t.Error(err)
 			}
 		}

@@ -1,159 +1,88 @@
 package sft
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/columns"
-	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/trajectory"
-)
-
-// The reasons for which a trajectory is not exported.
-const (
-	unverified      = "unverified"
-	nothingToTrain  = "nothing_to_train"
-	contentWithheld = "content_withheld"
+	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
 // exporter decides what is exported, whatever the format.
 type exporter struct {
-	format format
-
-	// verified and split are nil where the default holds.
-	verified, split dag.Expr
-
-	// tools is the JSON of the definitions that stand in for a log's.
-	tools string
+	intake   *intake.Intake
+	verifier intake.Verifier
+	format   *format
 }
 
 func (e *exporter) write(ctx context.Context, in dag.Batch, out dag.Shards) error {
-	isVerified, err := e.verdicts(ctx, in.Rows())
+	verified, err := e.verifier.Eval(ctx, in.Rows())
 	if err != nil {
 		return err
 	}
 
-	splitOf, err := e.splits(ctx, in.Rows())
+	rows, err := e.intake.Open(ctx, in)
 	if err != nil {
 		return err
 	}
 
-	reader, write := trajectory.NewReader(in.Rows(), exportedColumns()...), e.format.writer(out)
+	b := batch{verified: verified, rows: rows, writer: e.format.open(out), out: out}
 
 	for row := range in.Len() {
-		if !isVerified(row) {
-			in.Drop(row, dag.Drop{Reason: unverified})
-
-			continue
+		why, err := b.export(row)
+		if err != nil {
+			return err
 		}
 
-		t := reader.At(row)
-		t.ID, t.Tools = cmp.Or(t.ID, in.ID(row)), cmp.Or(t.Tools, e.tools)
-
-		samples, why := samplesOf(t)
-		if len(samples) == 0 {
-			in.Drop(row, why)
-		}
-
-		for _, sample := range samples {
-			if err := write(splitOf(row), t, sample); err != nil {
-				return err
-			}
+		if why != nil {
+			in.Drop(row, *why)
 		}
 	}
 
-	return nil
+	return b.writer.flush()
 }
 
-// exportedColumns leaves out the one large column that no sample needs.
-func exportedColumns() []string {
-	return slices.DeleteFunc(columns.Names(trajectory.Schema()), func(name string) bool { return name == "steps" })
+// batch is the export of one batch.
+type batch struct {
+	verified func(row int) bool
+	rows     *intake.Rows
+	writer   writer
+	out      dag.Shards
 }
 
-func (e *exporter) verdicts(ctx context.Context, rows arrow.RecordBatch) (func(row int) bool, error) {
-	if e.verified == nil {
-		reader := trajectory.NewReader(rows, trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
-
-		return func(row int) bool { return reader.At(row).Verified() }, nil
+// export writes a row's samples, or says why it has none.
+func (b *batch) export(at int) (*dag.Drop, error) {
+	if !b.verified(at) {
+		return &dag.Drop{Reason: intake.Unverified}, nil
 	}
 
-	values, err := e.verified.Eval(ctx, rows)
-	if err != nil {
-		return nil, err
+	row, why := b.rows.At(at)
+	if why != nil {
+		return why, nil
 	}
 
-	return func(row int) bool { return values.IsValid(row) && values.(*array.Boolean).Value(row) }, nil
-}
-
-func (e *exporter) splits(ctx context.Context, rows arrow.RecordBatch) (func(row int) string, error) {
-	if e.split == nil {
-		return func(int) string { return dag.Train }, nil
+	samples, _, why := row.Samples(trajectory.Loss{})
+	if why != nil {
+		return why, nil
 	}
 
-	values, err := e.split.Eval(ctx, rows)
-	if err != nil {
-		return nil, err
+	if why, err := b.writer.write(row, samples); why != nil || err != nil {
+		return why, err
 	}
 
-	return func(row int) string {
-		if name := values.(*array.String).Value(row); values.IsValid(row) && name != "" && name != "tune" {
-			return name
-		}
+	intake.CountCalls(b.out, samples...)
 
-		return dag.Train
-	}, nil
-}
-
-// samplesOf returns a trajectory's samples, or why it has none.
-func samplesOf(t *trajectory.Trajectory) ([]trajectory.Sample, dag.Drop) {
-	if t.Content != "" && t.Content != trajectory.FullContent {
-		return nil, dag.Drop{Reason: contentWithheld, Detail: "its reader's `content` is below full, so it has no text"}
-	}
-
-	if t.Tools != "" && !jsontext.Valid(t.Tools) {
-		return nil, dag.Drop{Reason: "unreadable", Fault: true, Detail: "the tools column does not hold JSON"}
-	}
-
-	samples, hindered, err := t.Samples()
-	if err != nil {
-		return nil, dag.Drop{Reason: "unreadable", Fault: true, Detail: err.Error()}
-	}
-
-	var counts []string
-	for _, why := range slices.Sorted(maps.Keys(hindered)) {
-		counts = append(counts, fmt.Sprintf("%d %s", hindered[why], why))
-	}
-
-	if len(counts) == 0 {
-		return samples, dag.Drop{Reason: nothingToTrain, Detail: "it has no message that the model generated"}
-	}
-
-	return samples, dag.Drop{Reason: nothingToTrain, Detail: "its generated messages: " + strings.Join(counts, ", ")}
+	return nil, nil
 }
 
 // advise says what to do about an export that lacks what the user will have expected.
 func (e *exporter) advise(_ context.Context, export dag.Export) error {
-	switch {
-	case export.Dropped(contentWithheld) > 0:
-		export.Warn("trajectories that were read with `content: structured` or `digest` have no text to train on; " +
-			"read them with `content: full`")
-	case export.Exported() > 0:
-	case export.Dropped(nothingToTrain) > 0:
-		export.Warn("no verified trajectory has a message to train on; their `gaps` and the details in meta.drops say why")
-	case export.Dropped(unverified) > 0 && e.verified != nil:
-		export.Warn("nothing was exported, as `verified` holds for no trajectory")
-	case export.Dropped(unverified) > 0:
-		export.Warn("nothing was exported, as no trajectory has a verified outcome. To supply outcomes, join your " +
-			"ledger with an `outcomes` step, or set `outcome` and `outcome_source` on each run's root span or " +
-			"chat record. To export unchecked runs, set `verified: true`")
+	if explained := intake.Advise(export); !explained {
+		e.verifier.Advise(export)
+	}
+
+	if e.format.advise != nil {
+		e.format.advise(export)
 	}
 
 	return nil

@@ -12,25 +12,11 @@ import (
 )
 
 // openAI is the JSONL of OpenAI's chat fine-tuning, with a weight on each assistant message.
-func openAI() format {
-	return format{
-		files:  dag.JSONL,
-		schema: openAISchema(),
-		writer: func(out dag.Shards) func(string, *trajectory.Trajectory, trajectory.Sample) error {
-			var line jx.Encoder
-
-			return func(split string, t *trajectory.Trajectory, sample trajectory.Sample) error {
-				line.Reset()
-				writeOpenAI(&line, t, sample)
-
-				return out.WriteLine(split, line.Bytes())
-			}
-		},
-	}
+func openAI() dialect {
+	return dialect{fields: openAIFields(), write: writeOpenAI}
 }
 
-func writeOpenAI(e *jx.Encoder, t *trajectory.Trajectory, sample trajectory.Sample) {
-	e.ObjStart()
+func writeOpenAI(e *jx.Encoder, sample trajectory.Sample) {
 	e.FieldStart("messages")
 	e.ArrStart()
 
@@ -52,27 +38,6 @@ func writeOpenAI(e *jx.Encoder, t *trajectory.Trajectory, sample trajectory.Samp
 		e.FieldStart("tools")
 		e.RawStr(tools)
 	}
-
-	textOrNull(e, "trajectory_id", t.ID)
-	textOrNull(e, "agent_release", t.AgentRelease)
-
-	e.FieldStart("versions")
-	e.ObjStart()
-
-	for name, version := range t.Versions.All() {
-		textOrNull(e, name, *version)
-	}
-
-	e.ObjEnd()
-	e.ObjEnd()
-}
-
-func textOrNull(e *jx.Encoder, name, text string) {
-	if e.FieldStart(name); text == "" {
-		e.Null()
-	} else {
-		e.Str(text)
-	}
 }
 
 func weight(m trajectory.Weighted) int {
@@ -83,7 +48,7 @@ func weight(m trajectory.Weighted) int {
 	return 0
 }
 
-func openAISchema() *arrow.Schema {
+func openAIFields() []arrow.Field {
 	text := func(name string) arrow.Field { return columns.Field(name, arrow.BinaryTypes.String) }
 
 	call := arrow.StructOf(
@@ -91,10 +56,6 @@ func openAISchema() *arrow.Schema {
 	turn := arrow.StructOf(
 		text("role"), text("name"), text("tool_call_id"), text("reasoning_content"), text("content"),
 		columns.Field("tool_calls", arrow.ListOf(call)), columns.Field("weight", arrow.PrimitiveTypes.Int64))
-	versions, _ := trajectory.Schema().FieldsByName("versions")
 
-	return arrow.NewSchema([]arrow.Field{
-		columns.Field("messages", arrow.ListOf(turn)), dag.JSONField("tools"), text("trajectory_id"),
-		text("agent_release"), versions[0],
-	}, nil)
+	return []arrow.Field{columns.Field("messages", arrow.ListOf(turn)), dag.JSONField("tools")}
 }

@@ -3,17 +3,10 @@ package sft
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"os"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -30,7 +23,9 @@ func Module() dag.Module {
 			"reader kept no text. A `split` column picks the shard; `tune` and null go to `train`. " +
 			"[Trajectories](trajectories.md) has the loss rules and the format.",
 		Example: "name: support_sft\nformat: openai",
-		Options: func() dag.Options { return &options{Options: output.For("training"), Format: "openai"} },
+		Options: func() dag.Options {
+			return &options{Options: output.For("training"), Format: "openai"}
+		},
 	}
 }
 
@@ -39,78 +34,34 @@ type options struct {
 
 	Format   string     `spec:"format" enum:"openai" doc:"The layout of the samples."`
 	Verified specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
-	Tools    string     `spec:"tools" doc:"A JSON file of tool definitions, for logs that have none."`
+
+	intake.Reading
 }
 
-const splitColumn = "split"
-
-// format writes samples in one layout.
-type format struct {
-	files  dag.Format
-	schema *arrow.Schema
-
-	// writer returns the function that writes the samples of one batch.
-	writer func(out dag.Shards) func(split string, t *trajectory.Trajectory, sample trajectory.Sample) error
-}
-
-func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	if !trajectory.Is(p.Schema()) {
-		p.Errorf("", "sft takes trajectories, as assemble and read_chats make them; these rows have no message tree")
-
+func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
+	e := &exporter{intake: o.Reading.Plan(p, "sft")}
+	if e.intake == nil {
 		return nil, nil
 	}
 
-	e := &exporter{format: openAI(), tools: loadTools(p, o.Tools)}
-	needed := []string{trajectory.ToolCallsColumn}
+	e.verifier = intake.NewVerifier(p, o.Verified, (*trajectory.Trajectory).Verified)
 
-	if o.Verified.Given() {
-		e.verified = p.Condition(o.Verified)
-	} else {
-		needed = append(needed, trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
-	}
-
-	for _, name := range []string{trajectory.IDColumn, trajectory.ToolsColumn, "agent_release", "versions"} {
-		if p.Schema().HasField(name) {
-			needed = append(needed, name)
-		}
-	}
-
-	if err := trajectory.Check(p.Schema(), needed...); err != nil {
-		p.Errorf("", "sft cannot export these trajectories: %v", err)
-	}
-
-	if p.Schema().HasField(splitColumn) {
-		e.split = p.Text(specs.Expr{SQL: splitColumn})
+	var err error
+	if e.format, err = o.planFormat(ctx, p); e.format == nil {
+		return nil, err
 	}
 
 	sink := o.Sink(e.format.files, e.format.schema)
 	sink.Write, sink.Finish = e.write, e.advise
 
+	if e.format.describe != nil {
+		e.format.describe(sink)
+	}
+
 	return sink, nil
 }
 
-func loadTools(p dag.Planner, path string) string {
-	if path == "" {
-		return ""
-	}
-
-	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
-	}
-
-	if err != nil {
-		p.Errorf("tools", "%v", err)
-
-		return ""
-	}
-
-	tools, err := message.ReadTools(string(text))
-	if err != nil {
-		p.Errorf("tools", "cannot use %s: %v", path, err)
-	}
-
-	p.DependsOn(fmt.Sprintf("%x", sha256.Sum256(text)))
-
-	return trajectory.ToolsJSON(tools)
+// planFormat returns the chosen format, or nil after a mistake.
+func (o *options) planFormat(_ context.Context, _ dag.Planner) (*format, error) {
+	return openAI().format(), nil
 }

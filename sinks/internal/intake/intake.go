@@ -1,0 +1,108 @@
+// Package intake reads trajectories for the sinks that export training data, so that all of them check the same
+// columns, name their splits alike, and drop a trajectory for the same reasons.
+package intake
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/specs"
+)
+
+// Reading is the options that say how trajectories are read. A sink's own options embed it.
+type Reading struct {
+	Tools string `spec:"tools" doc:"A JSON file of tool definitions, for logs that have none."`
+}
+
+// Intake reads the trajectories of one step.
+type Intake struct {
+	// reads names the columns that a trajectory is filled from.
+	reads []string
+
+	// tools is the JSON of the definitions that stand in for a log's.
+	tools string
+
+	// split is nil if the rows have no split column.
+	split dag.Expr
+}
+
+// Plan checks that the step's rows are trajectories with the needed columns, beside those that every export reads.
+// It returns nil if they are no trajectories at all. The large column `steps` is read only if it is needed.
+func (o Reading) Plan(p dag.Planner, module string, needed ...string) *Intake {
+	if !trajectory.Is(p.Schema()) {
+		p.Errorf("", "%s takes trajectories, as assemble and read_chats make them; these rows have no message tree",
+			module)
+
+		return nil
+	}
+
+	checked := append([]string{trajectory.ToolCallsColumn}, needed...)
+
+	for _, name := range []string{trajectory.IDColumn, trajectory.ToolsColumn, releaseColumn, versionsColumn} {
+		if p.Schema().HasField(name) {
+			checked = append(checked, name)
+		}
+	}
+
+	if err := trajectory.Check(p.Schema(), checked...); err != nil {
+		p.Errorf("", "%s cannot export these trajectories: %v", module, err)
+	}
+
+	i := &Intake{tools: loadTools(p, o.Tools)}
+	i.reads = slices.DeleteFunc(columns.Names(trajectory.Schema()), func(name string) bool {
+		return name == trajectory.StepsColumn && !slices.Contains(needed, name)
+	})
+
+	if p.Schema().HasField(splitColumn) {
+		i.split = p.Text(specs.Expr{SQL: splitColumn})
+	}
+
+	return i
+}
+
+// Rows is a batch of trajectories.
+type Rows struct {
+	in     dag.Batch
+	reader trajectory.Reader
+	tools  string
+	splits splits
+}
+
+// Open starts to read a batch.
+func (i *Intake) Open(ctx context.Context, in dag.Batch) (*Rows, error) {
+	splits, err := readSplits(ctx, i.split, in)
+	if err != nil {
+		return nil, err
+	}
+
+	return &Rows{in: in, reader: trajectory.NewReader(in.Rows(), i.reads...), tools: i.tools, splits: splits}, nil
+}
+
+// Row is a trajectory that has an id, readable tools and all its text.
+type Row struct {
+	*trajectory.Trajectory
+
+	// Split names the split that its samples go to.
+	Split string
+}
+
+// At returns the trajectory in a row, or why nothing can be exported of it. Its strings share the batch's memory.
+func (r *Rows) At(row int) (Row, *dag.Drop) {
+	t := r.reader.At(row)
+	t.ID, t.Tools = cmp.Or(t.ID, r.in.ID(row)), cmp.Or(t.Tools, r.tools)
+
+	if why := unusable(t); why != nil {
+		return Row{}, why
+	}
+
+	split, why := r.splits.at(row)
+	if why != nil {
+		return Row{}, why
+	}
+
+	return Row{Trajectory: t, Split: split}, nil
+}
