@@ -1,10 +1,12 @@
 package intake
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -39,7 +41,55 @@ func loadTools(p dag.Planner, path string) string {
 	return trajectory.ToolsJSON(tools)
 }
 
-// CountCalls notes the trained calls of exported samples whose tools have no definition, for [Advise] to warn of.
-func CountCalls(dag.Shards, ...trajectory.Sample) {}
+// undefinedCalls measures, for each sample that has any, its trained calls to tools without a definition.
+const undefinedCalls = "undefined_calls"
 
-func adviseOnTools(dag.Export) {}
+// CountCalls notes the trained calls of exported samples whose tools have no definition, for [Advise] to warn of.
+func CountCalls(out dag.Shards, samples ...trajectory.Sample) {
+	for _, sample := range samples {
+		if n := undefinedIn(sample); n > 0 {
+			out.Measure(undefinedCalls, n)
+		}
+	}
+}
+
+func undefinedIn(sample trajectory.Sample) (n int64) {
+	var defined map[string]bool
+
+	for _, m := range sample.Messages {
+		if !m.Trained || len(m.Calls) == 0 {
+			continue
+		}
+
+		if defined == nil {
+			defined = toolNames(sample.Tools)
+		}
+
+		for _, call := range m.Calls {
+			if !defined[call.Name] {
+				n++
+			}
+		}
+	}
+
+	return n
+}
+
+func toolNames(tools string) map[string]bool {
+	names := map[string]bool{}
+
+	// A tool that the provider runs has a name at the top, or only a type.
+	for _, tool := range gjson.Parse(tools).Array() {
+		names[cmp.Or(tool.Get("function.name").Str, tool.Get("name").Str, tool.Get("type").Str)] = true
+	}
+
+	return names
+}
+
+func adviseOnTools(export dag.Export) {
+	if calls := export.Measured(undefinedCalls); calls.Count > 0 {
+		export.Warn(fmt.Sprintf("trained calls name tools that have no definition (calls: %d, samples: %d), so the "+
+			"model would learn to call tools that it was not shown. If the log has no definitions, give them in a "+
+			"JSON file with the option `tools`", calls.Sum, calls.Count))
+	}
+}

@@ -42,6 +42,8 @@ func (w *lineWriter) write(row intake.Row, samples []trajectory.Sample) (*dag.Dr
 		if err := w.out.WriteLine(row.Split, w.line.Bytes()); err != nil {
 			return nil, err
 		}
+
+		w.out.Measure("bytes", int64(len(w.line.Bytes())))
 	}
 
 	return nil, nil

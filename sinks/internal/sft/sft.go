@@ -53,6 +53,7 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 
 	sink := o.Sink(e.format.files, e.format.schema)
 	sink.Write, sink.Finish = e.write, e.advise
+	sink.About = map[string]string{"format": "sft/" + o.Format}
 
 	if e.format.describe != nil {
 		e.format.describe(sink)
