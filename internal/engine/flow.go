@@ -29,7 +29,8 @@ func (w *work) outOf(o *operator) pipe {
 			return nil
 		}
 
-		if o.last() {
+		// A sink passes on all of its input, but puts out only what it exports.
+		if o.last() && o.step.sink() == nil {
 			w.tally(o).RowsOut += rows.NumRows()
 		}
 
@@ -55,7 +56,7 @@ func (w *work) into(o *operator) pipe {
 	case *dag.Select:
 		take = w.intoSelect(o, shape)
 	case *dag.Group:
-		take = w.intoGroup(o, shape)
+		take = w.scatter(o, shape.Keys)
 	}
 
 	return func(rows arrow.RecordBatch) error {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 
@@ -45,7 +46,8 @@ func (f *fuser) placeGroup(o *operator, shape *dag.Group) *stage {
 	})
 }
 
-func (w *work) intoGroup(o *operator, shape *dag.Group) pipe {
+// scatter returns a pipe that sends rows to the buckets of their keys.
+func (w *work) scatter(o *operator, keysOf func(context.Context, dag.Batch) ([][]byte, error)) pipe {
 	out, next := &noteWriter{work: w, port: o.port(scatteredPort)}, firstPlace(w.task.Index)
 
 	var note []byte
@@ -56,7 +58,7 @@ func (w *work) intoGroup(o *operator, shape *dag.Group) pipe {
 		var keys [][]byte
 
 		err := w.call(o, func() (err error) {
-			if keys, err = shape.Keys(w.ctx, in); err == nil && len(keys) != in.Len() {
+			if keys, err = keysOf(w.ctx, in); err == nil && len(keys) != in.Len() {
 				err = fmt.Errorf("it returned %d keys for %d rows", len(keys), in.Len())
 			}
 
@@ -113,64 +115,24 @@ type reducer struct {
 	key, note []byte
 }
 
-// group is one group within a batch of them. Its rows, and those made of it, end where the next group's begin.
-type group struct {
-	place   dag.Place
-	end     int
-	in      *batch
-	madeEnd int
-}
-
 func (w *work) reduce(o *operator, shape *dag.Group) error {
-	cursor, err := w.readNotes()
-	if err != nil {
-		return err
-	}
-
 	r := &reducer{work: w, operator: o, shape: shape, out: noteWriter{work: w, port: o.port(reducedPort)}}
 	r.builder = array.NewRecordBuilder(memory.DefaultAllocator, cmp.Or(shape.Schema, o.out))
 
-	var groups []group
-
-	in, decoder := w.newInbox(cursor), columns.NewDecoder(o.in)
-
-	for in.NextKey() {
-		first := dag.ReadPlace(in.Note())
-
-		for in.NextNote() {
-			if err := decoder.Add(in.Note()[dag.PlaceBytes:]); err != nil {
-				return fmt.Errorf("one group is too large: %w", err)
-			}
-		}
-
-		if err := in.err(); err != nil {
-			return err
-		}
-
-		if groups = append(groups, group{place: first, end: decoder.Len()}); !in.more || decoder.Bytes() >= dag.BatchBytes {
-			if err := r.reduceAll(decoder.Flush(), groups); err != nil {
-				return err
-			}
-
-			groups = nil
-		}
-	}
-
-	return in.err()
+	return w.readGroups(o.in, r.reduceAll)
 }
 
 func (r *reducer) reduceAll(rows arrow.RecordBatch, groups []group) error {
-	start := 0
+	given, madeEnds := make([]*batch, len(groups)), make([]int, len(groups))
 
-	for i := range groups {
-		g := &groups[i]
-		g.in = r.work.newBatch(r.operator, rows.NewSlice(int64(start), int64(g.end)))
+	for i, g := range groups {
+		in := r.work.newBatch(r.operator, rows.NewSlice(int64(g.start), int64(g.end)))
 
-		if err := r.work.call(r.operator, func() error { return r.shape.Reduce(r.work.ctx, g.in, r.builder) }); err != nil {
+		if err := r.work.call(r.operator, func() error { return r.shape.Reduce(r.work.ctx, in, r.builder) }); err != nil {
 			return err
 		}
 
-		start, g.madeEnd = g.end, r.builder.Field(0).Len()
+		given[i], madeEnds[i] = in, r.builder.Field(0).Len()
 	}
 
 	made, err := identified(r.builder.NewRecordBatch(), r.operator.out)
@@ -180,12 +142,12 @@ func (r *reducer) reduceAll(rows arrow.RecordBatch, groups []group) error {
 
 	encoder, ids, start := columns.NewEncoder(made), idsOf(made), 0
 
-	for _, g := range groups {
-		if err := r.account(g.in, ids, start, g.madeEnd); err != nil {
+	for i, g := range groups {
+		if err := r.account(given[i], ids, start, madeEnds[i]); err != nil {
 			return err
 		}
 
-		for row := start; row < g.madeEnd; row++ {
+		for row := start; row < madeEnds[i]; row++ {
 			r.key = binary.BigEndian.AppendUint32(g.place.Append(r.key[:0]), uint32(row-start))
 			r.note = encoder.Append(r.note[:0], row)
 
@@ -194,7 +156,7 @@ func (r *reducer) reduceAll(rows arrow.RecordBatch, groups []group) error {
 			}
 		}
 
-		start = g.madeEnd
+		start = madeEnds[i]
 	}
 
 	return nil

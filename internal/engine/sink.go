@@ -12,26 +12,49 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
+// placeSink adds a sink's stages, and returns the one through which its input flows on.
+func (f *fuser) placeSink(o *operator, sink *dag.Sink) *stage {
+	if sink.Keys == nil {
+		return f.feed(o, "")
+	}
+
+	fed := f.feed(o, "shuffle")
+	f.placeGather(o, sink, fed)
+
+	return fed
+}
+
 func (w *work) intoSink(o *operator, sink *dag.Sink) pipe {
-	next := w.outOf(o)
-	out := &shards{work: w, step: o.step.ID, sink: sink, schema: columns.PlainSchema(sink.Schema)}
+	next, out := w.outOf(o), w.newShards(o, sink)
+
+	take := func(rows arrow.RecordBatch) error {
+		in := w.newBatch(o, rows)
+
+		return in.export(func() error { return sink.Write(w.ctx, in, out) })
+	}
+	if sink.Keys != nil {
+		take = w.scatter(o, sink.Keys)
+	}
 
 	return func(rows arrow.RecordBatch) error {
-		in := w.newBatch(o, rows)
-		if err := w.call(o, func() error { return sink.Write(w.ctx, in, out) }); err != nil {
+		if err := take(rows); err != nil {
 			return err
 		}
-
-		exported, err := in.settle()
-		if err != nil {
-			return err
-		}
-
-		// The dropped rows flow on with the others, but are not among those that the sink put out.
-		w.tally(o).RowsOut -= int64(in.Len() - len(exported))
 
 		return next(rows)
 	}
+}
+
+// export calls a sink's function, and counts the rows that it did not drop as put out.
+func (b *batch) export(write func() error) error {
+	if err := b.work.call(b.operator, write); err != nil {
+		return err
+	}
+
+	exported, err := b.settle()
+	b.work.tally(b.operator).RowsOut += int64(len(exported))
+
+	return err
 }
 
 // shards is a [dag.Shards]. A task writes one file for each split that it has rows of.
@@ -41,6 +64,10 @@ type shards struct {
 	sink    *dag.Sink
 	schema  *arrow.Schema
 	writers map[string]*lake.ShardWriter
+}
+
+func (w *work) newShards(o *operator, sink *dag.Sink) *shards {
+	return &shards{work: w, step: o.step.ID, sink: sink, schema: columns.PlainSchema(sink.Schema)}
 }
 
 func (s *shards) WriteRows(split string, rows arrow.RecordBatch) error {

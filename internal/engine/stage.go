@@ -83,6 +83,8 @@ func (f *fuser) place(o *operator) {
 		o.outlet.stage = f.placeSelect(o, shape)
 	case *dag.Group:
 		o.outlet.stage = f.placeGroup(o, shape)
+	case *dag.Sink:
+		o.outlet.stage = f.placeSink(o, shape)
 	default:
 		o.outlet.stage = f.feed(o, "")
 	}
@@ -206,9 +208,13 @@ func (s *stage) title() string {
 // private reports whether the stage writes work files of rows that must not outlive the run.
 func (s *stage) private() bool {
 	return slices.ContainsFunc(s.passes, func(p pass) bool {
-		switch o := p.operator; o.shape.(type) {
+		o := p.operator
+
+		switch shape := o.shape.(type) {
 		case *dag.Select, *dag.Group:
 			return o.private || o.step.holdsSecrets
+		case *dag.Sink:
+			return o.private && (o.outlet.stored || shape.Keys != nil)
 		default:
 			return o.private && o.outlet.stored
 		}

@@ -41,7 +41,7 @@ func outputOf(shape dag.Shape, takes dag.Inputs, in *arrow.Schema) (*arrow.Schem
 			out = arrow.NewSchema(append([]arrow.Field{columns.Field(dag.ID, arrow.BinaryTypes.String)}, out.Fields()...), nil)
 		}
 	case *dag.Sink:
-		err = checkColumns(shape.Schema)
+		err = checkSink(shape)
 	default:
 		return nil, errors.New("it is empty")
 	}
@@ -66,6 +66,14 @@ func checkColumns(schema *arrow.Schema) error {
 	}
 
 	return nil
+}
+
+func checkSink(sink *dag.Sink) error {
+	if grouped := sink.Keys != nil; grouped != (sink.WriteGroups != nil) || grouped == (sink.Write != nil) {
+		return errors.New("a Sink needs either Write, or Keys and WriteGroups")
+	}
+
+	return checkColumns(sink.Schema)
 }
 
 func checkRounds(rounds []dag.Round) error {
