@@ -1,6 +1,7 @@
 package specs
 
 import (
+	"encoding/json"
 	"reflect"
 )
 
@@ -103,6 +104,8 @@ func (f *form) words() string {
 		return "step id"
 	case columnsForm:
 		return "list of column names, or a map from name to SQL"
+	case jsonForm:
+		return "map of any values"
 	case switchForm:
 		return "true, false or a map of options"
 	case structForm:
@@ -173,6 +176,8 @@ func (f *form) written(v reflect.Value) any {
 		return v.String()
 	case exprForm, columnForm, stepForm:
 		return v.Field(0).String()
+	case jsonForm:
+		return json.RawMessage(v.Interface().(JSON).Text)
 	case pointerForm:
 		return f.elem.written(v.Elem())
 	case columnsForm:

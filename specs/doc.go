@@ -20,7 +20,7 @@
 // An option's type is one of:
 //
 //   - string, bool, int, int64 or float64
-//   - [Expr], [Column], [StepRef], [Columns] or [Switch]
+//   - [Expr], [Column], [StepRef], [Columns], [JSON] or [Switch]
 //   - a struct of further options
 //   - *T, which stays nil unless the spec has the option
 //   - []T, for which a single value is a list of one
@@ -32,4 +32,5 @@
 //
 // Every scalar in a spec is text until the option's Go type says how to read it. So "${n}" can be a number, true can
 // be an SQL expression, and 007 stays 007. Null is the exception: it means that the option is absent.
+// Inside a [JSON] option there is no Go type to ask, so values have the types that they are written with.
 package specs

@@ -21,6 +21,7 @@ const (
 	columnForm
 	stepForm
 	columnsForm
+	jsonForm
 	switchForm
 	structForm
 	listForm
@@ -93,7 +94,12 @@ func formOf(t reflect.Type, lim limits, inside []reflect.Type) (*form, error) {
 
 	switch kind {
 	case listForm, mapForm, pointerForm:
+		if t.Elem() == reflect.TypeFor[JSON]() {
+			return nil, fmt.Errorf("an option cannot be of type %s", t)
+		}
+
 		f.elem, err = formOf(t.Elem(), lim, append(inside, t))
+
 		return f, err
 	case switchForm:
 		f.elem = &form{kind: structForm}
@@ -117,6 +123,8 @@ func kindOf(t reflect.Type) (formKind, bool) {
 		return stepForm, true
 	case reflect.TypeFor[Columns]():
 		return columnsForm, true
+	case reflect.TypeFor[JSON]():
+		return jsonForm, true
 	case reflect.TypeFor[*node]():
 		return rawForm, true
 	}
@@ -189,6 +197,8 @@ func fieldsIn(member reflect.StructField, inside []reflect.Type) ([]field, error
 		return nil, errors.New("an option must be exported")
 	case name == "" || strings.Contains(name, ","):
 		return nil, fmt.Errorf("the spec tag is NAME or NAME,required, not %q", tag)
+	case member.Type == reflect.TypeFor[JSON]() && !strings.HasSuffix(name, argsSuffix):
+		return nil, fmt.Errorf("the name of a JSON option must end in %s, and %q does not", argsSuffix, name)
 	}
 
 	lim, err := limitsOf(member.Tag)

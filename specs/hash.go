@@ -13,30 +13,41 @@ import (
 // never change.
 func digest(root *node) string {
 	h := sha256.New()
-	writeCanonical(h, root, "")
+	writeCanonical(h, root, "", false)
 
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// writeCanonical writes n, which is the value of key.
-func writeCanonical(w io.Writer, n *node, key string) {
+// writeCanonical writes n, which is the value of key. Inside the map of a [JSON] option, it is exact.
+func writeCanonical(w io.Writer, n *node, key string, exact bool) {
+	exact = exact || n.kind == mapNode && strings.HasSuffix(key, argsSuffix)
+
 	switch n.kind {
 	case textNode:
+		if exact && n.bare {
+			fmt.Fprint(w, "b")
+		}
+
 		writeText(w, n.text)
 	case listNode:
 		fmt.Fprint(w, "l")
 
 		for _, item := range n.items {
-			writeCanonical(w, item, "")
+			writeCanonical(w, item, "", exact)
 		}
 
 		fmt.Fprint(w, "e")
 	case mapNode:
+		entries := n.entries
+		if !exact {
+			entries = canonicalEntries(n, key)
+		}
+
 		fmt.Fprint(w, "d")
 
-		for _, e := range canonicalEntries(n, key) {
+		for _, e := range entries {
 			writeText(w, e.key)
-			writeCanonical(w, e.value, e.key)
+			writeCanonical(w, e.value, e.key, exact)
 		}
 
 		fmt.Fprint(w, "e")

@@ -43,7 +43,11 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 		y.Tag = "!!null"
 		return y, nil
 	default:
-		y.Value, y.Style = fmt.Sprint(token), yaml.DoubleQuotedStyle
+		y.Value = fmt.Sprint(token)
+		if _, quoted := token.(string); quoted {
+			y.Style = yaml.DoubleQuotedStyle
+		}
+
 		return y, nil
 	}
 

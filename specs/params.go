@@ -169,7 +169,7 @@ func (p *params) expand(n *node) *node {
 		return &node{kind: brokenNode, at: n.at, problems: problems.sorted()}
 	}
 
-	return &node{kind: textNode, at: n.at, text: text}
+	return &node{kind: textNode, at: n.at, text: text, bare: n.bare}
 }
 
 func (p *params) replacement(use string, at Pos) *node {

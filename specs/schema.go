@@ -136,6 +136,8 @@ func (f *form) schema(v reflect.Value) schema {
 		return anyOf(schema{"type": "array", "items": item}, item)
 	case mapForm:
 		return schema{"type": "object", "additionalProperties": f.elem.schema(f.inner(v))}
+	case jsonForm:
+		return schema{"type": "object"}
 	case columnsForm:
 		return schema{
 			"type":                 append(scalarTypes(), "array", "object"),

@@ -19,7 +19,7 @@ const (
 	brokenNode
 )
 
-// node is a value in a spec with its layout gone: no quoting, comments, aliases or merge keys.
+// node is a value in a spec with its layout gone: no quotes, comments, aliases or merge keys.
 type node struct {
 	kind     nodeKind
 	at       Pos
@@ -27,6 +27,9 @@ type node struct {
 	items    []*node
 	entries  []entry
 	problems Problems
+
+	// bare marks text that a [JSON] option reads as a number, a boolean or null if it spells one.
+	bare bool
 }
 
 // entry is one key of a map. Its position is the key's.
@@ -123,7 +126,7 @@ func (b *builder) node(y *yaml.Node) *node {
 			n.items = append(n.items, b.node(item))
 		}
 	case y.ShortTag() != "!!null":
-		n.kind, n.text = textNode, y.Value
+		n.kind, n.text, n.bare = textNode, y.Value, isBare(y)
 	}
 
 	return n

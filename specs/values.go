@@ -36,6 +36,17 @@ type NamedExpr struct {
 	Expr Expr
 }
 
+// JSON is a map of any values, which the module hands on without knowing their types. The option's name must end in
+// _args.
+type JSON struct {
+	// Text is the map as JSON, with its keys in the spec's order. It is empty if the spec does not have the option.
+	Text string
+	At   Pos
+}
+
+// Given reports whether the spec has the option.
+func (j JSON) Given() bool { return j.Text != "" }
+
 // Switch is written as true, as false, or as a map of T's options, which means true.
 type Switch[T any] struct {
 	On      bool
