@@ -85,6 +85,7 @@ func (r *Reader) ModelCall(s *span.Span) *trajectory.ModelCall {
 	}
 
 	call.Stopped = stopped(s.Attributes, call.Output)
+	readTokens(s.Attributes.Get("output.value"), call.Output)
 
 	if s.DroppedAttributes > 0 {
 		addGap(call, trajectory.DroppedAttributes, "some are lost")

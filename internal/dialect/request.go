@@ -6,6 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/span"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -19,6 +21,20 @@ func (r *Reader) requestedTools(a span.Attributes, call *trajectory.ModelCall) [
 	}
 
 	return nil
+}
+
+// readTokens gives replies the token ids in an OpenInference span's copy of the response, where vLLM puts the prompt's
+// at the top and each reply's in its choice.
+func readTokens(response string, replies []*trajectory.Turn) {
+	if !strings.Contains(response, "token_id") || !jsontext.Valid(response) {
+		return
+	}
+
+	if choices := listIn(response, "choices").Array(); len(choices) == len(replies) {
+		for i, choice := range choices {
+			message.ReadTokens(replies[i], gjson.Parse(response), choice, choice.Get("message"))
+		}
+	}
 }
 
 // listIn returns the first of the named fields of a JSON object that is a list.

@@ -73,6 +73,11 @@ func turnsJSON(turns []*trajectory.Turn) string {
 			e.Bool(true)
 		}
 
+		if turn.TokenGap != "" {
+			e.FieldStart("token_ids")
+			e.Str(message.WithheldTokens)
+		}
+
 		e.ObjEnd()
 	}
 

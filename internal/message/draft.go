@@ -19,6 +19,7 @@ type Draft struct {
 	texts   []string
 	refusal string
 	results []*trajectory.Turn
+	tokens  tokenFields
 
 	// inResult marks a result that is a part of another message, and can hold no further ones.
 	inResult bool

@@ -49,6 +49,10 @@ func Read(value gjson.Result) ([]*trajectory.Turn, bool) {
 	d.Role = Role(role)
 	d.AddContent(content)
 
+	if d.Role == trajectory.Assistant {
+		d.Recorded, d.TokenGap = d.tokens.read()
+	}
+
 	return d.Turns(), true
 }
 
@@ -80,6 +84,8 @@ func (d *Draft) field(name string, value gjson.Result) {
 	case "status":
 		d.Failed = d.Failed || value.Str == "error"
 		d.Stopped = cmp.Or(d.Stopped, Stopped(value.Str))
+	default:
+		d.tokens.add(name, value)
 	}
 }
 

@@ -91,7 +91,11 @@ func (f *Filter) abridgeTurns(turns []*trajectory.Turn) []*trajectory.Turn {
 		short := &trajectory.Turn{
 			Role: nameOrPlaceholder(turn.Role), Reasoning: placeholder(turn.Reasoning),
 			ToolCallID: nameOrPlaceholder(turn.ToolCallID), Failed: turn.Failed, Copied: turn.Copied, Gap: turn.Gap,
-			Stopped: turn.Stopped,
+			Stopped: turn.Stopped, TokenGap: turn.TokenGap,
+		}
+
+		if turn.Recorded.Completion != nil {
+			short.TokenGap = trajectory.Gap(trajectory.WithheldTokenIDs, "`content` is below full")
 		}
 
 		if turn.Role == trajectory.Tool {

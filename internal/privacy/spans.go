@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/dialect"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/span"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -33,11 +34,20 @@ func (f *Spans) Apply(s *span.Span) {
 
 	s.Resource = f.filtered
 	s.Name, s.Scope, s.StatusMessage = f.text(s.Name), f.text(s.Scope), f.text(s.StatusMessage)
-	f.redactAll(s.Attributes)
+	changed := f.redactAll(s.Attributes)
 
 	for i := range s.Events {
 		s.Events[i].Name = f.text(s.Events[i].Name)
-		f.redactAll(s.Events[i].Attributes)
+		changed = f.redactAll(s.Events[i].Attributes) || changed
+	}
+
+	// Recorded tokens spell out what was removed, or is about to be.
+	if changed || f.level != trajectory.FullContent {
+		withholdTokens(s.Attributes)
+
+		for _, event := range s.Events {
+			withholdTokens(event.Attributes)
+		}
 	}
 
 	if f.level != trajectory.FullContent {
@@ -45,7 +55,13 @@ func (f *Spans) Apply(s *span.Span) {
 	}
 }
 
-func (f *Filter) redactAll(attributes span.Attributes) {
+func withholdTokens(attributes span.Attributes) {
+	for i, a := range attributes {
+		attributes[i].Value = message.WithholdTokens(a.Key, a.Value)
+	}
+}
+
+func (f *Filter) redactAll(attributes span.Attributes) (changed bool) {
 	for i, a := range attributes {
 		attributes[i].Value = f.Field(a.Key, a.Value)
 
@@ -53,7 +69,11 @@ func (f *Filter) redactAll(attributes span.Attributes) {
 		if key := f.text(a.Key); key != a.Key {
 			attributes[i].Key = key + "#" + strconv.Itoa(i)
 		}
+
+		changed = changed || attributes[i] != a
 	}
+
+	return changed
 }
 
 // abridgeSpan reads the span in its dialect and states it anew, so that text in a layout that is not understood

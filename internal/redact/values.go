@@ -85,6 +85,9 @@ func isStandIn(value string) bool {
 		return true
 	case listed(words, value), isReference(value), isBlankToFill(value):
 		return true
+	case strings.HasPrefix(value, "token_id:") && digit.spans(value[len("token_id:"):]) && len(value) <= 16:
+		// vLLM names a sampled token so.
+		return true
 	case strings.HasSuffix(value, "...") && len(value) <= 12:
 		return true
 	case (upper | underscore).spans(value) && strings.Contains(value, "_") && mentionsSecret(value):

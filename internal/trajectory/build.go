@@ -245,6 +245,7 @@ func (t *Trajectory) FromTranscript(turns []*Turn, tools []Definition) {
 		case turn.Role == Assistant && !turn.Copied:
 			at.generated, at.stopped, generated = true, turn.Stopped, generated+1
 			b.steps = append(b.steps, step{Step: Step{Kind: ModelStep, Status: OK, Message: &at.position}})
+			at.record(turn)
 			b.wrote(at)
 		}
 	}

@@ -22,14 +22,8 @@ const (
 	ToolCallsColumn     = "tool_calls"
 	OutcomeColumn       = "outcome"
 	OutcomeSourceColumn = "outcome_source"
+	GapsColumn          = "gaps"
 	ContentLevelColumn  = "content_level"
-)
-
-// The fields of a message that hold its [Recorded].
-const (
-	PromptIDsField     = "prompt_token_ids"
-	CompletionIDsField = "completion_token_ids"
-	LogprobsField      = "logprobs"
 )
 
 // Schema returns the columns of trajectories, `_id` first.
@@ -132,7 +126,7 @@ var table = layout.NewTable(
 	text(OutcomeColumn, func(t *Trajectory) *string { return &t.Outcome }),
 	text(OutcomeSourceColumn, func(t *Trajectory) *string { return &t.OutcomeSource }),
 	number("reward", func(t *Trajectory) **float64 { return &t.Reward }),
-	layout.Of("gaps", layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.Gaps }),
+	layout.Of(GapsColumn, layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.Gaps }),
 	text(ContentLevelColumn, func(t *Trajectory) *string { return &t.Content }),
 )
 
@@ -159,9 +153,9 @@ var messageCodec = layout.Struct(
 	layout.Of("incomplete", layout.Bool(), func(m *Message) *bool { return &m.Incomplete }),
 	layout.Of("unfinished", layout.Bool(), func(m *Message) *bool { return &m.Unfinished }),
 	text("tools", func(m *Message) *string { return &m.Tools }),
-	layout.Of(PromptIDsField, layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Prompt }),
-	layout.Of(CompletionIDsField, layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Completion }),
-	layout.Of(LogprobsField, layout.Floats(), func(m *Message) *[]float64 { return &m.Recorded.Logprobs }),
+	layout.Of("prompt_token_ids", layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Prompt }),
+	layout.Of("completion_token_ids", layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Completion }),
+	layout.Of("logprobs", layout.Floats(), func(m *Message) *[]float64 { return &m.Recorded.Logprobs }),
 )
 
 var callCodec = layout.Struct(

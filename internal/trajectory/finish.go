@@ -25,6 +25,7 @@ func (b *builder) finish() {
 	b.finishCalls()
 	b.finishSteps()
 	b.findGaps()
+	b.finishRecorded()
 	b.Gaps = distinct(b.Gaps)
 }
 

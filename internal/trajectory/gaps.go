@@ -19,6 +19,8 @@ const (
 	MissingResult     = "missing_result"
 	ResultWithoutCall = "result_without_call"
 	UnknownOutcome    = "unknown_outcome"
+	UnreadTokenIDs    = "unread_token_ids"
+	WithheldTokenIDs  = "withheld_token_ids"
 )
 
 // Gap returns an entry of [Trajectory.Gaps]. The detail must not quote the record.

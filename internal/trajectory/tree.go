@@ -15,6 +15,10 @@ type node struct {
 	reasoning, stopped    string
 	tools                 *toolset
 
+	// recorded and tokenGap are those of the turn that generated the message.
+	recorded Recorded
+	tokenGap string
+
 	// calls are the message's own, and answers is the call that it is the result of.
 	calls   []*call
 	answers *call
@@ -150,6 +154,7 @@ func (t *tree) generate(context *node, turn *Turn, blind bool, stopped string) *
 	}
 
 	n.learn(turn)
+	n.record(turn)
 	n.generated, n.stopped, context.latest = true, stopped, n
 
 	return n

@@ -30,6 +30,10 @@ type Turn struct {
 	// Stopped is the finish reason of a reply that was cut off or filtered.
 	Stopped string
 
+	// Recorded holds a reply's tokens. TokenGap says why some that the log had are not there; the text is still whole.
+	Recorded Recorded
+	TokenGap string
+
 	hash uint64
 }
 
@@ -87,6 +91,7 @@ func Join(items []*Turn) *Turn {
 	}
 
 	joined.Content, joined.Reasoning = content.String(), reasoning.String()
+	joined.joinRecorded(items)
 
 	return joined
 }

@@ -24,7 +24,8 @@ func Redact() dag.Module {
 			"no row is dropped. `read_traces` and `read_chats` do the same by themselves. " +
 			"[Redaction](redaction.md) lists what is found.\n\n" +
 			"`_id` is left alone, and so are the ids, roles and statuses that hold a trajectory or a span together. " +
-			"Numbers are not text: a column of them stays, whatever its name.\n\n" +
+			"Numbers are not text: a column of them stays, whatever its name. Recorded token ids spell " +
+			"text out, so a row that changes loses [its own](trajectories.md#recorded-tokens).\n\n" +
 			"Work files from above this step are deleted when the run ends. A sink above it publishes its rows as " +
 			"they are.",
 		Example: "keys: [account_number]\npatterns: ['ACME-[0-9]{8}']\npii: [email, phone]",
@@ -55,7 +56,7 @@ func (o *redactOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error
 			}
 		}
 
-		return array.NewRecordBatch(rows.Schema(), scrubbed, rows.NumRows()), nil
+		return withholdTokens(rows, array.NewRecordBatch(rows.Schema(), scrubbed, rows.NumRows()))
 	}}, nil
 }
 
