@@ -90,17 +90,12 @@ func structEncoder(values *array.Struct) encodeFunc {
 }
 
 func listEncoder(values array.ListLike) encodeFunc {
-	encodeItem := encoder(values.ListValues())
+	encodeItems := itemsEncoder(values.ListValues())
 
 	return func(dst []byte, row int) []byte {
 		from, to := values.ValueOffsets(row)
-		dst = binary.AppendUvarint(dst, uint64(to-from))
 
-		for item := from; item < to; item++ {
-			dst = encodeItem(dst, int(item))
-		}
-
-		return dst
+		return encodeItems(binary.AppendUvarint(dst, uint64(to-from)), int(from), int(to))
 	}
 }
 
@@ -215,10 +210,7 @@ func (c *column) decode(src []byte) []byte {
 		c.offsets = append(c.offsets, int32(len(c.values)))
 	case arrow.LIST, arrow.MAP:
 		length, read := binary.Uvarint(src)
-		for src = src[read:]; length > 0; length-- {
-			src = c.children[0].decode(src)
-		}
-
+		src = c.children[0].decodeItems(src[read:], int(length))
 		c.offsets = append(c.offsets, int32(c.children[0].n))
 	case arrow.STRUCT:
 		for _, child := range c.children {
