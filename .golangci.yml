@@ -68,6 +68,7 @@ linters:
             - "!${base-path}/cmd/**"
             - "!${base-path}/bench/**"
             - "!${base-path}/pipelines/**"
+            - "!${base-path}/internal/card/**"
             - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/milltest/**"
           deny:

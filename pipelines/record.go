@@ -60,6 +60,9 @@ type Step struct {
 	ID   string `json:"id"`
 	Uses string `json:"uses"`
 
+	// From is as in [PlannedStep].
+	From []string `json:"from"`
+
 	RowsIn      int64            `json:"rows_in"`
 	RowsOut     int64            `json:"rows_out"`
 	Dropped     int64            `json:"dropped"`
@@ -71,6 +74,16 @@ type Step struct {
 	// Merged rows went into other rows, as spans do into a trajectory. Made rows are those others.
 	Merged int64 `json:"merged"`
 	Made   int64 `json:"made"`
+
+	// Measures are what a sink measured of its output, such as "tokens".
+	Measures map[string]Measure `json:"measures,omitempty"`
+}
+
+// Measure sums up one number for each of some rows.
+type Measure struct {
+	Count int64 `json:"count"`
+	Sum   int64 `json:"sum"`
+	Max   int64 `json:"max"`
 }
 
 // Output names the version of a dataset that holds what a sink wrote.
@@ -117,8 +130,8 @@ func (r *Record) count(outcome *engine.Outcome) {
 
 	for _, s := range outcome.Steps {
 		step := Step{
-			ID: s.ID, Uses: s.Uses, RowsIn: s.RowsIn, RowsOut: s.RowsOut, Dropped: s.Dropped(), Lost: s.Faults,
-			Merged: s.Merged, Made: s.Made, DropReasons: map[string]int64{},
+			ID: s.ID, Uses: s.Uses, From: s.From, RowsIn: s.RowsIn, RowsOut: s.RowsOut, Dropped: s.Dropped(),
+			Lost: s.Faults, Merged: s.Merged, Made: s.Made, DropReasons: map[string]int64{}, Measures: totals(s.Measures),
 		}
 		maps.Copy(step.DropReasons, s.DropReasons)
 
@@ -133,6 +146,19 @@ func (r *Record) count(outcome *engine.Outcome) {
 			r.DropReasons[reason] += n
 		}
 	}
+}
+
+func totals(measures lake.Measures) map[string]Measure {
+	if len(measures) == 0 {
+		return nil
+	}
+
+	all := map[string]Measure{}
+	for name, m := range measures {
+		all[name] = Measure{Count: m.Count, Sum: m.Sum, Max: m.Max}
+	}
+
+	return all
 }
 
 // succeed ends the record with its outputs in the given versions.

@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/history"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/pull"
 	"github.com/rowmill/rowmill/internal/visible"
 )
 
@@ -29,14 +31,28 @@ func (a *app) datasetCommand() *cobra.Command {
 		Short: "Show a version's origin, columns and files",
 		Args:  takes(1, 1),
 		RunE:  a.showDataset,
-	}, &cobra.Command{
-		Use:     "pull NAME[@VERSION] DIR",
-		Short:   "Write a checked copy of a version to a new folder",
-		Long:    "Write a checked copy of a version to a new folder, which Hugging Face's load_dataset(DIR) opens.",
+	}, a.pullCommand())
+
+	return command
+}
+
+func (a *app) pullCommand() *cobra.Command {
+	var options pull.Options
+
+	command := &cobra.Command{
+		Use:   "pull NAME[@VERSION] DIR",
+		Short: "Write a checked copy of a version to a new folder",
+		Long: `Write a checked copy of a version to a new folder, which Hugging Face's load_dataset(DIR) opens.
+Its README.md says where the rows came from and, for an export, how to train on them.`,
 		Example: "  rowmill dataset pull support_sft@3 ./train",
 		Args:    takes(2, 2),
-		RunE:    a.pullDataset,
-	})
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.pullDataset(command, args[0], args[1], options)
+		},
+	}
+
+	command.Flags().BoolVar(&options.Arrow, "arrow", false,
+		"for a tokens export, also write DIR/arrow, which LLaMA-Factory's tokenized_path reads")
 
 	return command
 }
@@ -52,7 +68,7 @@ func (a *app) listDatasets(command *cobra.Command, _ []string) error {
 	return a.show(versions, func(w io.Writer) { display.Versions(w, versions) })
 }
 
-func (a *app) findVersion(command *cobra.Command, ref string) (*lake.Lake, *lake.Version, error) {
+func (a *app) findVersion(command *cobra.Command, ref string) (*history.History, *lake.Version, error) {
 	past, err := a.history(command)
 	if err != nil {
 		return nil, nil, err
@@ -60,7 +76,7 @@ func (a *app) findVersion(command *cobra.Command, ref string) (*lake.Lake, *lake
 
 	version, err := past.Catalog.Find(ref)
 
-	return past.Lake, version, err
+	return past, version, err
 }
 
 func (a *app) showDataset(command *cobra.Command, args []string) error {
@@ -77,17 +93,17 @@ func (a *app) showDataset(command *cobra.Command, args []string) error {
 	return a.show(result, func(w io.Writer) { display.Version(w, version) })
 }
 
-func (a *app) pullDataset(command *cobra.Command, args []string) error {
-	from, version, err := a.findVersion(command, args[0])
+func (a *app) pullDataset(command *cobra.Command, ref, folder string, options pull.Options) error {
+	past, version, err := a.findVersion(command, ref)
 	if err != nil {
 		return err
 	}
 
-	if err := from.Pull(command.Context(), version, args[1]); err != nil {
+	if err := pull.Version(command.Context(), past, version, folder, options); err != nil {
 		return fmt.Errorf("pulling %s: %w", version.Ref(), err)
 	}
 
 	return a.show(version, func(w io.Writer) {
-		fmt.Fprintf(w, "Pulled %s to %s: %s.\n", version.Ref(), visible.Text(args[1]), display.Extent(version))
+		fmt.Fprintf(w, "Pulled %s to %s: %s.\n", version.Ref(), visible.Text(folder), display.Extent(version))
 	})
 }

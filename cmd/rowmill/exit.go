@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/pull"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -41,7 +42,7 @@ func exitCode(err error) int {
 		return exitCompleted
 	case isChosen:
 		return chosen.code
-	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown):
+	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, pull.ErrNoTokens):
 		return exitMisused
 	default:
 		return exitFailed

@@ -15,11 +15,7 @@ func (p *Plan) Steps() []StepPlan {
 	described := make([]StepPlan, len(p.steps))
 
 	for i, s := range p.steps {
-		described[i] = StepPlan{ID: s.ID, Uses: s.Uses, From: []string{}, Columns: columns.Describe(s.output().out)}
-
-		for _, l := range s.links() {
-			described[i].From = append(described[i].From, l.ID)
-		}
+		described[i] = StepPlan{ID: s.ID, Uses: s.Uses, From: s.from(), Columns: columns.Describe(s.output().out)}
 
 		if sink := s.sink(); sink != nil {
 			described[i].Dataset = sink.Dataset
@@ -27,6 +23,15 @@ func (p *Plan) Steps() []StepPlan {
 	}
 
 	return described
+}
+
+func (s *step) from() []string {
+	ids := []string{}
+	for _, l := range s.links() {
+		ids = append(ids, l.ID)
+	}
+
+	return ids
 }
 
 // Stages returns the titles of the stages, in the order in which they run.

@@ -25,6 +25,7 @@ type Outcome struct {
 // StepOutcome is the account of one step.
 type StepOutcome struct {
 	ID, Uses string
+	From     []string // its inputs, and then the steps that its options name
 	Source   bool
 	Tally
 }
@@ -163,7 +164,7 @@ func (x *execution) account(plan *Plan) {
 
 	for _, s := range plan.steps {
 		tally := x.made.tally(s.ID)
-		x.outcome.Steps = append(x.outcome.Steps, StepOutcome{s.ID, s.Uses, len(s.inputs) == 0, *tally})
+		x.outcome.Steps = append(x.outcome.Steps, StepOutcome{s.ID, s.Uses, s.from(), len(s.inputs) == 0, *tally})
 
 		for _, warning := range tally.allWarnings() {
 			x.outcome.Warnings = append(x.outcome.Warnings, s.ID+": "+warning)
@@ -203,14 +204,22 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 
 // finish makes a sink's shards into an output.
 func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (output lake.Output, err error) {
+	tally := x.made.tally(step)
+
 	if sink.Finish != nil {
-		done := export{step: step, tally: x.made.tally(step), warnings: &x.outcome.Warnings}
-		err = shielded(func() error { return sink.Finish(ctx, done) })
+		done := export{step: step, tally: tally, warnings: &x.outcome.Warnings}
+		if err := shielded(func() error { return sink.Finish(ctx, done) }); err != nil {
+			return output, err
+		}
 	}
 
-	if output = offer(sink); err == nil {
-		output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[step])
+	output = offer(sink)
+	if output.Attachments, err = x.engine.Lake.Attach(ctx, sink.Dataset, sink.Attachments); err != nil {
+		return output, err
 	}
+
+	output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[step])
+	output.Segment.Measures = tally.Measures
 
 	return output, err
 }

@@ -73,7 +73,7 @@ func checkSink(sink *dag.Sink) error {
 		return errors.New("a Sink needs either Write, or Keys and WriteGroups")
 	}
 
-	return checkColumns(sink.Schema)
+	return errors.Join(checkColumns(sink.Schema), lake.CheckAttachments(sink.Attachments))
 }
 
 func checkRounds(rounds []dag.Round) error {
@@ -120,12 +120,14 @@ func (c *compiler) checkSinks(steps []*step) {
 	}
 }
 
-// offer returns a sink's output, as yet without rows.
+// offer returns a sink's output, as yet without rows or attachments.
 func offer(sink *dag.Sink) lake.Output {
 	return lake.Output{
 		Name:    sink.Dataset,
 		Purpose: sink.Purpose,
 		Append:  sink.Mode == dag.Append,
 		Layout:  lake.Layout{Format: string(cmp.Or(sink.Format, dag.Parquet)), Columns: columns.Describe(sink.Schema)},
+
+		Metadata: lake.Metadata{About: sink.About, Facts: sink.Facts},
 	}
 }

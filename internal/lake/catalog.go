@@ -43,10 +43,35 @@ type Layout struct {
 	Columns []columns.Description `json:"columns"`
 }
 
+// Metadata is what a version has besides its rows, from the run that made it.
+type Metadata struct {
+	// About holds for every row, and Facts only for those of that run.
+	About map[string]string `json:"about,omitempty"`
+	Facts map[string]string `json:"facts,omitempty"`
+
+	// Attachments are by their paths in a pulled folder.
+	Attachments map[string]File `json:"attachments,omitempty"`
+}
+
+// Packing is how a segment's rows were asked to be dealt into shards.
+type Packing struct {
+	Rows    int64 `json:"rows,omitempty"`
+	Bytes   int64 `json:"bytes,omitempty"`
+	Shuffle bool  `json:"shuffle,omitempty"`
+	Seed    int64 `json:"seed,omitempty"`
+}
+
 // Segment is the rows that one run put into a dataset.
 type Segment struct {
+	RunID         string `json:"-"`
 	Rows          int64  `json:"rows"`
 	ContentSHA256 string `json:"content_sha256"`
+
+	// UnorderedSHA256 is the same for any order of the rows within each split.
+	UnorderedSHA256 string `json:"unordered_sha256"`
+
+	Packing  Packing  `json:"packing,omitzero"`
+	Measures Measures `json:"measures,omitempty"`
 
 	// Partial says that rows were lost to faults, in the run or in a dataset that it read.
 	Partial bool `json:"partial,omitempty"`
@@ -67,7 +92,10 @@ type Version struct {
 	RunID         string    `json:"run_id"`
 	CreatedAt     time.Time `json:"created_at"`
 	Layout
+	Metadata
 
+	// Measures are those of all segments together.
+	Measures Measures  `json:"measures,omitempty"`
 	Segments []Segment `json:"-"`
 }
 
@@ -84,6 +112,16 @@ func (v *Version) Shards() []Shard {
 	}
 
 	return shards
+}
+
+// SplitRows counts the rows of each split that has any.
+func (v *Version) SplitRows() map[string]int64 {
+	rows := map[string]int64{}
+	for _, shard := range v.Shards() {
+		rows[shard.Split] += shard.Rows
+	}
+
+	return rows
 }
 
 // Bytes returns the size of the version's files.
@@ -156,6 +194,8 @@ func (c *Catalog) apply(e entry) error {
 	run.Record, run.Drops = e.Run, e.Drops
 
 	for _, change := range e.Versions {
+		change.Segment.RunID = e.RunID
+
 		version, err := c.next(change)
 		if err != nil {
 			return err
@@ -177,9 +217,14 @@ func (c *Catalog) apply(e entry) error {
 
 // next returns the version that a change would make.
 func (c *Catalog) next(change change) (*Version, error) {
+	if err := CheckAttachments(change.Attachments); err != nil {
+		return nil, err
+	}
+
 	latest := cmp.Or(c.Latest(change.Name), &Version{})
 	version := &Version{
-		Name: change.Name, Number: latest.Number + 1, Purpose: change.Purpose, Status: "draft", Layout: change.Layout,
+		Name: change.Name, Number: latest.Number + 1, Purpose: change.Purpose, Status: "draft",
+		Layout: change.Layout, Metadata: change.Metadata,
 	}
 
 	first, last, had := change.KeepsFirst, change.KeepsLast, len(latest.Segments)
@@ -189,7 +234,7 @@ func (c *Catalog) next(change change) (*Version, error) {
 		return nil, fmt.Errorf("it keeps segments that %s does not have", change.Name)
 	case first == had:
 		// Appending shares the list and goes on from the totals, so that a long history costs no more than its length.
-		version.Segments, version.Rows = latest.Segments, latest.Rows
+		version.Segments, version.Rows, version.Measures = latest.Segments, latest.Rows, latest.Measures
 		version.ContentSHA256, version.Partial = latest.ContentSHA256, latest.Partial
 		version.add(change.Segment)
 	default:
@@ -203,5 +248,6 @@ func (v *Version) add(segments ...Segment) {
 	for _, segment := range segments {
 		v.Segments, v.Rows = append(v.Segments, segment), v.Rows+segment.Rows
 		v.ContentSHA256, v.Partial = extendContent(v.ContentSHA256, segment), v.Partial || segment.Partial
+		v.Measures = v.Measures.Plus(segment.Measures)
 	}
 }

@@ -1,11 +1,13 @@
 package lake
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"io"
+	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/columns"
@@ -16,35 +18,73 @@ import (
 
 // Seal makes a segment of new shards, which are in row order within each split.
 func (l *Lake) Seal(ctx context.Context, layout Layout, shards []NewShard) (Segment, error) {
-	shards = slices.Clone(shards)
-	slices.SortStableFunc(shards, func(a, b NewShard) int { return cmp.Compare(a.Split, b.Split) })
-
-	rows := map[string]int64{}
+	bySplit := map[string][]NewShard{}
 	for _, shard := range shards {
-		rows[shard.Split] += shard.Rows
+		bySplit[shard.Split] = append(bySplit[shard.Split], shard)
 	}
 
-	hash := sha256.New()
-	hash.Write(appendColumns(counted.Append(counted.Append(nil, "rows"), layout.Format), layout.Columns))
+	ordered, unordered := sha256.New(), sha256.New()
+	both := io.MultiWriter(ordered, unordered)
+	_, _ = both.Write(appendColumns(counted.Append(counted.Append(nil, "rows"), layout.Format), layout.Columns))
 
-	segment := Segment{Shards: make([]Shard, len(shards))}
+	segment := Segment{Shards: make([]Shard, 0, len(shards))}
 
-	for i, shard := range shards {
-		if i == 0 || shard.Split != shards[i-1].Split {
-			hash.Write(binary.AppendUvarint(counted.Append(nil, shard.Split), uint64(rows[shard.Split])))
+	for _, split := range slices.Sorted(maps.Keys(bySplit)) {
+		var (
+			rows int64
+			sum  digestSum
+		)
+
+		for _, shard := range bySplit[split] {
+			segment.Shards, rows = append(segment.Shards, shard.Shard), rows+shard.Rows
 		}
 
-		if err := l.copyChecked(ctx, hash, shard.Digests); err != nil {
-			return Segment{}, err
+		_, _ = both.Write(binary.AppendUvarint(counted.Append(nil, split), uint64(rows)))
+
+		for _, shard := range bySplit[split] {
+			if err := l.Copy(ctx, io.MultiWriter(ordered, &sum), shard.Digests); err != nil {
+				return Segment{}, err
+			}
 		}
 
-		segment.Shards[i] = shard.Shard
-		segment.Rows += shard.Rows
+		unordered.Write(sum.bytes())
+		segment.Rows += rows
 	}
 
-	segment.ContentSHA256 = hex.EncodeToString(hash.Sum(nil))
+	segment.ContentSHA256 = hex.EncodeToString(ordered.Sum(nil))
+	segment.UnorderedSHA256 = hex.EncodeToString(unordered.Sum(nil))
 
 	return segment, nil
+}
+
+// digestSum adds up the digests that are written to it, as little-endian numbers of 256 bits.
+type digestSum struct {
+	words   [sha256.Size / 8]uint64
+	pending []byte
+}
+
+func (s *digestSum) Write(p []byte) (int, error) {
+	s.pending = append(s.pending, p...)
+
+	rest := s.pending
+	for ; len(rest) >= sha256.Size; rest = rest[sha256.Size:] {
+		var carry uint64
+		for i := range s.words {
+			s.words[i], carry = bits.Add64(s.words[i], binary.LittleEndian.Uint64(rest[8*i:]), carry)
+		}
+	}
+
+	s.pending = append(s.pending[:0], rest...)
+
+	return len(p), nil
+}
+
+func (s *digestSum) bytes() (sum []byte) {
+	for _, word := range s.words {
+		sum = binary.LittleEndian.AppendUint64(sum, word)
+	}
+
+	return sum
 }
 
 // extendContent returns the hash of a version, given the hash of the segments before its last.

@@ -107,7 +107,7 @@ func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
 
 // Check reads a file, and returns [ErrDamaged] if it is not what was written.
 func (l *Lake) Check(ctx context.Context, file File) error {
-	return l.copyChecked(ctx, io.Discard, file)
+	return l.Copy(ctx, io.Discard, file)
 }
 
 // Scan checks a Parquet file, and then reads the named columns of it; nil means all.
@@ -130,8 +130,8 @@ func (l *Lake) Scan(ctx context.Context, file File, columns []string, visit func
 	return opened.Read(ctx, nil, columns, visit)
 }
 
-// copyChecked copies a file. If that fails, what it has written must be thrown away.
-func (l *Lake) copyChecked(ctx context.Context, out io.Writer, file File) error {
+// Copy copies a file and checks it. If that fails, what it has written must be thrown away.
+func (l *Lake) Copy(ctx context.Context, out io.Writer, file File) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -223,22 +223,13 @@ func TestADamagedShardIsNamedRefusedAndMendedByARerun(t *testing.T) {
 		t.Errorf("Verify found %+v", found)
 	}
 
-	copied := filepath.Join(t.TempDir(), "copy")
-	if err := l.Pull(t.Context(), version, copied); !errors.Is(err, lake.ErrDamaged) {
-		t.Errorf("Pull: %v", err)
-	}
-
-	if _, err := os.Stat(copied); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("the failed pull left its folder: %v", err)
+	if err := l.Copy(t.Context(), io.Discard, shard.File); !errors.Is(err, lake.ErrDamaged) {
+		t.Errorf("Copy: %v", err)
 	}
 
 	mended := put(t, l, false, []string{"a", "b"})
-	if must(t, l.Pull(t.Context(), mended, copied)); mended.Number != 2 {
+	if must(t, l.Check(t.Context(), mended.Shards()[0].File)); mended.Number != 2 {
 		t.Errorf("the rerun gave version %d", mended.Number)
-	}
-
-	if err := l.Pull(t.Context(), mended, copied); err == nil {
-		t.Error("a pull went into a folder that was not empty")
 	}
 }
 
@@ -263,7 +254,9 @@ func TestTheSameRowsMendAPartialOrDamagedSegmentInItsPlace(t *testing.T) {
 		}
 	}
 
-	must(t, l.Pull(t.Context(), catalog(t, l).Latest("d"), t.TempDir()))
+	for _, shard := range catalog(t, l).Latest("d").Shards() {
+		must(t, l.Check(t.Context(), shard.File))
+	}
 }
 
 func TestALogThatCannotBeTrustedIsRefused(t *testing.T) {

@@ -33,6 +33,7 @@ type change struct {
 	Number  int    `json:"version"`
 	Purpose string `json:"purpose"`
 	Layout
+	Metadata
 
 	// The version has the first KeepsFirst segments of the one before, then Segment, then the last KeepsLast.
 	KeepsFirst int     `json:"keeps_first,omitempty"`

@@ -16,6 +16,11 @@ type Measure struct {
 	Histogram []int64 `json:"histogram"`
 }
 
+// Mean returns the mean, rounded.
+func (m Measure) Mean() int64 {
+	return (m.Sum + m.Count/2) / max(m.Count, 1)
+}
+
 // Measures are a dataset's measures, by name.
 type Measures map[string]Measure
 

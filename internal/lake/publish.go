@@ -1,10 +1,12 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -14,6 +16,7 @@ type Output struct {
 	Purpose string
 	Append  bool
 	Layout
+	Metadata
 	Segment Segment
 }
 
@@ -61,11 +64,14 @@ func (l *Lake) place(ctx context.Context, c *Catalog, output Output) (*Version, 
 		return nil, nil, err
 	}
 
-	made := change{Name: output.Name, Purpose: output.Purpose, Layout: output.Layout, Segment: output.Segment}
+	made := change{
+		Name: output.Name, Purpose: output.Purpose, Layout: output.Layout, Metadata: output.Metadata,
+		Segment: output.Segment,
+	}
 
 	switch latest, twin := c.Latest(output.Name), c.twinOf(output); {
 	case twin >= 0:
-		if better, err := l.improves(ctx, output.Segment, latest.Segments[twin]); !better || err != nil {
+		if better, err := l.improves(ctx, output, latest, twin); !better || err != nil {
 			return latest, nil, err
 		}
 
@@ -87,22 +93,33 @@ func (l *Lake) place(ctx context.Context, c *Catalog, output Output) (*Version, 
 	return version, &made, nil
 }
 
-// twinOf returns the position of the segment of the latest version that has the output's content already, or -1.
+// twinOf returns the position of the segment of the latest version that has the output's rows already, or -1.
 func (c *Catalog) twinOf(output Output) int {
 	latest := c.Latest(output.Name)
 	if latest == nil || latest.Purpose != output.Purpose || !output.Append && len(latest.Segments) > 1 {
 		return -1
 	}
 
+	rows := output.Segment
+
+	twin := slices.IndexFunc(latest.Segments, func(s Segment) bool { return s.ContentSHA256 == rows.ContentSHA256 })
+	if twin >= 0 || !output.Append {
+		return twin
+	}
+
+	// A shuffle makes new content, but no new rows.
 	return slices.IndexFunc(latest.Segments, func(s Segment) bool {
-		return s.ContentSHA256 == output.Segment.ContentSHA256
+		return s.UnorderedSHA256 == rows.UnorderedSHA256 && (s.Packing.Shuffle || rows.Packing.Shuffle)
 	})
 }
 
-// improves reports whether a segment is worth a new version, though an old one has the same rows: the old one
-// is from a partial run, or has a damaged file.
-func (l *Lake) improves(ctx context.Context, segment, old Segment) (bool, error) {
-	if old.Partial && !segment.Partial {
+// improves reports whether an output is worth a new version, though a segment of the latest has the same rows: they
+// are packed or described otherwise, or the old ones are from a partial run or in a damaged file.
+func (l *Lake) improves(ctx context.Context, output Output, latest *Version, twin int) (bool, error) {
+	segment, old := output.Segment, latest.Segments[twin]
+
+	if segment.ContentSHA256 != old.ContentSHA256 || segment.Packing != old.Packing || old.Partial && !segment.Partial ||
+		!maps.Equal(output.About, latest.About) || !maps.Equal(output.Attachments, latest.Attachments) {
 		return true, nil
 	}
 
@@ -143,6 +160,30 @@ func differ(old *Version, output Output) string {
 		return fmt.Sprintf("its format is %s, not %s", old.Format, output.Format)
 	}
 
+	return cmp.Or(differInAbout(old.About, output.About), differInColumns(old.Layout, output.Layout))
+}
+
+func differInAbout(old, output map[string]string) string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(output))
+	slices.Sort(keys)
+
+	for _, key := range keys {
+		was, had := old[key]
+
+		switch is, has := output[key]; {
+		case !had:
+			return fmt.Sprintf("it has no %s, and the new rows have %q", key, is)
+		case !has:
+			return fmt.Sprintf("its %s is %q, and the new rows have none", key, was)
+		case is != was:
+			return fmt.Sprintf("its %s is %q, not %q", key, was, is)
+		}
+	}
+
+	return ""
+}
+
+func differInColumns(old, output Layout) string {
 	for i, column := range output.Columns {
 		switch {
 		case i == len(old.Columns):

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"runtime"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
@@ -91,7 +93,10 @@ func (c *Catalog) published() []*published {
 			all = append(all, byPath[file.Path])
 		}
 
-		byPath[file.Path].of = append(byPath[file.Path].of, owner)
+		// Attachments of equal content are one file.
+		if of := byPath[file.Path].of; len(of) == 0 || of[len(of)-1] != owner {
+			byPath[file.Path].of = append(of, owner)
+		}
 
 		return byPath[file.Path]
 	}
@@ -101,6 +106,10 @@ func (c *Catalog) published() []*published {
 			if file := add(shard.File, version.Ref()); version.Format == Parquet {
 				file.parquetRows = shard.Rows
 			}
+		}
+
+		for _, name := range slices.Sorted(maps.Keys(version.Attachments)) {
+			add(version.Attachments[name], version.Ref())
 		}
 	}
 

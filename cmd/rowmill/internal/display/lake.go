@@ -3,6 +3,8 @@ package display
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -54,30 +56,53 @@ func Version(w io.Writer, v *lake.Version) {
 		{"made", fmt.Sprintf("%s, by run %s", moment(v.CreatedAt), v.RunID)},
 	})
 
-	var columns, files [][]string
-
+	var columns [][]string
 	for _, column := range v.Columns {
 		columns = append(columns, []string{column.Name, column.TypeName()})
 	}
 
-	fmt.Fprintln(w, "\nColumns")
-	table(w, "  ", "ll", columns)
+	same := func(text string) []string { return []string{text} }
 
-	const mostFiles = 10
+	section(w, "Columns", "ll", columns)
+	section(w, "About", "ll", append(byName(v.About, same), byName(v.Facts, same)...))
+	section(w, "Measures", "lrrr", byName(v.Measures, func(m lake.Measure) []string {
+		return []string{
+			humanize.Comma(m.Sum) + " in all", humanize.Comma(m.Mean()) + " on average", humanize.Comma(m.Max) + " at most",
+		}
+	}))
+	section(w, "Attachments", "lr", byName(v.Attachments, func(f lake.File) []string { return same(bytes(f.Bytes)) }))
+	files(w, v.Shards())
+}
 
-	shards := v.Shards()
-	for _, shard := range shards[:min(len(shards), mostFiles)] {
-		files = append(files, []string{shard.Path, shard.Split, count(shard.Rows, "row"), bytes(shard.Bytes)})
+func files(w io.Writer, shards []lake.Shard) {
+	const most = 10
+
+	var rows [][]string
+	for _, shard := range shards[:min(len(shards), most)] {
+		rows = append(rows, []string{shard.Path, shard.Split, count(shard.Rows, "row"), bytes(shard.Bytes)})
 	}
 
-	if len(files) > 0 {
-		fmt.Fprintln(w, "\nFiles")
-		table(w, "  ", "llrr", files)
+	if section(w, "Files", "llrr", rows); len(shards) > most {
+		fmt.Fprintf(w, "  and %d more, which --json lists\n", len(shards)-most)
+	}
+}
+
+// section prints a table under a title, unless it is empty.
+func section(w io.Writer, title, align string, rows [][]string) {
+	if len(rows) > 0 {
+		fmt.Fprintf(w, "\n%s\n", title)
+		table(w, "  ", align, rows)
+	}
+}
+
+// byName returns a row for each entry of a map, in order: its name, and then its cells.
+func byName[V any](entries map[string]V, cells func(V) []string) [][]string {
+	var rows [][]string
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		rows = append(rows, append([]string{name}, cells(entries[name])...))
 	}
 
-	if len(shards) > mostFiles {
-		fmt.Fprintf(w, "  and %d more, which --json lists\n", len(shards)-mostFiles)
-	}
+	return rows
 }
 
 // Verification prints the damaged files, or that there are none.

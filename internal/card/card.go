@@ -1,0 +1,125 @@
+// Package card writes a pulled dataset's README.md, which tells loaders where its rows are and people where they
+// came from.
+package card
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/trainers"
+	"github.com/rowmill/rowmill/pipelines"
+)
+
+// Files returns a version's card and its trainers' settings, by their paths in the pulled folder. The run is the one
+// that made the version, and arrow says that the folder has an arrow/.
+func Files(version *lake.Version, run *pipelines.Record, arrow bool) map[string][]byte {
+	c := &card{version: version, run: run, rows: version.SplitRows(), censor: newCensor()}
+	c.splits = slices.Sorted(maps.Keys(c.rows))
+
+	settings, howTo := trainers.Settings(trainers.Dataset{
+		Name: version.Name, About: version.About, Splits: c.splits, Arrow: arrow,
+		Longest: version.Measures["tokens"].Max, LongestBytes: version.Measures["bytes"].Max,
+	})
+
+	c.header()
+	c.summary()
+
+	if howTo != "" {
+		c.printf("\n%s\n", strings.TrimSpace(howTo))
+	}
+
+	c.lengths()
+	c.origin()
+
+	files := map[string][]byte{}
+	maps.Copy(files, settings)
+	files["README.md"] = c.text.Bytes()
+
+	return files
+}
+
+type card struct {
+	version *lake.Version
+	run     *pipelines.Record
+	rows    map[string]int64 // by split
+	splits  []string
+	censor  censor
+
+	text bytes.Buffer
+}
+
+func (c *card) printf(format string, args ...any) {
+	fmt.Fprintf(&c.text, format, args...)
+}
+
+func (c *card) summary() {
+	c.printf("# %s\n\n", c.version.Ref())
+
+	if c.version.Partial {
+		c.printf("**Partial:** rows were lost to faults while it was made. The drops in the lake say which.\n\n")
+	}
+
+	if c.version.Purpose != "" {
+		c.printf("- Purpose: %s\n", code(c.version.Purpose))
+	}
+
+	c.printf("- Rows: %s\n", humanize.Comma(c.version.Rows))
+
+	for _, split := range c.splits {
+		c.printf("  - %s: %s\n", code(split), humanize.Comma(c.rows[split]))
+	}
+
+	c.printf("- Content SHA-256: `%s`\n", c.version.ContentSHA256)
+	c.entries("", c.version.About)
+
+	for _, name := range slices.Sorted(maps.Keys(c.version.Attachments)) {
+		c.printf("- Attached: %s\n", code(name))
+	}
+}
+
+// entries lists names and values that came from a spec.
+func (c *card) entries(indent string, values map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		c.printf("%s- %s: %s\n", indent, code(name), code(c.censor.value(name, values[name])))
+	}
+}
+
+func (c *card) lengths() {
+	measures := c.version.Measures
+	if len(measures) == 0 {
+		return
+	}
+
+	c.printf("\n## Lengths\n\n| Measure | Count | Sum | Mean | Most |\n|---|--:|--:|--:|--:|\n")
+
+	for _, name := range slices.Sorted(maps.Keys(measures)) {
+		m := measures[name]
+		c.printf("| %s | %s | %s | %s | %s |\n", cell(name),
+			humanize.Comma(m.Count), humanize.Comma(m.Sum), humanize.Comma(m.Mean()), humanize.Comma(m.Max))
+	}
+
+	if tokens, measured := measures["tokens"]; measured {
+		c.histogram("Tokens", tokens.Histogram)
+	} else if size, measured := measures["bytes"]; measured {
+		c.histogram("Bytes", size.Histogram)
+	}
+}
+
+func (c *card) histogram(unit string, counts []int64) {
+	const longestBar = 30
+
+	c.printf("\n| %s | Samples | Histogram |\n|--:|--:|---|\n", unit)
+
+	most := slices.Max(counts)
+
+	for power := slices.IndexFunc(counts, func(n int64) bool { return n > 0 }); power < len(counts); power++ {
+		bar := strings.Repeat("█", int((counts[power]*longestBar+most-1)/most))
+		c.printf("| up to %s | %s | %s |\n", humanize.Comma(1<<power), humanize.Comma(counts[power]), bar)
+	}
+}

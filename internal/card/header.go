@@ -1,0 +1,61 @@
+package card
+
+import (
+	"encoding/json"
+
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+// header writes the YAML that Hugging Face's load_dataset reads.
+func (c *card) header() {
+	c.printf("---\nconfigs:\n- config_name: default\n  data_files:\n")
+
+	// With no split named, the loader would take any other file in the folder for the data.
+	splits := c.splits
+	if len(splits) == 0 {
+		splits = []string{"train"}
+	}
+
+	for _, split := range splits {
+		c.printf("  - split: %q\n    path: data/%s-*.%s\n", split, split, c.version.Format)
+	}
+
+	// Left to itself, the loader takes the columns from the first lines, and fails on later ones that have others.
+	if c.version.Format == lake.JSONL {
+		c.printf("dataset_info:\n  features:\n")
+
+		for _, column := range c.version.Columns {
+			described, _ := json.Marshal(featureOf(column)) // it holds nothing but text
+			c.printf("  - %s\n", described)
+		}
+	}
+
+	c.printf("---\n\n")
+}
+
+// feature is a column in the loader's terms, which for JSON's types are the lake's own.
+type feature struct {
+	Name   string    `json:"name,omitempty"`
+	Type   string    `json:"dtype,omitempty"`
+	List   *feature  `json:"list,omitempty"`
+	Struct []feature `json:"struct,omitempty"`
+}
+
+func featureOf(column columns.Description) feature {
+	made := feature{Name: column.Name}
+
+	switch column.Type {
+	case "list":
+		made.List = new(featureOf(column.Fields[0]))
+		made.List.Name = ""
+	case "struct":
+		for _, field := range column.Fields {
+			made.Struct = append(made.Struct, featureOf(field))
+		}
+	default:
+		made.Type = column.Type
+	}
+
+	return made
+}
