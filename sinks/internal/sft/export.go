@@ -12,6 +12,7 @@ import (
 type exporter struct {
 	intake   *intake.Intake
 	verifier intake.Verifier
+	verdicts stepVerdicts
 	format   *format
 }
 
@@ -21,12 +22,17 @@ func (e *exporter) write(ctx context.Context, in dag.Batch, out dag.Shards) erro
 		return err
 	}
 
+	verdicts, err := e.verdicts.eval(ctx, in.Rows())
+	if err != nil {
+		return err
+	}
+
 	rows, err := e.intake.Open(ctx, in)
 	if err != nil {
 		return err
 	}
 
-	b := batch{verified: verified, rows: rows, writer: e.format.open(out), out: out}
+	b := batch{verified: verified, verdicts: verdicts, rows: rows, writer: e.format.open(out), out: out}
 
 	for row := range in.Len() {
 		why, err := b.export(row)
@@ -45,6 +51,7 @@ func (e *exporter) write(ctx context.Context, in dag.Batch, out dag.Shards) erro
 // batch is the export of one batch.
 type batch struct {
 	verified func(row int) bool
+	verdicts func(row int) string
 	rows     *intake.Rows
 	writer   writer
 	out      dag.Shards
@@ -61,7 +68,16 @@ func (b *batch) export(at int) (*dag.Drop, error) {
 		return why, nil
 	}
 
-	samples, _, why := row.Samples(trajectory.Loss{})
+	loss, err := lossUnder(b.verdicts(at), row.Trajectory)
+	if err != nil {
+		return &dag.Drop{Reason: "bad_verdicts", Fault: true, Detail: "its step verdicts do not fit: " + err.Error()}, nil
+	}
+
+	samples, hindered, why := row.Samples(loss)
+	if n := hindered[trajectory.NotPassed]; n > 0 {
+		b.out.Measure(unpassed, int64(n))
+	}
+
 	if why != nil {
 		return why, nil
 	}
@@ -80,6 +96,8 @@ func (e *exporter) advise(_ context.Context, export dag.Export) error {
 	if explained := intake.Advise(export); !explained {
 		e.verifier.Advise(export)
 	}
+
+	adviseOnVerdicts(export)
 
 	if e.format.advise != nil {
 		e.format.advise(export)

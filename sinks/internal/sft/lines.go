@@ -1,27 +1,39 @@
 package sft
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/go-faster/jx"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
-// dialect is a format that writes each sample as a line of JSON, for the trainer to render and tokenize.
+// dialect is a format of lines of JSON, which the trainer renders and tokenizes itself.
 type dialect struct {
 	// fields are a line's own. Those of its provenance follow them.
 	fields []arrow.Field
 
+	// limits are what a sample must keep to for the trainer to get it right.
+	limits []limit
+
+	cut cut
+
+	// write writes a line's own fields. It is given only what is within the limits.
 	write func(e *jx.Encoder, sample trajectory.Sample)
 }
 
 func (d dialect) format() *format {
 	return &format{
-		files:  dag.JSONL,
-		schema: arrow.NewSchema(append(d.fields, intake.ProvenanceFields()...), nil),
-		open:   func(out dag.Shards) writer { return &lineWriter{dialect: d, out: out} },
+		files:    dag.JSONL,
+		schema:   arrow.NewSchema(slices.Concat(d.fields, intake.ProvenanceFields()), nil),
+		open:     func(out dag.Shards) writer { return &lineWriter{dialect: d, out: out} },
+		describe: d.cut.describe,
+		advise:   adviseOnLimits,
 	}
 }
 
@@ -33,20 +45,57 @@ type lineWriter struct {
 
 func (w *lineWriter) write(row intake.Row, samples []trajectory.Sample) (*dag.Drop, error) {
 	for _, sample := range samples {
-		w.line.Reset()
-		w.line.ObjStart()
-		w.dialect.write(&w.line, sample)
-		row.WriteProvenance(&w.line)
-		w.line.ObjEnd()
-
-		if err := w.out.WriteLine(row.Split, w.line.Bytes()); err != nil {
-			return nil, err
+		for _, exceeded := range w.dialect.limits {
+			if why := exceeded(sample); why != nil {
+				return why, nil
+			}
 		}
+	}
 
-		w.out.Measure("bytes", int64(len(w.line.Bytes())))
+	for _, sample := range samples {
+		for piece := range w.dialect.cut.pieces(sample) {
+			if err := w.writeLine(row, piece); err != nil {
+				return nil, err
+			}
+		}
 	}
 
 	return nil, nil
 }
 
+func (w *lineWriter) writeLine(row intake.Row, sample trajectory.Sample) error {
+	w.line.Reset()
+	w.line.ObjStart()
+	w.dialect.write(&w.line, sample)
+	row.WriteProvenance(&w.line)
+	w.line.ObjEnd()
+
+	w.out.Measure("bytes", int64(len(w.line.Bytes())))
+
+	return w.out.WriteLine(row.Split, w.line.Bytes())
+}
+
 func (*lineWriter) flush() error { return nil }
+
+func textField(name string) arrow.Field { return columns.Field(name, arrow.BinaryTypes.String) }
+
+func listField(name string, parts ...arrow.Field) arrow.Field {
+	return columns.Field(name, arrow.ListOf(arrow.StructOf(parts...)))
+}
+
+func writeText(e *jx.Encoder, name, text string) {
+	e.FieldStart(name)
+	e.Str(text)
+}
+
+// noTools is the JSON of a sample without definitions.
+const noTools = "[]"
+
+// toolsOf returns a sample's definitions as a compact JSON array.
+func toolsOf(sample trajectory.Sample) string {
+	if sample.Tools == "" {
+		return noTools
+	}
+
+	return jsontext.Compact(sample.Tools)
+}

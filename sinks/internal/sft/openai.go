@@ -6,14 +6,25 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
-	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
 // openAI is the JSONL of OpenAI's chat fine-tuning, with a weight on each assistant message.
 func openAI() dialect {
-	return dialect{fields: openAIFields(), write: writeOpenAI}
+	return dialect{
+		fields: []arrow.Field{openAIMessages(columns.Field("weight", arrow.PrimitiveTypes.Int64)), dag.JSONField("tools")},
+		write:  writeOpenAI,
+	}
+}
+
+// openAIMessages returns the column of messages in OpenAI's shape, with the flag that says which are trained.
+func openAIMessages(flag arrow.Field) arrow.Field {
+	function := columns.Field("function", arrow.StructOf(textField("name"), textField("arguments")))
+
+	return listField("messages",
+		textField("role"), textField("name"), textField("tool_call_id"), textField("reasoning_content"),
+		textField("content"), listField("tool_calls", textField("id"), textField("type"), function), flag)
 }
 
 func writeOpenAI(e *jx.Encoder, sample trajectory.Sample) {
@@ -34,7 +45,7 @@ func writeOpenAI(e *jx.Encoder, sample trajectory.Sample) {
 
 	e.ArrEnd()
 
-	if tools := jsontext.Compact(sample.Tools); tools != "" && tools != "[]" {
+	if tools := toolsOf(sample); tools != noTools {
 		e.FieldStart("tools")
 		e.RawStr(tools)
 	}
@@ -46,16 +57,4 @@ func weight(m trajectory.Weighted) int {
 	}
 
 	return 0
-}
-
-func openAIFields() []arrow.Field {
-	text := func(name string) arrow.Field { return columns.Field(name, arrow.BinaryTypes.String) }
-
-	call := arrow.StructOf(
-		text("id"), text("type"), columns.Field("function", arrow.StructOf(text("name"), text("arguments"))))
-	turn := arrow.StructOf(
-		text("role"), text("name"), text("tool_call_id"), text("reasoning_content"), text("content"),
-		columns.Field("tool_calls", arrow.ListOf(call)), columns.Field("weight", arrow.PrimitiveTypes.Int64))
-
-	return []arrow.Field{columns.Field("messages", arrow.ListOf(turn)), dag.JSONField("tools")}
 }

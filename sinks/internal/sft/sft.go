@@ -21,7 +21,8 @@ func Module() dag.Module {
 			"Each message that carries loss is trained once, after exactly the context that the model saw. A " +
 			"trajectory without such a message is dropped as `nothing_to_train`, or as `content_withheld` if its " +
 			"reader kept no text. A `split` column picks the shard; `tune` and null go to `train`. " +
-			"[Trajectories](trajectories.md) has the loss rules and the format.",
+			"A row that the format cannot hold exactly is dropped as `unsupported_mask`, `unsupported_turns` or " +
+			"`unsupported_value`. [Training](training.md) has the loss rules and the formats.",
 		Example: "name: support_sft\nformat: openai",
 		Options: func() dag.Options {
 			return &options{Options: output.For("training"), Format: "openai"}
@@ -32,15 +33,19 @@ func Module() dag.Module {
 type options struct {
 	output.Options
 
-	Format   string     `spec:"format" enum:"openai" doc:"The layout of the samples."`
-	Verified specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
+	Format string `spec:"format" enum:"openai,trl,axolotl,swift,sharegpt" doc:"The layout of the samples."`
+
+	Verified     specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
+	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"The verdicts on a row's steps; by default the column of this name."`
+
+	CutAt string `spec:"cut_at" enum:"untrained,turn" doc:"For trl and sharegpt: where to cut a sample into several lines."`
 
 	intake.Reading
 }
 
 func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
-	e := &exporter{intake: o.Reading.Plan(p, "sft")}
-	if e.intake == nil {
+	e := &exporter{verdicts: planVerdicts(p, o.StepVerdicts)}
+	if e.intake = o.Reading.Plan(p, "sft", e.verdicts.needs(p.Schema())...); e.intake == nil {
 		return nil, nil
 	}
 
@@ -63,6 +68,24 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 }
 
 // planFormat returns the chosen format, or nil after a mistake.
-func (o *options) planFormat(_ context.Context, _ dag.Planner) (*format, error) {
-	return openAI().format(), nil
+func (o *options) planFormat(_ context.Context, p dag.Planner) (*format, error) {
+	switch at := cut(o.CutAt); {
+	case at != uncut && o.Format != "trl" && o.Format != "sharegpt":
+		p.Errorf("cut_at", "cut_at is for the formats trl and sharegpt; %s has a mask of its own", o.Format)
+	case at == atUntrained && o.Format == "sharegpt":
+		p.Errorf("cut_at", "LLaMA-Factory trains every reply of a line or only the last, so sharegpt needs `cut_at: turn`")
+	}
+
+	switch o.Format {
+	case "trl":
+		return trl(cut(o.CutAt)).format(), nil
+	case "axolotl":
+		return axolotl().format(), nil
+	case "swift":
+		return swift().format(), nil
+	case "sharegpt":
+		return shareGPT(cut(o.CutAt)).format(), nil
+	default:
+		return openAI().format(), nil
+	}
 }

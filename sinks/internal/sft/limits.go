@@ -1,0 +1,108 @@
+package sft
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// The reasons for which a dialect refuses a trajectory.
+const (
+	unsupportedMask  = "unsupported_mask"
+	unsupportedTurns = "unsupported_turns"
+	unsupportedValue = "unsupported_value"
+)
+
+// limit returns why a trainer would get a sample wrong, or nil.
+type limit func(trajectory.Sample) *dag.Drop
+
+// refuse returns a drop that names the message, what is wrong with it, and what would export it.
+func refuse(reason string, m trajectory.Weighted, cause, remedy string) *dag.Drop {
+	return &dag.Drop{Reason: reason, Detail: fmt.Sprintf("message %d %s; %s", m.Position, cause, remedy)}
+}
+
+// The remedies that several limits share.
+const (
+	useTokens  = "`format: tokens` can export it"
+	useAxolotl = "the formats `tokens` and `axolotl` can export it"
+	useOpenAI  = "`format: openai` can export it"
+)
+
+func adviseOnLimits(export dag.Export) {
+	for _, advice := range []struct{ reason, text string }{
+		{unsupportedMask, "has no flag for an assistant message without loss. `cut_at` exports them in several lines, " +
+			"and the formats `tokens`, `axolotl` and `swift` have exact masks"},
+		{unsupportedTurns, "cannot hold their order of messages. The details in meta.drops say which formats can"},
+		{unsupportedValue, "would reach the model with a value changed. The details in meta.drops say which formats keep it"},
+	} {
+		if n := export.Dropped(advice.reason); n > 0 {
+			export.Warn(fmt.Sprintf("trajectories were dropped as %s (%d), since this format %s", advice.reason, n, advice.text))
+		}
+	}
+}
+
+// roleOf returns a message's role as trainers know it. Most templates leave a developer's message out without a word.
+func roleOf(m trajectory.Weighted) string {
+	if m.Role == "developer" {
+		return trajectory.System
+	}
+
+	return m.Role
+}
+
+// knownRoles is a limit of every trainer, whose templates pass over other roles. One that has nothing before its
+// first trained message cannot tell where that starts.
+func knownRoles(sample trajectory.Sample) *dag.Drop {
+	if first := sample.Messages[0]; first.Trained {
+		return refuse(unsupportedTurns, first, "is a reply to nothing", useOpenAI)
+	}
+
+	for _, m := range sample.Messages {
+		switch roleOf(m) {
+		case trajectory.System, trajectory.User, trajectory.Assistant, trajectory.Tool:
+		default:
+			return refuse(unsupportedTurns, m, "has a role other than system, user, assistant and tool", useOpenAI)
+		}
+
+		if m.Role != trajectory.Assistant && (m.Trained || len(m.Calls) > 0) {
+			return refuse(unsupportedTurns, m, "is trained or makes calls, but is not the assistant's", useOpenAI)
+		}
+	}
+
+	return nil
+}
+
+// objectArguments is a limit of every trainer, as all of them parse a call and write it again.
+func objectArguments(sample trajectory.Sample) *dag.Drop {
+	for _, m := range sample.Messages {
+		for _, call := range m.Calls {
+			if !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") || !jsontext.Valid(call.Arguments) {
+				return refuse(unsupportedValue, m, "has a call whose arguments are no JSON object", useOpenAI)
+			}
+		}
+	}
+
+	return nil
+}
+
+var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ]\d\d[\d:.+Z-]*)?$`)
+
+// notOnlyDates is a limit where the content is a column of text. If load_dataset finds nothing but dates in a stretch
+// of such a column, it parses and respells them, whatever type is declared. One other text in each line prevents it.
+func notOnlyDates(sample trajectory.Sample) *dag.Drop {
+	for _, m := range sample.Messages {
+		if !isoDate.MatchString(m.Content) {
+			break
+		}
+
+		if m.Trained {
+			return refuse(unsupportedValue, m, "and all before it are bare dates, which load_dataset would respell", useTokens)
+		}
+	}
+
+	return nil
+}
