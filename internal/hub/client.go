@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// noEntry is the hub's code for a path that a commit does not have.
+const noEntry = "EntryNotFound"
+
 // client asks the hub about one model.
 type client struct {
 	repo      repo
@@ -59,7 +62,7 @@ func (c *client) resolve(ctx context.Context, persist bool) (commit string, err 
 		switch {
 		case err != nil:
 			return err
-		case a.code() == "EntryNotFound":
+		case a.code() == noEntry:
 			return errNoTokenizer
 		case a.status != http.StatusOK:
 			return c.refusal(a)
@@ -89,19 +92,20 @@ func (c *client) get(ctx context.Context, address string) (a answer, found bool,
 	switch {
 	case err != nil || a.status == http.StatusOK:
 		return a, err == nil, err
-	case a.status == http.StatusNotFound && !a.elsewhere && (a.code() == "" || a.code() == "EntryNotFound"):
+	case a.status == http.StatusNotFound && !a.elsewhere && (a.code() == "" || a.code() == noEntry):
 		return a, false, nil
 	default:
 		return a, false, c.refusal(a)
 	}
 }
 
-func (c *client) download(ctx context.Context, commit, name string) (f file, err error) {
+// download's file is absent only if the hub itself says so. A bare 404 may be a mirror's gap, which is not to be cached.
+func (c *client) download(ctx context.Context, commit, name string) (f file, found bool, err error) {
 	address := c.address(c.repo.name+"/resolve/"+commit, strings.Split(name, "/")...)
 
 	err = c.retry(ctx, func() error {
-		a, found, err := c.get(ctx, address)
-		if f = (file{name: name, absent: !found, content: a.body}); !found {
+		a, exists, err := c.get(ctx, address)
+		if f, found = (file{name: name, absent: a.code() == noEntry, content: a.body}), exists; !found {
 			return err
 		}
 
@@ -120,7 +124,7 @@ func (c *client) download(ctx context.Context, commit, name string) (f file, err
 		return nil
 	})
 
-	return f, err
+	return f, found, err
 }
 
 func (c *client) templates(ctx context.Context, commit string) (names []string, err error) {

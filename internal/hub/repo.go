@@ -117,12 +117,16 @@ func (o *online) read(ctx context.Context, name string) ([]byte, error) {
 		return content, err
 	}
 
-	f, err := o.hub.download(ctx, o.snapshot.commit, name)
+	f, found, err := o.hub.download(ctx, o.snapshot.commit, name)
 	if err != nil {
 		return nil, err
 	}
 
-	if o.fetched = append(o.fetched, f); f.absent {
+	if found || f.absent {
+		o.fetched = append(o.fetched, f)
+	}
+
+	if !found {
 		return nil, fs.ErrNotExist
 	}
 

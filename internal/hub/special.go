@@ -27,8 +27,7 @@ func (r *reader) specialTokens(ctx context.Context, settings, architecture confi
 	}
 
 	r.standard(tokens, mapFile, older)
-	maps.Copy(tokens, ownTokens(older))
-	maps.Copy(tokens, ownTokens(settings))
+	maps.Copy(tokens, ownTokens(settings, older))
 	maps.Copy(tokens, extraTokens(settings))
 	maps.Copy(tokens, extraTokens(older))
 
@@ -51,11 +50,19 @@ func (r *reader) standard(tokens map[string]string, file string, settings config
 	}
 }
 
-// ownTokens passes over settings that only end like a token's name, such as add_bos_token.
-func ownTokens(settings config) map[string]string {
-	tokens := map[string]string{}
+// ownTokens passes over settings that only end like a token's name, such as add_bos_token. Where both files have a
+// name, the settings win only with plain text.
+func ownTokens(settings, older config) map[string]string {
+	merged, tokens := config{}, map[string]string{}
+	maps.Copy(merged, settings)
 
-	for name, value := range settings {
+	for name, value := range older {
+		if _, plain := settings[name].(string); !plain {
+			merged[name] = value
+		}
+	}
+
+	for name, value := range merged {
 		if text, ok := tokenText(value); ok && strings.HasSuffix(name, "_token") && !slices.Contains(standardTokens, name) {
 			tokens[name] = text
 		}
