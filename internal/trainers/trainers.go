@@ -1,5 +1,13 @@
-// Package trainers writes the settings under which each trainer reads a pulled export as it is meant.
+// Package trainers knows how trainers read an export: the settings under which each takes a pulled folder as it is
+// meant, and what their loader does to values.
 package trainers
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Dataset is what the settings depend on.
 type Dataset struct {
@@ -19,12 +27,138 @@ type Dataset struct {
 	Arrow bool
 }
 
+// The splits that trainers are pointed to. Any other is held out from them.
+const (
+	train      = "train"
+	validation = "validation"
+)
+
+func (d Dataset) validates() bool { return slices.Contains(d.Splits, validation) }
+
+// nameOf returns the name of a split, for a trainer that keeps a list of datasets.
+func (d Dataset) nameOf(split string) string { return d.Name + "_" + split }
+
+// lastReplyOnly reports whether the loss of each line is meant to fall on its last message alone.
+func (d Dataset) lastReplyOnly() bool { return d.About["cut_at"] == "turn" }
+
+// length returns a number of tokens that no sample exceeds. Of a text export only the bytes are known. A token has at
+// least one, and a template adds less to a message than its JSON does, apart from a preamble.
+func (d Dataset) length() int64 {
+	const preamble = 1024
+
+	if d.Longest > 0 {
+		return d.Longest
+	}
+
+	return d.LongestBytes + preamble
+}
+
+// lengthNote is the comment on a setting that holds length.
+func (d Dataset) lengthNote() string {
+	if d.Longest > 0 {
+		return "the longest sample"
+	}
+
+	return "a bound from the bytes of the longest line; its tokens are far fewer"
+}
+
+// recipe is one way to use an export.
+type recipe struct {
+	// trainer and command make a row of the card's table. A recipe may have only a note.
+	trainer, command string
+	note             string
+
+	files map[string]string
+}
+
+func recipesFor(d Dataset) []recipe {
+	switch d.About["format"] {
+	case "sft/openai":
+		return []recipe{{note: "Each line is a conversation in the layout of OpenAI's chat fine-tuning. Only assistant " +
+			"messages with `weight` 1 are to be trained, and a trainer that ignores the weight trains the others too."}}
+	case "sft/tokens":
+		return []recipe{trlTokens(d), axolotlTokens(d), factoryTokens(d), {note: sameTokenizer}}
+	case "sft/trl":
+		return []recipe{trlMessages(d)}
+	case "sft/axolotl":
+		return []recipe{axolotlMessages(d)}
+	case "sft/swift":
+		return []recipe{swiftMessages(d)}
+	case "sft/sharegpt":
+		return []recipe{factoryShareGPT(d)}
+	default:
+		return nil
+	}
+}
+
+const sameTokenizer = "The ids are right only for a model with the tokenizer in `tokenizer/`. Serve it with the " +
+	"chat template that is there."
+
 // Settings returns the files to put in the pulled folder, by relative path, and a Markdown section for its card that
-// says how to train. Both are empty for a dataset that is no training export.
+// says how to train. Both are empty for a dataset that is no training export, or has no rows.
 func Settings(dataset Dataset) (files map[string][]byte, howTo string) {
-	if dataset.About["format"] != "sft/openai" {
+	recipes := recipesFor(dataset)
+	if len(recipes) == 0 || len(dataset.Splits) == 0 {
 		return nil, ""
 	}
 
-	return nil, "## Training\n\nEach line is a conversation in the layout of OpenAI's chat fine-tuning.\n"
+	files = map[string][]byte{}
+
+	for _, r := range recipes {
+		for path, text := range r.files {
+			files[path] = []byte(text)
+		}
+	}
+
+	return files, section(dataset, recipes)
+}
+
+func section(d Dataset, recipes []recipe) string {
+	var table strings.Builder
+
+	paragraphs := []string{"## Training"}
+
+	for _, r := range recipes {
+		if r.command != "" {
+			fmt.Fprintf(&table, "\n| %s | `%s` |", r.trainer, r.command)
+		}
+	}
+
+	if table.Len() > 0 {
+		paragraphs = append(paragraphs,
+			"Run a command in this folder. The settings hold what the data needs; add your own for the rest.",
+			"| Trainer | Command |\n|---|---|"+table.String())
+
+		if !slices.Contains(d.Splits, train) {
+			paragraphs = append(paragraphs, "**The settings train on the split `train`, which this dataset lacks.**")
+		}
+	}
+
+	for _, r := range recipes {
+		if r.note != "" {
+			paragraphs = append(paragraphs, r.note)
+		}
+	}
+
+	return strings.Join(paragraphs, "\n\n") + "\n"
+}
+
+// lines returns the text of a file. Settings are written as text, so that each can have its reason beside it.
+func lines(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(line string) bool { return line == "" }), "\n") + "\n"
+}
+
+// when returns the lines if the condition holds, for [lines] to take.
+func when(condition bool, all ...string) string {
+	if !condition {
+		return ""
+	}
+
+	return strings.Join(all, "\n")
+}
+
+func jsonText(value any) string {
+	text, _ := json.MarshalIndent(value, "", "  ") // it is given nothing but text
+
+	return string(text) + "\n"
 }

@@ -1,0 +1,34 @@
+package trainers
+
+import "fmt"
+
+// trl returns the recipe for one of TRL's commands.
+func trl(d Dataset, command string, settings ...string) recipe {
+	return recipe{
+		trainer: "TRL",
+		command: "trl " + command + " --config trl.yaml --model_name_or_path MODEL --output_dir OUT",
+		files: map[string]string{"trl.yaml": lines(
+			"dataset_name: .",
+			when(d.validates(), "dataset_test_split: "+validation, "eval_strategy: epoch"),
+		) + lines(settings...)},
+	}
+}
+
+const trlUncut = "max_length: null  # the default, 1024, cuts samples without a word"
+
+func trlTokens(d Dataset) recipe {
+	return trl(d, "sft", fmt.Sprintf("max_length: %d  # %s; the default would cut at 1024", d.length(), d.lengthNote()))
+}
+
+func trlMessages(d Dataset) recipe {
+	if d.lastReplyOnly() {
+		return trl(d, "sft", trlUncut, "completion_only_loss: true")
+	}
+
+	r := trl(d, "sft", trlUncut, "completion_only_loss: true",
+		"assistant_only_loss: true  # a completion also holds what users and tools said")
+	r.note = "`assistant_only_loss` needs a chat template that TRL knows, or one with `{% generation %}` tags. If TRL " +
+		"refuses yours, do not turn it off: export with `cut_at: turn` or `format: tokens`."
+
+	return r
+}
