@@ -1,0 +1,189 @@
+package bpe
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/internal/tokenizer/split"
+)
+
+// idSet has one bit for each id.
+type idSet []uint64
+
+func (s idSet) has(id int32) bool {
+	return uint32(id)/64 < uint32(len(s)) && s[id/64]&(1<<(id%64)) != 0
+}
+
+// Encoder encodes pieces for one goroutine, and remembers them.
+type Encoder struct {
+	model    *Model
+	reserved idSet
+	cache    cache // holds no piece that lost a character or gave a reserved id
+	merger   merger
+
+	parts   []split.Range
+	spelled []byte
+}
+
+// NewEncoder returns an Encoder that can keep the reserved ids out of its results.
+func (m *Model) NewEncoder(reserved []int32) *Encoder {
+	e := &Encoder{model: m, cache: newCache(), merger: merger{merges: &m.merges}}
+
+	for _, id := range reserved {
+		if _, used := m.vocabulary.token(id); !used {
+			continue
+		}
+
+		if e.reserved == nil {
+			e.reserved = make(idSet, len(m.vocabulary.extents)/64+1)
+		}
+
+		e.reserved[id/64] |= 1 << (id % 64)
+	}
+
+	return e
+}
+
+// Append appends the ids of some pieces of a text, none of them empty, and counts the characters that have no token.
+// If guarded is set, a piece that would give a reserved id is encoded as if the vocabulary had none of them but the
+// unknown token.
+func (e *Encoder) Append(ids []int32, text []byte, pieces []split.Range, guarded bool) (out []int32, lost int) {
+	if seams := e.model.seams; seams != nil {
+		e.parts = e.parts[:0]
+		for _, piece := range pieces {
+			e.parts = seams.cut(e.parts, text, piece)
+		}
+
+		pieces = e.parts
+	}
+
+	for _, piece := range pieces {
+		// Most pieces are short, known, and far from the end of both text and ids. Copying more of each than is needed
+		// spares the branches on their lengths, which no processor can predict.
+		length, count := piece.End-piece.Start, len(ids)
+		if length <= longestShort && piece.Start+16 <= len(text) && count+3 <= cap(ids) {
+			held := e.cache.probe(keyOf((*[16]byte)(text[piece.Start:]), length))
+			if held.count > 0 && held.count <= 3 {
+				*(*[3]int32)(ids[count : count+3]) = held.ids
+				ids = ids[:count+int(held.count)]
+
+				continue
+			}
+		}
+
+		var missing int
+
+		ids, missing = e.appendPiece(ids, text[piece.Start:piece.End], guarded)
+		lost += missing
+	}
+
+	return ids, lost
+}
+
+func (e *Encoder) appendPiece(ids []int32, piece []byte, guarded bool) (out []int32, lost int) {
+	if out, found := e.cache.get(ids, piece); found {
+		return out, 0
+	}
+
+	out, lost = e.encode(ids, piece, nil)
+
+	switch reserved := slices.ContainsFunc(out[len(ids):], e.reserved.has); {
+	case reserved && guarded:
+		return e.encode(ids, piece, e.reserved)
+	case !reserved && lost == 0:
+		e.cache.put(piece, out[len(ids):])
+	}
+
+	return out, lost
+}
+
+func (e *Encoder) encode(ids []int32, piece []byte, barred idSet) (out []int32, lost int) {
+	if m := e.model; m.ignoreMerges {
+		e.spelled = m.spell(e.spelled[:0], piece)
+		if id := m.vocabulary.id(e.spelled); id != none && !barred.has(id) {
+			return append(ids, id), 0
+		}
+	}
+
+	s := speller{Model: e.model, barred: barred, ids: ids}
+	s.addPiece(piece)
+
+	e.merger.barred = barred
+	merged := e.merger.apply(s.ids[len(ids):])
+
+	return s.ids[:len(ids)+len(merged)], s.lost
+}
+
+// speller gives each byte or character its token, before any merge.
+type speller struct {
+	*Model
+
+	barred idSet
+	ids    []int32
+	lost   int
+
+	// The library holds an unknown token back until the next token that is no fallback byte, so it may come after
+	// the bytes of later characters.
+	owesUnknown bool
+}
+
+func (s *speller) addPiece(piece []byte) {
+	for len(piece) > 0 {
+		_, size := utf8.DecodeRune(piece)
+		if !s.addCharacter(piece[:size]) {
+			s.lost++
+		}
+
+		piece = piece[size:]
+	}
+
+	s.settle()
+}
+
+func (s *speller) addCharacter(char []byte) (whole bool) {
+	if !s.byteLevel && len(char) > 1 {
+		return s.add(s.vocabulary.id(char), char)
+	}
+
+	whole = true
+	for at, b := range char {
+		whole = s.add(s.single[b], char[at:at+1]) && whole
+	}
+
+	return whole
+}
+
+// add appends the id of a unit of text if it has one, and reports whether it could be written in any way.
+func (s *speller) add(id int32, unit []byte) bool {
+	if s.usable(id) {
+		s.settle()
+		s.ids = append(s.ids, id)
+
+		return true
+	}
+
+	unit = s.spell(make([]byte, 0, utf8.UTFMax), unit)
+	if !slices.ContainsFunc(unit, func(b byte) bool { return !s.usable(s.fallback[b]) }) {
+		for _, b := range unit {
+			s.ids = append(s.ids, s.fallback[b])
+		}
+
+		return true
+	}
+
+	if !s.fuseUnknown {
+		s.settle()
+	}
+
+	s.owesUnknown = s.unknown != none
+
+	return false
+}
+
+func (s *speller) usable(id int32) bool { return id != none && !s.barred.has(id) }
+
+func (s *speller) settle() {
+	if s.owesUnknown {
+		s.ids, s.owesUnknown = append(s.ids, s.unknown), false
+	}
+}

@@ -1,0 +1,172 @@
+package charset
+
+import (
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Normalizer brings text into a normal form. It takes its data from package norm, but not the algorithm: that one
+// knows newer characters than the library does, and puts a joiner into a long run of marks.
+type Normalizer struct {
+	form, decomposed norm.Form
+	known            Set // the characters that decompose or combine in the library's version of Unicode
+	composites       map[[2]rune]rune
+}
+
+// NewNormalizer returns the Normalizer of a form. It is safe for concurrent use.
+func NewNormalizer(form norm.Form) *Normalizer {
+	n := &Normalizer{form: form, decomposed: norm.NFD, known: sets()["normalizable"]}
+	if form == norm.NFKC || form == norm.NFKD {
+		n.decomposed = norm.NFKD
+	}
+
+	if form != n.decomposed {
+		n.composites = composites()
+	}
+
+	return n
+}
+
+// composites maps a character and the one that combines with it to the result.
+var composites = sync.OnceValue(func() map[[2]rune]rune {
+	pairs := map[[2]rune]rune{}
+
+	for _, known := range sets()["normalizable"] {
+		for char := known.Low; char <= known.High; char++ {
+			text := string(char)
+			if parts := norm.NFD.String(text); parts != text && norm.NFC.String(parts) == text {
+				last, size := utf8.DecodeLastRuneInString(parts)
+				first, _ := utf8.DecodeRuneInString(norm.NFC.String(parts[:len(parts)-size]))
+				pairs[[2]rune{first, last}] = char
+			}
+		}
+	}
+
+	return pairs
+})
+
+// Unsettled yields the start and end of each stretch of a text that may not be in the normal form. Each can be
+// normalized by itself.
+func (n *Normalizer) Unsettled(text []byte) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for at := skipASCII(text, 0); at < len(text); at = skipASCII(text, at) {
+			end := at
+			for end < len(text) && text[end] >= utf8.RuneSelf {
+				end++
+			}
+
+			// A mark may combine with the ASCII character before it.
+			for at = max(at-1, 0); at < end; {
+				start := at + n.form.QuickSpan(text[at:end])
+				if at = n.nextBoundary(text[:end], start); start < at && !yield(start, at) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func skipASCII(text []byte, at int) int {
+	for at+8 <= len(text) && binary.LittleEndian.Uint64(text[at:])&0x8080808080808080 == 0 {
+		at += 8
+	}
+
+	for at < len(text) && text[at] < utf8.RuneSelf {
+		at++
+	}
+
+	return at
+}
+
+// nextBoundary returns the first place after at across which nothing combines or changes places.
+func (n *Normalizer) nextBoundary(text []byte, at int) int {
+	for start := at; at < len(text); {
+		next := n.form.Properties(text[at:])
+		if at > start && next.BoundaryBefore() && next.Decomposition() == nil {
+			break
+		}
+
+		at += next.Size()
+	}
+
+	return at
+}
+
+// classed is a character with its canonical combining class.
+type classed struct {
+	char  rune
+	class uint8
+}
+
+// Append appends the normal form of a text.
+func (n *Normalizer) Append(dst, text []byte) []byte {
+	chars := n.decompose(make([]classed, 0, 32), text)
+	sortMarks(chars)
+
+	if n.composites != nil {
+		chars = n.compose(chars)
+	}
+
+	for _, c := range chars {
+		dst = utf8.AppendRune(dst, c.char)
+	}
+
+	return dst
+}
+
+func (n *Normalizer) decompose(chars []classed, text []byte) []classed {
+	for _, char := range string(text) {
+		if !n.known.Contains(char) {
+			chars = append(chars, classed{char, 0})
+
+			continue
+		}
+
+		parts := n.decomposed.String(string(char))
+		for at, part := range parts {
+			chars = append(chars, classed{part, norm.NFD.PropertiesString(parts[at:]).CCC()})
+		}
+	}
+
+	return chars
+}
+
+func sortMarks(chars []classed) {
+	for start := 0; start < len(chars); start++ {
+		end := start
+		for end < len(chars) && chars[end].class != 0 {
+			end++
+		}
+
+		slices.SortStableFunc(chars[start:end], func(a, b classed) int { return cmp.Compare(a.class, b.class) })
+		start = end
+	}
+}
+
+func (n *Normalizer) compose(chars []classed) []classed {
+	out, starter := chars[:0], -1
+
+	for _, next := range chars {
+		if last := len(out) - 1; starter >= 0 && (starter == last || out[last].class < next.class) {
+			if composite, found := n.composites[[2]rune{out[starter].char, next.char}]; found {
+				out[starter].char = composite
+
+				continue
+			}
+		}
+
+		if next.class == 0 {
+			starter = len(out)
+		}
+
+		out = append(out, next)
+	}
+
+	return out
+}

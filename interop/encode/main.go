@@ -1,0 +1,108 @@
+// Encode lets the tests compare package tokenizer with the Hugging Face library. It answers each line of JSON on its
+// standard input with one on its standard output.
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"os"
+
+	"github.com/rowmill/rowmill/internal/tokenizer"
+)
+
+// request loads a tokenizer if it names a file. Otherwise it is a text for the one that was loaded last.
+type request struct {
+	File    string  `json:"file"`
+	Control []int32 `json:"control"`
+
+	Text      string   `json:"text"`
+	Plain     [][2]int `json:"plain"`
+	Same      int      `json:"same"`
+	Continues bool     `json:"continues"`
+}
+
+type answer struct {
+	Error   string            `json:"error,omitempty"`
+	Added   []tokenizer.Added `json:"added,omitempty"`
+	IDs     []int32           `json:"ids"`
+	Lost    int               `json:"lost"`
+	Decoded string            `json:"decoded"`
+}
+
+type server struct {
+	tokenizer *tokenizer.Tokenizer
+	encoder   *tokenizer.Encoder
+}
+
+func main() {
+	if err := serve(bufio.NewReader(os.Stdin), os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func serve(in io.Reader, out io.Writer) error {
+	var s server
+
+	for requests, answers := json.NewDecoder(in), json.NewEncoder(out); requests.More(); {
+		var r request
+		if err := requests.Decode(&r); err != nil {
+			return err
+		}
+
+		handle := s.encode
+		if r.File != "" {
+			handle = s.load
+		}
+
+		a, err := handle(r)
+		if err != nil {
+			a = answer{Error: err.Error()}
+		}
+
+		if err := answers.Encode(a); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+func (s *server) load(r request) (answer, error) {
+	*s = server{}
+
+	text, err := os.ReadFile(r.File)
+	if err != nil {
+		return answer{}, err
+	}
+
+	if s.tokenizer, err = tokenizer.Parse(text); err != nil {
+		return answer{}, err
+	}
+
+	s.encoder = s.tokenizer.NewEncoder(r.Control)
+
+	return answer{Added: s.tokenizer.Added()}, nil
+}
+
+func (s *server) encode(r request) (answer, error) {
+	if s.encoder == nil {
+		return answer{}, errors.New("no tokenizer is loaded")
+	}
+
+	in := tokenizer.Input{Text: []byte(r.Text), Same: r.Same, Continues: r.Continues}
+	for _, part := range r.Plain {
+		in.Plain = append(in.Plain, tokenizer.Range{Start: part[0], End: part[1]})
+	}
+
+	encoding, err := s.encoder.Encode(in)
+	if err != nil {
+		return answer{}, err
+	}
+
+	decoded, err := s.tokenizer.Decode(nil, encoding.IDs)
+
+	return answer{IDs: append([]int32{}, encoding.IDs...), Lost: encoding.Lost, Decoded: string(decoded)}, err
+}
