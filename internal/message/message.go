@@ -18,36 +18,48 @@ import (
 // Read returns the turns of one message: mostly one, but each tool result inside it is a turn of its own. It reports
 // false for a value that is no message.
 func Read(value gjson.Result) ([]*trajectory.Turn, bool) {
-	var (
-		d       Draft
-		role    string
-		content gjson.Result
-	)
-
 	if !value.IsObject() {
 		return nil, false
 	}
 
+	var r reading
+
 	value.ForEach(func(key, field gjson.Result) bool {
-		switch {
-		case field.Type == gjson.Null:
-		case key.Str == "role":
-			role = field.Str
-		case key.Str == "content" && !content.Exists(), key.Str == "parts":
-			content = field
-		default:
-			d.field(key.Str, field)
-		}
+		r.add(key.Str, field)
 
 		return true
 	})
 
-	if role == "" {
+	return r.finish()
+}
+
+// reading is a message whose fields are being read. Its content waits for its role, which may come last.
+type reading struct {
+	draft   Draft
+	role    string
+	content gjson.Result
+}
+
+func (r *reading) add(name string, field gjson.Result) {
+	switch {
+	case field.Type == gjson.Null:
+	case name == "role":
+		r.role = field.Str
+	case name == "content" && !r.content.Exists(), name == "parts":
+		r.content = field
+	default:
+		r.draft.field(name, field)
+	}
+}
+
+func (r *reading) finish() ([]*trajectory.Turn, bool) {
+	if r.role == "" {
 		return nil, false
 	}
 
-	d.Role = Role(role)
-	d.AddContent(content)
+	d := &r.draft
+	d.Role = Role(r.role)
+	d.AddContent(r.content)
 
 	if d.Role == trajectory.Assistant {
 		d.Recorded, d.TokenGap = d.tokens.read()

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/rowmill/rowmill/internal/message"
+	"github.com/rowmill/rowmill/internal/tape"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -90,6 +91,30 @@ func TestRepeatedHistoryIsNotParsedAgain(t *testing.T) {
 	if after, _ := history.Read(first + second + "]"); len(after) != 2 || after[0] != before[0] {
 		t.Errorf("got %v after %v", after, before)
 	}
+}
+
+// A list on a tape gives what its text does.
+func FuzzReadParsed(f *testing.F) {
+	f.Add(first + second + ",1]")
+	f.Add(`[{"content":"a\n\u738b\ud83d\ude00","r\u006fle":"tool","content":"b","is_error":1,"name":-1.50e3},{}]`)
+	f.Add(`[{"role":"assistant","weight":false,"parts":[{"type":"image"}],"tool_calls":[{"name":"f"}],"token_ids":[1]}]`)
+	f.Add(`[{"role":"tool","content":{"a": null},"isError":true,"name":null}]`)
+
+	f.Fuzz(func(t *testing.T, given string) {
+		text := []byte(given)
+
+		list, err := new(tape.Tape).Parse(text)
+		if err != nil || list.Kind() != tape.Array {
+			return
+		}
+
+		got, err := message.ReadParsed(list)
+		want, wantErr := message.ReadList(string(text))
+
+		if diff := cmp.Diff(want, got, exported); diff != "" || !errors.Is(err, wantErr) {
+			t.Errorf("%q: got %v, want %v\n%s", text, err, wantErr, diff)
+		}
+	})
 }
 
 // A History gives what reading each list alone does.

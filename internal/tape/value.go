@@ -20,11 +20,10 @@ func (v Value) Raw() []byte {
 
 // Text returns a string's text, which may be a part of the parsed text.
 func (v Value) Text() []byte {
-	if v.tape.escaped(&v.tape.tokens[v.at]) {
-		return v.AppendText(nil)
-	}
-
 	raw := v.Raw()
+	if v.tape.escaped(&v.tape.tokens[v.at]) {
+		return v.AppendText(make([]byte, 0, len(raw)))
+	}
 
 	return raw[1 : len(raw)-1]
 }

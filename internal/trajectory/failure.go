@@ -26,16 +26,16 @@ func startsWithError(result string) bool {
 // flagged reports whether the result has the flag set: itself, or inside the envelope of JSON-RPC or of a
 // framework. A flag any deeper is the tool's data.
 func flagged(result, flag string) bool {
-	if !strings.Contains(result, flag) {
-		return false
-	}
-
 	// Python programs often log the object as Python prints it, with the flag last.
 	if end := strings.TrimRight(result, ")}"); strings.HasSuffix(end, " "+flag+"=True") ||
 		strings.HasSuffix(end, "'"+flag+"': True") {
 		return true
 	}
 
-	return result[0] == '{' && slices.ContainsFunc([]string{"", "result.", "response.", "response.result."},
+	if !strings.HasPrefix(result, "{") || !strings.Contains(result, flag) {
+		return false
+	}
+
+	return slices.ContainsFunc([]string{"", "result.", "response.", "response.result."},
 		func(envelope string) bool { return gjson.Get(result, envelope+flag).Type == gjson.True })
 }

@@ -3,14 +3,16 @@
 package transcript
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/message"
+	"github.com/rowmill/rowmill/internal/tape"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -21,6 +23,10 @@ type Transcript struct {
 
 	// Record holds the record's fields by name.
 	Record Record
+
+	// parsed has the fields too, and reader is what made it. They serve only while the record is being read.
+	parsed map[string]tape.Value
+	reader *Reader
 }
 
 // Record is the fields of a JSON object.
@@ -67,18 +73,32 @@ func formats() []format {
 	}
 }
 
+// Reader reads one record after another. Its zero value is ready.
+type Reader struct {
+	tape tape.Tape
+
+	// tools were read from toolsText. They are often most of a record, and the same in the next.
+	tools     []trajectory.Definition
+	toolsText string
+}
+
 // Read reads one JSON record. A bare array is a list of messages. The error quotes nothing.
-func Read(text string) (*Transcript, error) {
-	if !jsontext.Valid(text) {
-		return nil, errors.New("the record is not valid JSON")
+func (r *Reader) Read(text []byte) (*Transcript, error) {
+	record, err := r.tape.Parse(bytes.Clone(text))
+	if err != nil {
+		return nil, err
 	}
 
-	t := &Transcript{Record: Record{}}
+	t := &Transcript{Record: Record{}, parsed: map[string]tape.Value{}, reader: r}
 
-	if value := gjson.Parse(text); value.IsArray() {
-		t.Record["messages"] = value
-	} else {
-		t.Record = value.Map()
+	switch record.Kind() {
+	case tape.Array:
+		t.addField("messages", record)
+	case tape.Object:
+		for name, value := range record.Members() {
+			t.addField(string(name), value)
+		}
+	default:
 	}
 
 	var tried []string
@@ -94,25 +114,43 @@ func Read(text string) (*Transcript, error) {
 	return nil, fmt.Errorf("the record is in no known transcript format; tried %s", strings.Join(tried, "; "))
 }
 
-func (t *Transcript) readMessages(field string) (err error) {
-	text, _ := t.Record.list(field)
+// addField keeps the first field of each name.
+func (t *Transcript) addField(name string, value tape.Value) {
+	if _, found := t.parsed[name]; !found {
+		t.Record[name], t.parsed[name] = message.Result(value), value
+	}
+}
 
-	if t.Turns, err = message.ReadList(text); err != nil {
+func (t *Transcript) readMessages(field string) (err error) {
+	if list := t.Record[field]; list.IsArray() {
+		t.Turns, err = message.ReadParsed(t.parsed[field])
+	} else {
+		t.Turns, err = message.ReadList(list.Str)
+	}
+
+	if err != nil {
 		return fmt.Errorf("`%s` cannot be read after %d messages: %w", field, len(t.Turns), err)
 	}
 
 	return nil
 }
 
-func (t *Transcript) readTools(field string) (err error) {
+func (t *Transcript) readTools(field string) error {
 	text, found := t.Record.list(field)
 	if !found || len(t.Tools) > 0 {
 		return nil
 	}
 
-	if t.Tools, err = message.ReadTools(text); err != nil {
-		return fmt.Errorf("`%s` cannot be read: %w", field, err)
+	if text != t.reader.toolsText {
+		tools, err := message.ReadTools(text)
+		if err != nil {
+			return fmt.Errorf("`%s` cannot be read: %w", field, err)
+		}
+
+		t.reader.tools, t.reader.toolsText = tools, text
 	}
+
+	t.Tools = slices.Clone(t.reader.tools)
 
 	return nil
 }

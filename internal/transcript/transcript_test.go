@@ -13,7 +13,7 @@ import (
 const chat = `[{"role":"user","content":"q"},{"role":"assistant","content":"a"}]`
 
 func build(record string) (*trajectory.Trajectory, error) {
-	read, err := transcript.Read(record)
+	read, err := new(transcript.Reader).Read([]byte(record))
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +114,33 @@ func TestBadRecordsSayWhyAndQuoteNothing(t *testing.T) {
 		_, err := build(record)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "priva") {
 			t.Errorf("%s: got %v", record, err)
+		}
+	}
+}
+
+func TestRecordsOfOneReaderDoNotMix(t *testing.T) {
+	var (
+		reader transcript.Reader
+		read   []*transcript.Transcript
+		text   []byte
+		names  = []string{"f", "f", "g", "f"}
+	)
+
+	for i, name := range names {
+		text = fmt.Appendf(text[:0], `{"tools":[{"name":%q}],"messages":[{"role":"user","content":"%d"}]}`, name, i)
+
+		got, err := reader.Read(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		got.Tools[0].Name += "!"
+		read = append(read, got)
+	}
+
+	for i, got := range read {
+		if got.Tools[0].Name != names[i]+"!" || got.Turns[0].Content != fmt.Sprint(i) {
+			t.Errorf("record %d has the tool %s and the text %s", i, got.Tools[0].Name, got.Turns[0].Content)
 		}
 	}
 }

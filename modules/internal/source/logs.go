@@ -30,8 +30,8 @@ func defaultLogOptions() logOptions {
 }
 
 // recordReader makes the rows of one JSON record, whose id is FILE:ROW. A record that it cannot read it hands to
-// [logReader.drop]; its own error ends the split.
-type recordReader func(r *logReader, id, text string) error
+// [logReader.drop]; its own error ends the split. The text is valid only during the call.
+type recordReader func(r *logReader, id string, text []byte) error
 
 // plan returns a source whose splits each get a recordReader of their own.
 func (o logOptions) plan(
@@ -79,7 +79,7 @@ func (r *logReader) read(ctx context.Context, file records.File, piece *records.
 		case !utf8.Valid(record.Text):
 			return r.drop(id, errors.New("the record is not valid UTF-8"))
 		default:
-			return r.each(r, id, string(record.Text))
+			return r.each(r, id, record.Text)
 		}
 	})
 }

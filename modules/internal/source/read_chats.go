@@ -35,7 +35,16 @@ type readChatsOptions struct {
 
 func (o *readChatsOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 	source, err := o.plan(ctx, p, trajectory.Schema(), func(filter *privacy.Filter) recordReader {
-		return func(r *logReader, id, text string) error { return o.readChat(r, filter, id, text) }
+		var chats transcript.Reader
+
+		return func(r *logReader, id string, text []byte) error {
+			chat, err := chats.Read(text)
+			if err != nil {
+				return r.drop(id, err)
+			}
+
+			return o.addChat(r, filter, id, chat, len(text))
+		}
 	})
 	if source != nil {
 		source.GivenIDs = o.IDColumn != ""
@@ -44,12 +53,9 @@ func (o *readChatsOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape, 
 	return source, err
 }
 
-func (o *readChatsOptions) readChat(r *logReader, filter *privacy.Filter, id, text string) error {
-	chat, err := transcript.Read(text)
-	if err != nil {
-		return r.drop(id, err)
-	}
-
+func (o *readChatsOptions) addChat(
+	r *logReader, filter *privacy.Filter, id string, chat *transcript.Transcript, size int,
+) error {
 	if o.IDColumn != "" {
 		switch own := chat.Record.Text(o.IDColumn); {
 		case own == "":
@@ -68,5 +74,5 @@ func (o *readChatsOptions) readChat(r *logReader, filter *privacy.Filter, id, te
 
 	trajectory.Append(r.rows, t)
 
-	return r.appended(len(text))
+	return r.appended(size)
 }

@@ -36,7 +36,7 @@ func (o *readTracesOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape,
 	return o.plan(ctx, p, span.Schema(), func(filter *privacy.Filter) recordReader {
 		spans := filter.Spans()
 
-		return func(r *logReader, id, text string) error { return readSpans(r, spans, id, text) }
+		return func(r *logReader, id string, text []byte) error { return readSpans(r, spans, id, string(text)) }
 	})
 }
 
