@@ -130,8 +130,8 @@ type fileRun struct {
 	body   []byte
 }
 
-func newFileRun(file io.ReaderAt, at Segment) *fileRun {
-	unread := &io.LimitedReader{R: io.NewSectionReader(file, at.Offset, at.Length), N: at.Length}
+func newFileRun(file io.ReaderAt, at spilled) *fileRun {
+	unread := &io.LimitedReader{R: io.NewSectionReader(file, at.offset, at.length), N: at.length}
 
 	return &fileRun{unread: unread, in: bufio.NewReaderSize(unread, runBuffer)}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -88,6 +89,38 @@ func TestTheOrderDoesNotDependOnTheBudget(t *testing.T) {
 	}
 }
 
+func TestLargeNotesAreNotAllHeldAtOnce(t *testing.T) {
+	const notes, size = 40, 1 << 20
+
+	heap := func() int64 {
+		var stats runtime.MemStats
+
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+
+		return int64(stats.HeapAlloc)
+	}
+
+	before, sorter := heap(), shuffle.NewSorter(t.TempDir(), size)
+	defer sorter.Close()
+
+	for _, n := range rand.New(rand.NewPCG(3, 0)).Perm(notes) {
+		must(t, sorter.Add(nil, bytes.Repeat([]byte{byte(n)}, size)))
+	}
+
+	cursor := sorter.Sorted()
+
+	for n := range notes {
+		if !cursor.Next() || bytes.Count(cursor.Value(), []byte{byte(n)}) != size {
+			t.Fatalf("note %d is wrong: %v", n, cursor.Err())
+		}
+
+		if held := heap() - before; held > 8*size {
+			t.Fatalf("at note %d, %d bytes are held", n, held)
+		}
+	}
+}
+
 func TestEachBucketComesBackWholeAndAlone(t *testing.T) {
 	var file bytes.Buffer
 
@@ -106,10 +139,22 @@ func TestEachBucketComesBackWholeAndAlone(t *testing.T) {
 	for bucket := range 6 {
 		sorter := shuffle.NewSorter(t.TempDir(), 30<<10)
 
+		var notes, valueBytes int64
+
 		for _, segment := range segments {
 			if segment.Bucket == bucket {
 				must(t, sorter.Load(bytes.NewReader(file.Bytes()), segment))
+
+				notes, valueBytes = notes+segment.Notes, valueBytes+segment.ValueBytes
 			}
+		}
+
+		for _, p := range want[bucket] {
+			notes, valueBytes = notes-1, valueBytes-int64(len(p[1]))
+		}
+
+		if notes != 0 || valueBytes != 0 {
+			t.Errorf("bucket %d counts %d notes and %d bytes too many", bucket, notes, valueBytes)
 		}
 
 		if !slices.Equal(drain(t, sorter), sorted(want[bucket])) {

@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -27,7 +26,7 @@ type Sorter struct {
 	entries []entry
 
 	spill *os.File
-	runs  []Segment // sorted stretches of spill
+	runs  []spilled
 }
 
 // entry locates a note in memory. Most comparisons are settled by prefix, the first eight bytes of its key.
@@ -97,9 +96,11 @@ func (s *Sorter) index(key []byte, offset int) {
 // reserve makes room for size more bytes.
 func (s *Sorter) reserve(size int64) error {
 	if s.held+size > s.budget && len(s.entries) > 0 {
-		if err := s.spillRun(); err != nil {
-			return fmt.Errorf("sorting on disk: %w", err)
+		if err := s.spillRun(&Cursor{waiting: []run{s.sortHeld()}}); err != nil {
+			return err
 		}
+
+		s.chunks, s.entries, s.held = nil, s.entries[:0], 0
 	}
 
 	s.held += size
@@ -107,48 +108,13 @@ func (s *Sorter) reserve(size int64) error {
 	return nil
 }
 
-func (s *Sorter) spillRun() error {
-	var run Segment
-
-	if s.spill == nil {
-		file, err := os.CreateTemp(s.scratch, "sort-*")
-		if err != nil {
-			return err
-		}
-
-		s.spill = file
-	} else {
-		last := s.runs[len(s.runs)-1]
-		run.Offset = last.Offset + last.Length
-	}
-
-	s.sort()
-
-	out := bufio.NewWriterSize(s.spill, runBuffer)
-
-	for _, e := range s.entries {
-		note := s.chunks[e.chunk][e.offset:]
-		_, _, size := cutNote(note)
-		_, _ = out.Write(note[:size]) // Flush reports the error
-		run.Length += int64(size)
-	}
-
-	s.runs = append(s.runs, run)
-	s.chunks, s.entries, s.held = nil, s.entries[:0], 0
-
-	return out.Flush()
-}
-
 // Sorted returns a cursor over all the notes. It may be called again, but nothing may be added after it.
 func (s *Sorter) Sorted() *Cursor {
-	s.sort()
-
-	runs := []run{&memoryRun{sorter: s, entries: s.entries}}
-	for _, segment := range s.runs {
-		runs = append(runs, newFileRun(s.spill, segment))
+	if err := s.thin(); err != nil {
+		return &Cursor{err: err}
 	}
 
-	return &Cursor{waiting: runs}
+	return &Cursor{waiting: append(s.open(s.runs), s.sortHeld())}
 }
 
 // Close removes the temporary file.
@@ -160,8 +126,11 @@ func (s *Sorter) Close() error {
 	return errors.Join(s.spill.Close(), os.Remove(s.spill.Name()))
 }
 
-func (s *Sorter) sort() {
+// sortHeld sorts the notes that are in memory.
+func (s *Sorter) sortHeld() run {
 	s.radixSort(s.entries, make([]entry, len(s.entries)), 56)
+
+	return &memoryRun{sorter: s, entries: s.entries}
 }
 
 // radixSort sorts entries whose prefixes agree above the byte at shift. Spare is a buffer of the same length.

@@ -22,6 +22,10 @@ type Segment struct {
 	Bucket int   `json:"b"`
 	Offset int64 `json:"o"`
 	Length int64 `json:"n"`
+
+	// Notes counts its notes, and ValueBytes sums the sizes of their values.
+	Notes      int64 `json:"c"`
+	ValueBytes int64 `json:"v"`
 }
 
 // Writer writes notes so that those of one bucket can be read without the others.
@@ -30,8 +34,13 @@ type Writer struct {
 	budget   int64
 	held     int64
 	written  int64
-	buckets  [][]byte
+	buckets  []heldBucket
 	segments []Segment
+}
+
+type heldBucket struct {
+	content           []byte
+	notes, valueBytes int64
 }
 
 // NewWriter returns a writer that holds about budget bytes at most.
@@ -42,13 +51,14 @@ func NewWriter(out io.Writer, budget int64) *Writer {
 // Add puts a note into a bucket, which may be any small number.
 func (w *Writer) Add(bucket int, key, value []byte) error {
 	if missing := bucket + 1 - len(w.buckets); missing > 0 {
-		w.buckets = append(w.buckets, make([][]byte, missing)...)
+		w.buckets = append(w.buckets, make([]heldBucket, missing)...)
 	}
 
-	before := len(w.buckets[bucket])
-	w.buckets[bucket] = appendNote(w.buckets[bucket], key, value)
+	b := &w.buckets[bucket]
+	before := len(b.content)
+	b.content, b.notes, b.valueBytes = appendNote(b.content, key, value), b.notes+1, b.valueBytes+int64(len(value))
 
-	if w.held += int64(len(w.buckets[bucket]) - before); w.held >= w.budget {
+	if w.held += int64(len(b.content) - before); w.held >= w.budget {
 		return w.flush()
 	}
 
@@ -63,21 +73,23 @@ func (w *Writer) Close() ([]Segment, error) {
 }
 
 func (w *Writer) flush() error {
-	for bucket, notes := range w.buckets {
-		if len(notes) == 0 {
+	for bucket, b := range w.buckets {
+		if b.notes == 0 {
 			continue
 		}
 
-		if _, err := w.out.Write(notes); err != nil {
+		if _, err := w.out.Write(b.content); err != nil {
 			return err
 		}
 
-		w.segments = append(w.segments, Segment{Bucket: bucket, Offset: w.written, Length: int64(len(notes))})
-		w.written += int64(len(notes))
+		w.segments = append(w.segments, Segment{
+			Bucket: bucket, Offset: w.written, Length: int64(len(b.content)), Notes: b.notes, ValueBytes: b.valueBytes,
+		})
+		w.written += int64(len(b.content))
 
 		// A bucket keeps its buffer only up to its fair share, or the large ones would add up over time.
-		if w.buckets[bucket] = notes[:0]; int64(cap(notes)) > 2*w.budget/int64(len(w.buckets)) {
-			w.buckets[bucket] = nil
+		if w.buckets[bucket] = (heldBucket{}); int64(cap(b.content)) <= 2*w.budget/int64(len(w.buckets)) {
+			w.buckets[bucket].content = b.content[:0]
 		}
 	}
 
