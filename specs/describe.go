@@ -96,6 +96,8 @@ func (f *form) words() string {
 		return "whole number"
 	case floatForm:
 		return "number"
+	case sizeForm:
+		return "size"
 	case exprForm:
 		return "SQL"
 	case columnForm:
@@ -123,7 +125,7 @@ func (f *form) words() string {
 
 func (f *form) plural() string {
 	switch f.kind {
-	case intForm, floatForm, columnForm, stepForm:
+	case intForm, floatForm, sizeForm, columnForm, stepForm:
 		return f.words() + "s"
 	case structForm:
 		return "maps of options"
@@ -139,6 +141,8 @@ func (f *form) expected() string {
 	switch f.kind {
 	case textForm, boolForm, exprForm, switchForm:
 		return f.words()
+	case sizeForm:
+		return "a " + sizeWords
 	default:
 		return "a " + f.words()
 	}
@@ -174,6 +178,8 @@ func (f *form) written(v reflect.Value) any {
 	switch f.kind {
 	case textForm:
 		return v.String()
+	case sizeForm:
+		return Size(v.Int()).String()
 	case exprForm, columnForm, stepForm:
 		return v.Field(0).String()
 	case jsonForm:

@@ -17,6 +17,7 @@ const (
 	boolForm
 	intForm
 	floatForm
+	sizeForm
 	exprForm
 	columnForm
 	stepForm
@@ -123,6 +124,8 @@ func kindOf(t reflect.Type) (formKind, bool) {
 		return stepForm, true
 	case reflect.TypeFor[Columns]():
 		return columnsForm, true
+	case reflect.TypeFor[Size]():
+		return sizeForm, true
 	case reflect.TypeFor[JSON]():
 		return jsonForm, true
 	case reflect.TypeFor[*node]():

@@ -29,6 +29,12 @@ func (d *decoder) decodeScalar(n *node, f *form, v reflect.Value, path string) {
 		}
 	case intForm, floatForm:
 		d.decodeNumber(n, f, v, path)
+	case sizeForm:
+		if size, err := ParseSize(n.text); err == nil {
+			v.SetInt(int64(size))
+		} else {
+			d.mismatch(n, f.expected(), path)
+		}
 	case textForm, exprForm, columnForm, stepForm:
 		d.decodeText(n, f, v, path)
 	default:

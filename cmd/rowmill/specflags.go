@@ -3,10 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"github.com/rowmill/rowmill/specs"
 )
 
 // params is the value of --set.
@@ -29,15 +28,15 @@ func (p params) Set(assignment string) error {
 // memoryLimit is the value of --memory, in bytes.
 type memoryLimit int64
 
-const leastMemory = 16 << 20
+const leastMemory specs.Size = 16 << 20
 
 func (m *memoryLimit) String() string { return "" }
 func (m *memoryLimit) Type() string   { return "size" }
 
 func (m *memoryLimit) Set(size string) error {
-	bytes, err := humanize.ParseBytes(size)
-	if err != nil || bytes < leastMemory || bytes > math.MaxInt64 {
-		return fmt.Errorf("give a size of %s or more, such as 512MiB or 4GiB", humanize.IBytes(leastMemory))
+	bytes, err := specs.ParseSize(size)
+	if err != nil || bytes < leastMemory {
+		return fmt.Errorf("give a size of %s or more, such as 512MiB or 4GiB", leastMemory)
 	}
 
 	*m = memoryLimit(bytes)

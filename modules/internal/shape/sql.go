@@ -2,9 +2,6 @@ package shape
 
 import (
 	"context"
-	"math"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/specs"
@@ -22,24 +19,21 @@ func SQL() dag.Module {
 			"`--memory`.",
 		Example: "query: |\n  SELECT agent_release, count(*) AS runs, avg(cost) AS cost\n  FROM assemble\n  GROUP BY ALL",
 		Inputs:  dag.Separate,
-		Options: func() dag.Options { return &sqlOptions{Memory: "1GiB"} },
+		Options: func() dag.Options { return &sqlOptions{Memory: 1 << 30} },
 	}
 }
 
 type sqlOptions struct {
 	Query  specs.Expr `spec:"query,required" doc:"One SELECT statement, in DuckDB's SQL."`
-	Memory string     `spec:"memory" doc:"What the query may hold before it spills to disk."`
+	Memory specs.Size `spec:"memory" doc:"What the query may hold before it spills to disk."`
 }
 
 func (o *sqlOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	const least = 256 << 20
+	const least specs.Size = 256 << 20
 
-	memory, err := humanize.ParseBytes(o.Memory)
-	if err != nil || memory < least || memory > math.MaxInt64 {
-		p.Errorf("memory", "memory must be a size of %s or more, such as 4GiB", humanize.IBytes(least))
-
-		memory = least
+	if o.Memory < least {
+		p.Errorf("memory", "memory must be %s or more", least)
 	}
 
-	return p.Query(o.Query, int64(memory)), nil
+	return p.Query(o.Query, int64(max(o.Memory, least))), nil
 }
