@@ -67,7 +67,7 @@ type Packing struct {
 	Rows  int64
 	Bytes int64
 
-	// Shuffle puts all rows of each split into an order that depends on them and on Seed alone.
+	// Shuffle puts all rows of each split into another order, which depends on their number and on Seed alone.
 	Shuffle bool
 	Seed    int64
 }

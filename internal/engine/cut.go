@@ -21,6 +21,8 @@ func (s *stage) cut(made *result) []task {
 		tasks = make([]task, len(s.source.Splits))
 	case s.parts != nil:
 		tasks = s.cutByPart(made)
+	case s.ranges != nil:
+		tasks = s.ranges.cut(made.Notes[s.notes])
 	case s.notes != "":
 		tasks = s.cutByBucket(made.Notes[s.notes])
 	default:

@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/shuffle"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -71,6 +72,11 @@ func (e *Engine) Close() error {
 // taskMemory is one task's share of the limit.
 func (e *Engine) taskMemory() int64 {
 	return e.Memory / int64(e.Threads)
+}
+
+// newSorter returns a sorter for a task, which the caller must Close.
+func (e *Engine) newSorter() *shuffle.Sorter {
+	return shuffle.NewSorter(e.scratch, e.taskMemory()/4)
 }
 
 // Plan is a spec that is ready to execute.

@@ -219,7 +219,11 @@ func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (ou
 	}
 
 	output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[step])
-	output.Segment.Measures = tally.Measures
+	output.Segment.Measures, output.Segment.Packing = tally.Measures, lake.Packing(sink.Packing)
+
+	if !sink.Packing.Shuffle {
+		output.Segment.Packing.Seed = 0 // it has no effect, and must not make a new version
+	}
 
 	return output, err
 }

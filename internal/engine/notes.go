@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"github.com/rowmill/rowmill/dag"
@@ -19,8 +20,13 @@ func taskOf(place dag.Place) int    { return int(place >> rowBits) }
 
 // noteWriter writes a task's notes for one port. It makes no file unless there are any.
 type noteWriter struct {
-	work   *work
-	port   port
+	work *work
+	port port
+
+	// These two are optional: the split whose rows the notes are, and how much to hold before writing.
+	split  string
+	buffer int64
+
 	writer *shuffle.Writer
 }
 
@@ -31,7 +37,7 @@ func (n *noteWriter) add(bucket int, key, value []byte) error {
 			return err
 		}
 
-		n.writer = shuffle.NewWriter(file, min(n.work.engine.taskMemory()/8, mostNoteBuffer))
+		n.writer = shuffle.NewWriter(file, cmp.Or(n.buffer, min(n.work.engine.taskMemory()/8, mostNoteBuffer)))
 		n.work.atEnd(func() error {
 			segments, err := n.writer.Close()
 			if err != nil {
@@ -39,7 +45,8 @@ func (n *noteWriter) add(bucket int, key, value []byte) error {
 			}
 
 			stored, err := file.Finish()
-			n.work.result.Notes[n.port] = []noteFile{{File: stored, Segments: segments}}
+			notes := n.work.result.Notes
+			notes[n.port] = append(notes[n.port], noteFile{File: stored, Split: n.split, Segments: segments})
 
 			return err
 		})
@@ -76,16 +83,24 @@ func (o *outbox) Tell(row dag.Place, note []byte) {
 func (w *work) readNotes() (*shuffle.Cursor, error) {
 	sorter := w.newSorter()
 
-	for _, file := range w.task.Notes {
-		if err := w.loadNotes(sorter, file); err != nil {
-			return nil, err
-		}
+	if err := w.loadNotes(sorter, w.task.Notes); err != nil {
+		return nil, err
 	}
 
 	return sorter.Sorted(), nil
 }
 
-func (w *work) loadNotes(into *shuffle.Sorter, file noteFile) error {
+func (w *work) loadNotes(into *shuffle.Sorter, files []noteFile) error {
+	for _, file := range files {
+		if err := w.loadFile(into, file); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+func (w *work) loadFile(into *shuffle.Sorter, file noteFile) error {
 	object, err := w.engine.Lake.Read(w.ctx, file.File)
 	if err != nil {
 		return err

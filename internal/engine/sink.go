@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -15,11 +16,14 @@ import (
 // placeSink adds a sink's stages, and returns the one through which its input flows on.
 func (f *fuser) placeSink(o *operator, sink *dag.Sink) *stage {
 	if sink.Keys == nil {
-		return f.feed(o, "")
+		fed := f.feed(o, "")
+		f.placePacking(o, sink, fed)
+
+		return fed
 	}
 
 	fed := f.feed(o, "shuffle")
-	f.placeGather(o, sink, fed)
+	f.placePacking(o, sink, f.placeGather(o, sink, fed))
 
 	return fed
 }
@@ -59,18 +63,30 @@ func (b *batch) export(write func() error) error {
 
 // shards is a [dag.Shards]. A task writes one file for each split that it has rows of.
 type shards struct {
-	work    *work
-	step    string
-	sink    *dag.Sink
-	schema  *arrow.Schema
-	writers map[string]*lake.ShardWriter
+	work     *work
+	operator *operator
+	sink     *dag.Sink
+	schema   *arrow.Schema
+	writers  map[string]rowWriter
+}
+
+// rowWriter takes the rows of one split: a shard, or a spool.
+type rowWriter interface {
+	WriteRows(rows arrow.RecordBatch) error
+	WriteLine(line []byte) error
 }
 
 func (w *work) newShards(o *operator, sink *dag.Sink) *shards {
-	return &shards{work: w, step: o.step.ID, sink: sink, schema: columns.PlainSchema(sink.Schema)}
+	return &shards{
+		work: w, operator: o, sink: sink, schema: columns.PlainSchema(sink.Schema), writers: map[string]rowWriter{},
+	}
 }
 
 func (s *shards) WriteRows(split string, rows arrow.RecordBatch) error {
+	if s.sink.Format == dag.JSONL {
+		return errors.New("a JSONL dataset takes lines, not rows")
+	}
+
 	rows, err := columns.Conform(rows, s.schema)
 	if err != nil || rows.NumRows() == 0 {
 		return err
@@ -85,6 +101,10 @@ func (s *shards) WriteRows(split string, rows arrow.RecordBatch) error {
 }
 
 func (s *shards) WriteLine(split string, line []byte) error {
+	if s.sink.Format != dag.JSONL {
+		return errors.New("a Parquet dataset takes rows, not lines")
+	}
+
 	if bytes.IndexByte(line, '\n') >= 0 {
 		return errors.New("it wrote a line with a line break in it")
 	}
@@ -98,10 +118,10 @@ func (s *shards) WriteLine(split string, line []byte) error {
 }
 
 func (s *shards) Measure(name string, value int64) {
-	s.work.result.tally(s.step).Measures.Add(name, value)
+	s.work.tally(s.operator).Measures.Add(name, value)
 }
 
-func (s *shards) writer(split string) (*lake.ShardWriter, error) {
+func (s *shards) writer(split string) (rowWriter, error) {
 	if writer := s.writers[split]; writer != nil {
 		return writer, nil
 	}
@@ -110,24 +130,32 @@ func (s *shards) writer(split string) (*lake.ShardWriter, error) {
 		return nil, fmt.Errorf("a split's name must be letters, digits and underscores, not %q", split)
 	}
 
-	writer, err := s.work.attempt.CreateShard(s.work.ctx, s.sink.Dataset, offer(s.sink).Format, split, s.schema)
+	if packs(s.sink) {
+		s.writers[split] = s.work.newSpool(s.operator, split)
+
+		return s.writers[split], nil
+	}
+
+	shard, err := s.work.createShard(s.sink, split, s.schema)
 	if err != nil {
 		return nil, err
 	}
 
-	if s.writers == nil {
-		s.writers = map[string]*lake.ShardWriter{}
-	}
+	s.writers[split] = shard
+	s.work.atEnd(func() error { return s.work.finishShard(s.operator.step.ID, shard) })
 
-	s.writers[split] = writer
-	s.work.atEnd(func() error {
-		shard, err := writer.Finish()
-		s.work.result.Shards[s.step] = append(s.work.result.Shards[s.step], shard)
+	return shard, nil
+}
 
-		return err
-	})
+func (w *work) createShard(sink *dag.Sink, split string, schema *arrow.Schema) (*lake.ShardWriter, error) {
+	return w.attempt.CreateShard(w.ctx, sink.Dataset, string(cmp.Or(sink.Format, dag.Parquet)), split, schema)
+}
 
-	return writer, nil
+func (w *work) finishShard(step string, writer *lake.ShardWriter) error {
+	shard, err := writer.Finish()
+	w.result.Shards[step] = append(w.result.Shards[step], shard)
+
+	return err
 }
 
 // export is a [dag.Export].

@@ -13,12 +13,13 @@ type stage struct {
 	// passes says what it does, in order.
 	passes []pass
 
-	// What it reads decides how it is cut into tasks: by split, by part, by bucket, or not at all.
+	// What it reads decides how it is cut into tasks: by split, by part, by bucket, by range, or not at all.
 	source   *dag.Source
 	parts    []port
 	notes    port // with parts, the notes addressed to their rows
 	onlyTold bool // skip the parts that have no notes
 	together bool // give all notes to one task
+	ranges   *ranging
 
 	// tables are the operators whose whole output every task can read.
 	tables []*operator

@@ -26,6 +26,10 @@ type task struct {
 	Part   *part           `json:"part,omitempty"`
 	Notes  []noteFile      `json:"notes,omitempty"`
 	Tables map[port][]part `json:"tables,omitempty"`
+
+	// Piles hold the rows of Range, and some on either side.
+	Range *rowRange `json:"range,omitempty"`
+	Piles []pile    `json:"piles,omitempty"`
 }
 
 // part is a work file of rows.
@@ -39,6 +43,7 @@ type part struct {
 // noteFile is a work file of notes, or those of its segments that a task is to read.
 type noteFile struct {
 	lake.File
+	Split    string            `json:"split,omitempty"` // if the notes are a dataset's rows
 	Segments []shuffle.Segment `json:"segments"`
 }
 
@@ -116,7 +121,7 @@ func (s *stage) fingerprint() (string, error) {
 
 // key hashes everything that a task's result depends on. Files enter by their content, never by their names.
 func (s *stage) key(fingerprint string, t task) (string, error) {
-	facts := []any{fingerprint, t.Index}
+	facts := []any{fingerprint, t.Index, t.Range}
 
 	if s.source != nil {
 		facts = append(facts, s.source.Splits[t.Index].Fingerprint)
@@ -126,7 +131,7 @@ func (s *stage) key(fingerprint string, t task) (string, error) {
 		facts = append(facts, t.Part.Hash, t.Part.Task)
 	}
 
-	for _, file := range t.Notes {
+	for _, file := range slices.Concat(t.Notes, slices.Concat(t.Piles...)) {
 		facts = append(facts, file.Hash, file.Segments)
 	}
 

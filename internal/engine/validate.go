@@ -116,7 +116,24 @@ func (c *compiler) checkSinks(steps []*step) {
 				"input again, they will be there twice; `on_error: fail` keeps such runs out", s.ID, latest.Ref()))
 		}
 
+		c.checkPacking(s, sink.Packing)
+
 		writers[sink.Dataset] = s
+	}
+}
+
+func (c *compiler) checkPacking(s *step, packing dag.Packing) {
+	const leastShardBytes = 1000
+
+	switch {
+	case packing.Rows != 0 && packing.Bytes != 0:
+		c.problems.Addf(s.Locate("shard_size"), "give either shard_rows or shard_size, not both")
+	case packing.Rows < 0:
+		c.problems.Addf(s.Locate("shard_rows"), "a shard cannot have %d rows", packing.Rows)
+	case packing.Bytes != 0 && packing.Bytes < leastShardBytes:
+		c.problems.Addf(s.Locate("shard_size"), "%d bytes are too few for a shard; give a unit, as in 256MiB", packing.Bytes)
+	case packing.Seed != 0 && !packing.Shuffle:
+		c.warnings = append(c.warnings, s.ID+": `seed` has no effect without `shuffle: true`")
 	}
 }
 

@@ -77,7 +77,7 @@ func (w *work) tally(o *operator) *Tally {
 
 // newSorter returns a sorter that is closed with the task. A task has two at most.
 func (w *work) newSorter() *shuffle.Sorter {
-	sorter := shuffle.NewSorter(w.engine.scratch, w.engine.taskMemory()/4)
+	sorter := w.engine.newSorter()
 	w.sorters = append(w.sorters, sorter)
 
 	return sorter

@@ -3,7 +3,6 @@ package lake
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -68,10 +67,6 @@ func (a *Attempt) CreateShard(
 
 // WriteRows adds rows to a Parquet shard.
 func (w *ShardWriter) WriteRows(rows arrow.RecordBatch) error {
-	if w.parquet == nil {
-		return errors.New("a JSONL dataset takes lines, not rows")
-	}
-
 	encoder := columns.NewEncoder(rows)
 
 	for row := range int(rows.NumRows()) {
@@ -86,10 +81,6 @@ func (w *ShardWriter) WriteRows(rows arrow.RecordBatch) error {
 
 // WriteLine adds a line, given without its line end, to a JSONL shard.
 func (w *ShardWriter) WriteLine(line []byte) error {
-	if w.parquet != nil {
-		return errors.New("a Parquet dataset takes rows, not lines")
-	}
-
 	if _, err := w.file.Write(line); err != nil {
 		return err
 	}
