@@ -92,26 +92,26 @@ func pairs(all []forks.Trial, margin float64, limit int) string {
 
 func TestPairs(t *testing.T) {
 	for scripts, want := range map[string]string{
-		"0 ?q a | 1 ?q b":                                     "1.1>0.1 - -",
-		"1 ?q /f =r a ?more x | 0 ?q /f =r b":                 "0.3>1.3 - -",
+		"0 ?q a | 1 ?q b":                                           "1.1>0.1 - -",
+		"1 ?q /f =r a ?more x | 0 ?q /f =r b":                       "0.3>1.3 - -",
 		`1 ?q /f/{"a":1,"b":2} =r a | 0 ?q /f/{"b":2,"a":1.0} =r b`: "0.3>1.3 - -",
-		"1 ?q /f =r a | 0 ?q /g =Error b":                     "0.1>1.1 - -",
-		"1 ?q a":                                              "rival",
-		"1 ?q a | 1 ?q b":                                     "rival rival",
-		"1 ?q a | 0 ?p b":                                     "prefix prefix",
-		"1 ?q /f =r a | 0 ?q /f =s b":                         "prefix prefix",
-		"1 ?q a | 0 ?q a":                                     "prefix prefix",
-		"1 ?q a | 0 ?q ^b ?p c":                               "prefix prefix",
-		"1 a | 0 b":                                           "prefix prefix",
-		"1 ?q so/f =r a | 0 ?q well/f =r b":                   "action action",
-		"1 ?q /f =Error a | 0 ?q /g =r b":                     "unfit unfit",
-		"1 ?q a | 0 ?q b~":                                    "unfit unfit",
-		"1 ?q a | 0 ?q [REDACTED:token]":                      "unfit unfit",
-		"1 ?q a | 1 ?q a | 0 ?q b":                            "0.1>2.1 - duplicate -",
-		"1 ?q a | 0 ?q a | 1 ?q b | 0 ?q b":                   "contradicted contradicted contradicted contradicted",
-		"1 ?q x/f | 0 ?q y/f | 0.5 ?q /g":                     "contradicted contradicted contradicted",
-		"1 ?q a ?p c | 0 ?q a ?p d | 0 ?q b":                  "0.1>2.1 0.3>1.3 - - -",
-		"1 ?q a | 0.5 ?q b | 0 ?q c":                          "0.1>1.1 0.1>2.1 1.1>2.1 - - -",
+		"1 ?q /f =r a | 0 ?q /g =Error b":                           "0.1>1.1 - -",
+		"1 ?q a":                                                    "rival",
+		"1 ?q a | 1 ?q b":                                           "rival rival",
+		"1 ?q a | 0 ?p b":                                           "prefix prefix",
+		"1 ?q /f =r a | 0 ?q /f =s b":                               "prefix prefix",
+		"1 ?q a | 0 ?q a":                                           "prefix prefix",
+		"1 ?q a | 0 ?q ^b ?p c":                                     "prefix prefix",
+		"1 a | 0 b":                                                 "prefix prefix",
+		"1 ?q so/f =r a | 0 ?q well/f =r b":                         "action action",
+		"1 ?q /f =Error a | 0 ?q /g =r b":                           "unfit unfit",
+		"1 ?q a | 0 ?q b~":                                          "unfit unfit",
+		"1 ?q a | 0 ?q [REDACTED:token]":                            "unfit unfit",
+		"1 ?q a | 1 ?q a | 0 ?q b":                                  "0.1>2.1 - duplicate -",
+		"1 ?q a | 0 ?q a | 1 ?q b | 0 ?q b":                         "contradicted contradicted contradicted contradicted",
+		"1 ?q x/f | 0 ?q y/f | 0.5 ?q /g":                           "contradicted contradicted contradicted",
+		"1 ?q a ?p c | 0 ?q a ?p d | 0 ?q b":                        "0.1>2.1 0.3>1.3 - - -",
+		"1 ?q a | 0.5 ?q b | 0 ?q c":                                "0.1>1.1 0.1>2.1 1.1>2.1 - - -",
 	} {
 		equal(t, scripts, pairs(trials(scripts), 0, 100), want)
 	}
@@ -245,13 +245,13 @@ func TestExamples(t *testing.T) {
 	}
 
 	for scripts, want := range map[string][2]string{
-		"0.5 ?q a | 0.4 ?p b":         {"0.1:true 1.1:false - -", "0.1:true 1.1:false - -"},
-		"1 ?q /f =Error /g =r a":      {"0.3:true 0.5:true -", "0.5:true -"},
-		"0 ?q /f =Error b~":           {"0.1:false -", "unfit"},
+		"0.5 ?q a | 0.4 ?p b":           {"0.1:true 1.1:false - -", "0.1:true 1.1:false - -"},
+		"1 ?q /f =Error /g =r a":        {"0.3:true 0.5:true -", "0.5:true -"},
+		"0 ?q /f =Error b~":             {"0.1:false -", "unfit"},
 		"1 ?q /f =r a | 0 ?q so/f =r b": {"0.3:true 1.3:false - -", "0.3:true 1.3:false - -"},
-		"1 ?q a | 0 ?q a":             {"contradicted contradicted", "contradicted contradicted"},
-		"1 ?q a ?p b | 1 ?q a":        {"0.1:true 0.3:true - duplicate", "0.3:true 1.1:true - -"},
-		"1 a":                         {"unfit", "unfit"},
+		"1 ?q a | 0 ?q a":               {"contradicted contradicted", "contradicted contradicted"},
+		"1 ?q a ?p b | 1 ?q a":          {"0.1:true 0.3:true - duplicate", "0.3:true 1.1:true - -"},
+		"1 a":                           {"unfit", "unfit"},
 	} {
 		equal(t, scripts, [2]string{examples(scripts, false), examples(scripts, true)}, want)
 	}

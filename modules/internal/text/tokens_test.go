@@ -45,9 +45,9 @@ func TestTokensOfChatsGoWithTheirSecrets(t *testing.T) {
 	const none = "false false withheld withheld"
 
 	for steps, want := range map[string][]string{
-		"}}":                                 {"true true", "true false withheld", none, none},
-		", redact: false}}":                  {"true true", "true true", "true true", "true true"},
-		", content: structured}}":            {none, none, none, none},
+		"}}":                                  {"true true", "true false withheld", none, none},
+		", redact: false}}":                   {"true true", "true true", "true true", "true true"},
+		", content: structured}}":             {none, none, none, none},
 		", redact: false}}\n- {uses: redact}": {"true true", "false false withheld", "false false withheld", "false false withheld"},
 	} {
 		mill := milltest.New(t)
@@ -77,8 +77,8 @@ func TestTokensOfSpansGoWithTheirSecrets(t *testing.T) {
 	const none = "false withheld"
 
 	for steps, want := range map[string][]string{
-		"}}":                                 {"true", "true", none, none},
-		", content: digest}}":                {none, none, none, none},
+		"}}":                                  {"true", "true", none, none},
+		", content: digest}}":                 {none, none, none, none},
 		", redact: false}}\n- {uses: redact}": {"true", "true", none, none},
 	} {
 		mill := milltest.New(t)

@@ -28,6 +28,9 @@ type Intake struct {
 
 	// split is nil if the rows have no split column.
 	split dag.Expr
+
+	// chats says that the rows are plain chats, and no trajectories.
+	chats bool
 }
 
 // Plan checks that the step's rows are trajectories with the needed columns, beside those that every export reads.
@@ -40,7 +43,11 @@ func (o Reading) Plan(p dag.Planner, module string, needed ...string) *Intake {
 		return nil
 	}
 
-	checked := append([]string{trajectory.ToolCallsColumn}, needed...)
+	return o.plan(p, module, false, append([]string{trajectory.ToolCallsColumn}, needed...))
+}
+
+func (o Reading) plan(p dag.Planner, module string, chats bool, needed []string) *Intake {
+	checked := slices.Clone(needed)
 
 	for _, name := range []string{trajectory.IDColumn, trajectory.ToolsColumn, releaseColumn, versionsColumn} {
 		if p.Schema().HasField(name) {
@@ -52,7 +59,7 @@ func (o Reading) Plan(p dag.Planner, module string, needed ...string) *Intake {
 		p.Errorf("", "%s cannot export these trajectories: %v", module, err)
 	}
 
-	i := &Intake{tools: loadTools(p, o.Tools)}
+	i := &Intake{tools: loadTools(p, o.Tools), chats: chats}
 	i.reads = slices.DeleteFunc(columns.Names(trajectory.Schema()), func(name string) bool {
 		return name == trajectory.StepsColumn && !slices.Contains(needed, name)
 	})
@@ -70,6 +77,7 @@ type Rows struct {
 	reader trajectory.Reader
 	tools  string
 	splits splits
+	chats  bool
 }
 
 // Open starts to read a batch.
@@ -79,7 +87,9 @@ func (i *Intake) Open(ctx context.Context, in dag.Batch) (*Rows, error) {
 		return nil, err
 	}
 
-	return &Rows{in: in, reader: trajectory.NewReader(in.Rows(), i.reads...), tools: i.tools, splits: splits}, nil
+	reader := trajectory.NewReader(in.Rows(), i.reads...)
+
+	return &Rows{in: in, reader: reader, tools: i.tools, splits: splits, chats: i.chats}, nil
 }
 
 // Row is a trajectory that has an id, readable tools and all its text.
@@ -94,6 +104,10 @@ type Row struct {
 func (r *Rows) At(row int) (Row, *dag.Drop) {
 	t := r.reader.At(row)
 	t.ID, t.Tools = cmp.Or(t.ID, r.in.ID(row)), cmp.Or(t.Tools, r.tools)
+
+	if r.chats {
+		link(t)
+	}
 
 	if why := unusable(t); why != nil {
 		return Row{}, why

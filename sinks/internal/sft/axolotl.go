@@ -5,6 +5,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -24,7 +25,7 @@ func writeAxolotl(e *jx.Encoder, sample trajectory.Sample) {
 
 	for _, m := range sample.Messages {
 		e.ObjStart()
-		writeTemplated(e, m, (*jx.Encoder).Str)
+		message.WriteTemplated(e, m.Message, (*jx.Encoder).Str)
 		e.FieldStart("train")
 		e.Bool(m.Trained)
 		e.ObjEnd()

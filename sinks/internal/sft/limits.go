@@ -3,10 +3,9 @@ package sft
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -45,15 +44,6 @@ func adviseOnLimits(export dag.Export) {
 	}
 }
 
-// roleOf returns a message's role as trainers know it. Most templates leave a developer's message out without a word.
-func roleOf(m trajectory.Weighted) string {
-	if m.Role == "developer" {
-		return trajectory.System
-	}
-
-	return m.Role
-}
-
 // knownRoles is a limit of every trainer, whose templates pass over other roles. One that has nothing before its
 // first trained message cannot tell where that starts.
 func knownRoles(sample trajectory.Sample) *dag.Drop {
@@ -62,9 +52,7 @@ func knownRoles(sample trajectory.Sample) *dag.Drop {
 	}
 
 	for _, m := range sample.Messages {
-		switch roleOf(m) {
-		case trajectory.System, trajectory.User, trajectory.Assistant, trajectory.Tool:
-		default:
+		if !message.HasKnownRole(m.Message) {
 			return refuse(unsupportedTurns, m, "has a role other than system, user, assistant and tool", useOpenAI)
 		}
 
@@ -80,7 +68,7 @@ func knownRoles(sample trajectory.Sample) *dag.Drop {
 func objectArguments(sample trajectory.Sample) *dag.Drop {
 	for _, m := range sample.Messages {
 		for _, call := range m.Calls {
-			if !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") || !jsontext.Valid(call.Arguments) {
+			if !message.IsObject(call.Arguments) {
 				return refuse(unsupportedValue, m, "has a call whose arguments are no JSON object", useOpenAI)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -33,7 +34,7 @@ func inRounds(sample trajectory.Sample) *dag.Drop {
 
 func dialogueOf(sample trajectory.Sample) (d dialogue, why *dag.Drop) {
 	messages := sample.Messages
-	if roleOf(messages[0]) == trajectory.System {
+	if message.TemplateRole(messages[0].Message) == trajectory.System {
 		d.system, messages = messages[:1], messages[1:]
 	}
 
@@ -66,7 +67,7 @@ func dialogueOf(sample trajectory.Sample) (d dialogue, why *dag.Drop) {
 // outOfTurn says why a message cannot come after those that the model was told since its last reply, if it cannot.
 func outOfTurn(told []trajectory.Weighted, m trajectory.Weighted) string {
 	switch {
-	case roleOf(m) == trajectory.System:
+	case message.TemplateRole(m.Message) == trajectory.System:
 		return "is a system message that is not the first"
 	case m.Role == trajectory.Assistant && len(told) == 0:
 		return "is a reply that follows neither a user nor a tool"

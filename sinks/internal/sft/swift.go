@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trainers"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -57,9 +58,12 @@ func writeSwiftContext(e *jx.Encoder, messages []trajectory.Weighted) {
 
 		if m.Role == trajectory.Tool {
 			writeText(e, "role", "tool_response")
-			writeIfAny(e, "name", m.Name)
+
+			if m.Name != "" {
+				writeText(e, "name", m.Name)
+			}
 		} else {
-			writeText(e, "role", roleOf(m))
+			writeText(e, "role", message.TemplateRole(m.Message))
 		}
 
 		writeText(e, "content", m.Content)

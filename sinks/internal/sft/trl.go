@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trainers"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -44,7 +45,7 @@ func writeTRLMessages(e *jx.Encoder, name string, messages []trajectory.Weighted
 
 	for _, m := range messages {
 		e.ObjStart()
-		writeTemplated(e, m, (*jx.Encoder).RawStr)
+		message.WriteTemplated(e, m.Message, (*jx.Encoder).RawStr)
 		e.ObjEnd()
 	}
 

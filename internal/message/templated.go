@@ -1,0 +1,69 @@
+package message
+
+import (
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// WriteTemplated writes a message for a trainer that hands it to the model's own chat template, into an object that
+// the caller has opened. Stock templates fail on null content and on a null or empty list of calls, so it writes
+// neither. The JSON of each call's arguments goes through writeArguments, to be kept as an object or as a string.
+func WriteTemplated(e *jx.Encoder, m *trajectory.Message, writeArguments func(*jx.Encoder, string) bool) {
+	textField(e, "role", TemplateRole(m))
+	textField(e, "name", m.Name)
+	textField(e, "tool_call_id", m.ToolCallID)
+	textField(e, "reasoning_content", m.Reasoning)
+	e.FieldStart("content")
+	e.Str(m.Content)
+
+	if len(m.Calls) == 0 {
+		return
+	}
+
+	e.FieldStart("tool_calls")
+	e.ArrStart()
+
+	for _, call := range m.Calls {
+		e.ObjStart()
+		textField(e, "id", call.ID)
+		textField(e, "type", "function")
+		e.FieldStart("function")
+		e.ObjStart()
+		e.FieldStart("name")
+		e.Str(call.Name)
+		e.FieldStart("arguments")
+		writeArguments(e, jsontext.Compact(call.Arguments))
+		e.ObjEnd()
+		e.ObjEnd()
+	}
+
+	e.ArrEnd()
+}
+
+// TemplateRole returns a message's role as chat templates know it. Most leave a developer's message out without a word.
+func TemplateRole(m *trajectory.Message) string {
+	if m.Role == "developer" {
+		return trajectory.System
+	}
+
+	return m.Role
+}
+
+// HasKnownRole reports whether chat templates know a message's role. They pass over others.
+func HasKnownRole(m *trajectory.Message) bool {
+	switch TemplateRole(m) {
+	case trajectory.System, trajectory.User, trajectory.Assistant, trajectory.Tool:
+		return true
+	default:
+		return false
+	}
+}
+
+// IsObject reports whether a call's arguments are a JSON object, which is what templates take.
+func IsObject(arguments string) bool {
+	return strings.HasPrefix(trimSpace(arguments), "{") && jsontext.Valid(arguments)
+}
