@@ -4,6 +4,8 @@ package sinks
 import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/sinks/internal/dataset"
+	"github.com/rowmill/rowmill/sinks/internal/preference"
+	"github.com/rowmill/rowmill/sinks/internal/rl"
 	"github.com/rowmill/rowmill/sinks/internal/sft"
 )
 
@@ -12,5 +14,7 @@ func All() []dag.Module {
 	return []dag.Module{
 		dataset.Module(),
 		sft.Module(),
+		preference.Module(),
+		rl.Module(),
 	}
 }

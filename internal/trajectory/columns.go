@@ -22,6 +22,7 @@ const (
 	ToolCallsColumn     = "tool_calls"
 	OutcomeColumn       = "outcome"
 	OutcomeSourceColumn = "outcome_source"
+	RewardColumn        = "reward"
 	GapsColumn          = "gaps"
 	ContentLevelColumn  = "content_level"
 )
@@ -125,7 +126,7 @@ var table = layout.NewTable(
 	number("cost", func(t *Trajectory) **float64 { return &t.Cost }),
 	text(OutcomeColumn, func(t *Trajectory) *string { return &t.Outcome }),
 	text(OutcomeSourceColumn, func(t *Trajectory) *string { return &t.OutcomeSource }),
-	number("reward", func(t *Trajectory) **float64 { return &t.Reward }),
+	number(RewardColumn, func(t *Trajectory) **float64 { return &t.Reward }),
 	layout.Of(GapsColumn, layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.Gaps }),
 	text(ContentLevelColumn, func(t *Trajectory) *string { return &t.Content }),
 )

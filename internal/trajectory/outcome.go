@@ -66,7 +66,7 @@ func (t *Trajectory) Settle(outcome, source string) {
 // Judge takes what a log says of how the run ended; any of the three may be empty. Without an outcome, a reward of
 // 1 or true stands for a verifier's yes, and 0 or false for its no. A name that is not known becomes a gap.
 func (t *Trajectory) Judge(outcome, source, reward string) {
-	score := parseReward(reward)
+	score := ParseReward(reward)
 	if score != nil {
 		t.Reward = score
 	}
@@ -91,7 +91,8 @@ func (t *Trajectory) Judge(outcome, source, reward string) {
 	}
 }
 
-func parseReward(text string) *float64 {
+// ParseReward returns the finite number that a text holds, 1 for true and 0 for false, or else nil.
+func ParseReward(text string) *float64 {
 	switch strings.ToLower(text) {
 	case "true":
 		return new(1.0)
