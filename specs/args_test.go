@@ -44,7 +44,9 @@ func TestJSONInASpecThatIsJSON(t *testing.T) {
 
 	var options templated
 
-	parse(t, `{"name": "a", "steps": [{"uses": "m", "with": {"template_args": `+args+`}}]}`).Steps[0].Decode(&options)
+	spec := parse(t, `{"name": "a", "steps": [{"uses": "m", "with": {"template_args": `+args+`}}]}`)
+	_, problems := spec.Steps[0].Decode(&options)
+	wantProblems(t, problems)
 
 	if options.Args.Text != args {
 		t.Errorf("got %s", options.Args.Text)

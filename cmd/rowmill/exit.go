@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rowmill/rowmill/internal/duck"
+	"github.com/rowmill/rowmill/internal/inspect"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/pull"
 	"github.com/rowmill/rowmill/specs"
@@ -42,7 +43,8 @@ func exitCode(err error) int {
 		return exitCompleted
 	case isChosen:
 		return chosen.code
-	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, pull.ErrNoTokens):
+	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) ||
+		errors.Is(err, inspect.ErrUnfit) || errors.Is(err, pull.ErrNoTokens):
 		return exitMisused
 	default:
 		return exitFailed

@@ -84,7 +84,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	group("start", "Get started:", a.demoCommand(), a.initCommand(), a.modulesCommand())
 	group("pipelines", "Run pipelines:", a.checkCommand(), a.runCommand(), a.runsCommand(), a.whyCommand())
-	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.verifyCommand())
+	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.inspectCommand(), a.verifyCommand())
 
 	return root
 }

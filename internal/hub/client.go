@@ -99,7 +99,7 @@ func (c *client) get(ctx context.Context, address string) (a answer, found bool,
 	}
 }
 
-// download's file is absent only if the hub itself says so. A bare 404 may be a mirror's gap, which is not to be cached.
+// download's file is absent only if the hub itself says so. A bare 404 may be a mirror's gap, not to be cached.
 func (c *client) download(ctx context.Context, commit, name string) (f file, found bool, err error) {
 	address := c.address(c.repo.name+"/resolve/"+commit, strings.Split(name, "/")...)
 
@@ -171,8 +171,8 @@ func (c *client) refusal(a answer) error {
 	case code == "RevisionNotFound":
 		return fmt.Errorf("the model has no branch, tag or commit %q", c.repo.revision)
 	case code == "RepoNotFound" || a.status == http.StatusUnauthorized:
-		return &fault{text: fmt.Sprintf(
-			"there is no such folder, and %s shows no such model; check the name, and if the model is private, %s", host, access)}
+		return &fault{text: fmt.Sprintf("there is no such folder, and %s shows no such model; "+
+			"check the name, and if the model is private, %s", host, access)}
 	case a.status == http.StatusForbidden:
 		return &fault{text: fmt.Sprintf("%s refuses the model (%s); check the name, and %s", host, status, access)}
 	case a.status == http.StatusNotFound:

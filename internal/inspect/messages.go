@@ -1,0 +1,137 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// layout reads the rows of one format, which has either tokens or messages.
+type layout struct {
+	tokens   func(fields gjson.Result) ([]token, error)
+	messages func(fields gjson.Result) []Stretch
+}
+
+// layoutOf takes the trainer to have the settings that a pulled export comes with.
+func layoutOf(about map[string]string) layout {
+	switch about["format"] {
+	case "sft/tokens":
+		return layout{tokens: labelledTokens}
+	case "rl/tokens":
+		return layout{tokens: rolloutTokens}
+	case "sft/openai":
+		return layout{messages: flaggedBy("weight")}
+	case "sft/axolotl":
+		return layout{messages: flaggedBy("train")}
+	case "sft/swift":
+		return layout{messages: flaggedBy("loss")}
+	case "sft/sharegpt":
+		return layout{messages: shareGPT(about["cut_at"] == "turn")}
+	case "sft/trl", "rl/prompts":
+		return layout{messages: completion}
+	case "preference/dpo":
+		return layout{messages: pair}
+	case "preference/kto":
+		return layout{messages: labelledCompletion}
+	default:
+		return layout{}
+	}
+}
+
+func trainedIf(trained bool) Loss {
+	if trained {
+		return Trained
+	}
+
+	return Context
+}
+
+func flaggedBy(flag string) func(gjson.Result) []Stretch {
+	return func(fields gjson.Result) (stretches []Stretch) {
+		for _, m := range fields.Get("messages").Array() {
+			stretches = append(stretches, partsOf(m, "", trainedIf(m.Get(flag).Bool()))...)
+		}
+
+		return stretches
+	}
+}
+
+func shareGPT(lastOnly bool) func(gjson.Result) []Stretch {
+	return func(fields gjson.Result) (stretches []Stretch) {
+		turns := fields.Get("conversations").Array()
+
+		for i, turn := range turns {
+			from := turn.Get("from").Str
+			trained := (from == "gpt" || from == "function_call") && (!lastOnly || i == len(turns)-1)
+			stretches = append(stretches, Stretch{Loss: trainedIf(trained), Label: from, Text: turn.Get("value").Str})
+		}
+
+		return stretches
+	}
+}
+
+func completion(fields gjson.Result) []Stretch {
+	return slices.Concat(replies(fields.Get("prompt"), "", Context), replies(fields.Get("completion"), "", Trained))
+}
+
+func pair(fields gjson.Result) []Stretch {
+	return slices.Concat(
+		replies(fields.Get("prompt"), "", Context),
+		replies(fields.Get("chosen"), "chosen: ", Trained),
+		replies(fields.Get("rejected"), "rejected: ", Rejected))
+}
+
+func labelledCompletion(fields gjson.Result) []Stretch {
+	prefix, loss := "undesirable: ", Rejected
+	if fields.Get("label").Bool() {
+		prefix, loss = "desirable: ", Trained
+	}
+
+	return slices.Concat(replies(fields.Get("prompt"), "", Context), replies(fields.Get("completion"), prefix, loss))
+}
+
+// replies returns the parts of messages, of which the assistant's have the given loss.
+func replies(messages gjson.Result, prefix string, loss Loss) (stretches []Stretch) {
+	for _, m := range messages.Array() {
+		if m.Get("role").Str == "assistant" {
+			stretches = append(stretches, partsOf(m, prefix, loss)...)
+		} else {
+			stretches = append(stretches, partsOf(m, prefix, Context)...)
+		}
+	}
+
+	return stretches
+}
+
+// partsOf returns a message's reasoning, content and calls. One that has none of them still shows.
+func partsOf(m gjson.Result, prefix string, loss Loss) (parts []Stretch) {
+	who, calls := prefix+m.Get("role").Str, m.Get("tool_calls").Array()
+	if name := m.Get("name").Str; name != "" {
+		who += " (" + name + ")"
+	}
+
+	if reasoning := m.Get("reasoning_content").Str; reasoning != "" {
+		parts = append(parts, Stretch{Loss: loss, Label: who + " reasons", Text: reasoning})
+	}
+
+	if content := m.Get("content").String(); content != "" || len(calls) == 0 {
+		parts = append(parts, Stretch{Loss: loss, Label: who, Text: content})
+	}
+
+	for _, call := range calls {
+		label := who + " calls " + call.Get("function.name").Str
+		parts = append(parts, Stretch{Loss: loss, Label: label, Text: call.Get("function.arguments").String()})
+	}
+
+	return parts
+}
+
+// toolsOf returns the definitions, which a format holds as JSON or as a string of it.
+func toolsOf(fields gjson.Result) []Stretch {
+	tools := fields.Get("tools").String()
+	if tools == "" || tools == "[]" {
+		return nil
+	}
+
+	return []Stretch{{Loss: Context, Label: "tools", Text: tools}}
+}
