@@ -28,18 +28,25 @@ const (
 
 	// longText is the mean length from which a column's least and greatest values help no query.
 	longText = 128
-
-	// longList is the mean length from which lists of integers are taken for tokens. On those, level 1 of zstd takes
-	// a third less time than level 3, for files 8% larger.
-	longList = 64
-
-	// tokenPageBytes is for files with such lists. For each chunk of a column, pqarrow loses a few buffers that have
-	// grown to the power of two above the size of a page; at the usual size that costs a fifth of the time.
-	tokenPageBytes = 120 << 10
 )
 
+// fileWriter takes a file's rows chunk by chunk. Its methods are those of [pqarrow.FileWriter].
+type fileWriter interface {
+	WriteBuffered(chunk arrow.RecordBatch) error
+	NewBufferedRowGroupChecked() error
+	Close() error
+}
+
 // newFileWriter starts a file whose encodings suit the sample.
-func newFileWriter(out io.Writer, sample arrow.RecordBatch, codec Codec) (*pqarrow.FileWriter, error) {
+func newFileWriter(out io.Writer, sample arrow.RecordBatch, codec Codec) (fileWriter, error) {
+	if tokens := tokenColumns(sample); codec == Zstd && len(tokens) > 0 {
+		return newTokenFile(out, sample, tokens)
+	}
+
+	return newArrowFile(out, sample, codec)
+}
+
+func newArrowFile(out io.Writer, sample arrow.RecordBatch, codec Codec) (*pqarrow.FileWriter, error) {
 	options := []parquet.WriterProperty{
 		parquet.WithCreatedBy("rowmill"),
 		parquet.WithRootRepetition(parquet.Repetitions.Required),
@@ -52,7 +59,7 @@ func newFileWriter(out io.Writer, sample arrow.RecordBatch, codec Codec) (*pqarr
 		options = append(options, parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCompressionLevel(zstdLevel))
 
 		for i, values := range sample.Columns() {
-			options = append(options, columnOptions(sample.ColumnName(i), values)...)
+			options = append(options, textOptions(sample.ColumnName(i), values)...)
 		}
 	}
 
@@ -61,24 +68,20 @@ func newFileWriter(out io.Writer, sample arrow.RecordBatch, codec Codec) (*pqarr
 		pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
 }
 
-// columnOptions chooses encodings for the leaves below a path.
-func columnOptions(path string, values arrow.Array) []parquet.WriterProperty {
+// textOptions chooses encodings for the text and binary leaves below a path.
+func textOptions(path string, values arrow.Array) []parquet.WriterProperty {
 	switch values := values.(type) {
 	case *array.Struct:
 		var options []parquet.WriterProperty
 		for i, field := range values.DataType().(*arrow.StructType).Fields() {
-			options = append(options, columnOptions(path+"."+field.Name, values.Field(i))...)
+			options = append(options, textOptions(path+"."+field.Name, values.Field(i))...)
 		}
 
 		return options
 	case *array.Map:
-		return columnOptions(path+".key_value", items(values))
+		return textOptions(path+".key_value", items(values))
 	case *array.List:
-		if inner := items(values); arrow.IsInteger(inner.DataType().ID()) && inner.Len() > longList*values.Len() {
-			return tokenOptions(path + ".list.element")
-		}
-
-		return columnOptions(path+".list.element", items(values))
+		return textOptions(path+".list.element", items(values))
 	case *array.String:
 		return leafOptions(path, values, func(i int) (uint64, int) {
 			return xxh3.HashString(values.Value(i)), values.ValueLen(i)
@@ -89,14 +92,6 @@ func columnOptions(path string, values arrow.Array) []parquet.WriterProperty {
 		})
 	default:
 		return nil
-	}
-}
-
-func tokenOptions(path string) []parquet.WriterProperty {
-	return []parquet.WriterProperty{
-		parquet.WithCompressionLevelFor(path, 1),
-		parquet.WithStatsFor(path, false),
-		parquet.WithDataPageSize(tokenPageBytes),
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/rowmill/rowmill/internal/columns"
 )
@@ -32,7 +31,7 @@ type Writer struct {
 	codec  Codec
 
 	// file is made for the first chunk, from which the encodings are chosen.
-	file *pqarrow.FileWriter
+	file fileWriter
 
 	pending      []arrow.RecordBatch
 	pendingBytes int64
