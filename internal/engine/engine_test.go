@@ -147,12 +147,12 @@ func TestAQuerysRowsAreAccountedForByTheirIDs(t *testing.T) {
 	}
 }
 
-// everyShape branches, joins, groups and selects, into three datasets.
+// everyShape branches, joins, groups and selects, into three datasets, and shuffles and packs one.
 const everyShape = `
 	- uses: numbers
 	- {id: odd, uses: filter, with: {where: n % 3 > 0}}
 	- uses: sums
-	- {id: a, uses: dataset, with: {name: a}}
+	- {id: a, uses: dataset, with: {name: a, shuffle: true, shard_rows: 1000}}
 	- {uses: lasts, from: [odd, sums]}
 	- {id: b, uses: dataset, with: {name: b}}
 	- {uses: sql, from: [odd, b], with: {query: "select odd.text, b._id as other from odd left join b using (n)"}}

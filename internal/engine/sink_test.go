@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/milltest"
+	"github.com/rowmill/rowmill/specs"
 )
 
 var textSchema = arrow.NewSchema([]arrow.Field{columns.Field("text", arrow.BinaryTypes.String)}, nil)
@@ -88,5 +89,23 @@ func TestASinkWithKeysWritesWholeGroupsInOrderAndPassesItsInputOn(t *testing.T) 
 		check(t, "counts", counts(run, "chains"), [5]int64{rows, 6018, 0, 0, 17982})
 		check(t, "reasons", run.DropReasons, map[string]int64{"fourth": 6000, "third": 18})
 		check(t, "what flowed on", ids(mill, "after"), strings.Join(input, " "))
+	}
+}
+
+func TestASinkWithKeysLeavesNoRowsBehindAboveAStepThatHoldsSecrets(t *testing.T) {
+	secretive := module("secretive", dag.Stacked, func(p dag.Planner, _ specs.StepRef) dag.Shape {
+		p.HoldsSecrets()
+
+		return &dag.Map{Apply: func(_ context.Context, in dag.Batch) (arrow.RecordBatch, error) { return in.Rows(), nil }}
+	})
+
+	mill := newMill(t, &numbers{splits: 2, perSplit: 20}, chains(), secretive)
+	run := mill.Run("- uses: numbers\n- uses: chains\n- uses: secretive")
+	check(t, "rows", run.Outputs[0].Rows, 29)
+
+	for path, content := range files(t, mill, "") {
+		if strings.Contains(string(content), textOf(1)) {
+			t.Errorf("%s has a row", path)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
@@ -137,6 +138,29 @@ func TestTheContentHashIsAsDefined(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/lake.md")
 	if must(t, err); !strings.Contains(string(manual), first) {
 		t.Errorf("docs/lake.md lacks the test vector %s", first)
+	}
+}
+
+func TestTheUnorderedHashIsAsDefined(t *testing.T) {
+	var (
+		ids []string
+		sum big.Int
+	)
+
+	for i := range 10_000 { // more digests than are read at once
+		ids = append(ids, fmt.Sprintf("%04d", i))
+		digest := sha256.Sum256([]byte("\x01\x04" + ids[i]))
+		slices.Reverse(digest[:])
+		sum.Add(&sum, new(big.Int).SetBytes(digest[:]))
+	}
+
+	low := sum.FillBytes(make([]byte, 40))[8:]
+	slices.Reverse(low)
+
+	want := fmt.Sprintf("%x", sha256.Sum256(
+		[]byte("\x04rows\x07parquet"+"\x01\x03_id\x06string\x00"+"\x05train\x90\x4e"+string(low))))
+	if got := put(t, open(t, t.TempDir()), false, ids[9:], ids[:9]).Segments[0].UnorderedSHA256; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
