@@ -143,6 +143,8 @@ func TestAModuleThatBreaksItsPromisesFailsTheRun(t *testing.T) {
 		}
 	}
 
+	writeLine := func(_ context.Context, _ dag.Batch, out dag.Shards) error { return out.WriteLine(dag.Train, nil) }
+
 	for want, shape := range map[string]dag.Shape{
 		"returned 1 rows for 3": mapping(func(in dag.Batch) arrow.RecordBatch { return in.Rows().NewSlice(0, 1) }),
 		"changed _id": mapping(func(in dag.Batch) arrow.RecordBatch {
@@ -164,7 +166,15 @@ func TestAModuleThatBreaksItsPromisesFailsTheRun(t *testing.T) {
 		"need a text column _id": &dag.Map{Schema: arrow.NewSchema(nil, nil)},
 		"a Source goes with":     &dag.Source{Schema: numberSchema},
 		"a Sink in a Chain":      dag.Chain{&dag.Sink{Dataset: "d", Schema: numberSchema}},
-		"it is empty":            nil,
+		"either Write, or Keys":  &dag.Sink{Dataset: "d", Schema: numberSchema},
+		"needs a relative path": &dag.Sink{
+			Dataset: "d", Schema: numberSchema, Write: writeLine,
+			Attachments: map[string][]byte{"../x": nil},
+		},
+		"takes rows, not lines": &dag.Sink{
+			Dataset: "d", Schema: numberSchema, Write: writeLine, Packing: dag.Packing{Rows: 1},
+		},
+		"it is empty": nil,
 	} {
 		mill := newMill(t, &numbers{splits: 1, perSplit: 3}, shaped("bad", shape))
 
