@@ -247,6 +247,19 @@ func TestDescriptionsRestoreTheSchema(t *testing.T) {
 	}
 }
 
+func TestAListOfJSONIsDescribedAsOne(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{columns.Field("c", arrow.ListOfField(columns.JSONField("any")))}, nil)
+
+	restored, err := columns.Restore(columns.Describe(schema))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	if got := columns.Describe(restored)[0].TypeName(); got != "list<json>" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestConformMatchesByNameAndRefusesOtherTypes(t *testing.T) {
 	respelled := arrow.ListOfField(arrow.Field{Name: "element", Type: integer})
 	rows := oneColumn(fromJSON(t, respelled, `[[1], [2, 3]]`))

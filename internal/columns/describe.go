@@ -52,7 +52,10 @@ func describe(name string, t arrow.DataType) Description {
 	case *arrow.MapType:
 		return Description{name, "map", describeFields(Field("key", t.KeyType()), Field("value", t.ItemType()))}
 	case *arrow.ListType:
-		return Description{name, "list", describeFields(Field("item", t.Elem()))}
+		item := t.ElemField()
+		item.Name = "item"
+
+		return Description{name, "list", describeFields(item)}
 	case *arrow.StructType:
 		return Description{name, "struct", describeFields(t.Fields()...)}
 	default:
@@ -162,7 +165,7 @@ func restoreFields(described []Description) ([]arrow.Field, error) {
 		case d.Type == "struct":
 			t = arrow.StructOf(inner...)
 		case d.Type == "list" && len(inner) == 1:
-			t = arrow.ListOf(inner[0].Type)
+			t = arrow.ListOfField(inner[0])
 		case d.Type == "map" && len(inner) == 2:
 			t = arrow.MapOf(inner[0].Type, inner[1].Type)
 		default:
