@@ -8,6 +8,7 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
+	"github.com/rowmill/rowmill/sinks/internal/tokenize"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -23,17 +24,20 @@ func Module() dag.Module {
 			"reader kept no text. A `split` column picks the shard; `tune` and null go to `train`. " +
 			"A row that the format cannot hold exactly is dropped as `unsupported_mask`, `unsupported_turns` or " +
 			"`unsupported_value`. [Training](training.md) has the loss rules and the formats.",
-		Example: "name: support_sft\nformat: openai",
+		Example: "name: support_sft\nformat: tokens\ntokenizer: ./tokenizer\nmax_tokens: 32768",
 		Options: func() dag.Options {
-			return &options{Options: output.For("training"), Format: "openai"}
+			return &options{Options: output.For("training"), Format: "openai", tokenOptions: tokenize.Defaults()}
 		},
 	}
 }
 
+// tokenOptions lets the options embed two types named Options.
+type tokenOptions = tokenize.Options
+
 type options struct {
 	output.Options
 
-	Format string `spec:"format" enum:"openai,trl,axolotl,swift,sharegpt" doc:"The layout of the samples."`
+	Format string `spec:"format" enum:"openai,tokens,trl,axolotl,swift,sharegpt" doc:"The layout of the samples."`
 
 	Verified     specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
 	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"The verdicts on a row's steps; by default the column of this name."`
@@ -41,6 +45,7 @@ type options struct {
 	CutAt string `spec:"cut_at" enum:"untrained,turn" doc:"For trl and sharegpt: where to cut a sample into several lines."`
 
 	intake.Reading
+	tokenOptions
 }
 
 func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
@@ -68,7 +73,7 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 }
 
 // planFormat returns the chosen format, or nil after a mistake.
-func (o *options) planFormat(_ context.Context, p dag.Planner) (*format, error) {
+func (o *options) planFormat(ctx context.Context, p dag.Planner) (*format, error) {
 	switch at := cut(o.CutAt); {
 	case at != uncut && o.Format != "trl" && o.Format != "sharegpt":
 		p.Errorf("cut_at", "cut_at is for the formats trl and sharegpt; %s has a mask of its own", o.Format)
@@ -76,7 +81,13 @@ func (o *options) planFormat(_ context.Context, p dag.Planner) (*format, error) 
 		p.Errorf("cut_at", "LLaMA-Factory trains every reply of a line or only the last, so sharegpt needs `cut_at: turn`")
 	}
 
+	if option := o.Given(); option != "" && o.Format != "tokens" {
+		p.Errorf(option, "%s is for the format tokens; with %s, the trainer does the tokenizing", option, o.Format)
+	}
+
 	switch o.Format {
+	case "tokens":
+		return planTokens(ctx, p, &o.tokenOptions)
 	case "trl":
 		return trl(cut(o.CutAt)).format(), nil
 	case "axolotl":
