@@ -65,6 +65,7 @@ func TestACardSaysWhatLedToItsDatasetAlone(t *testing.T) {
 	want := strings.ReplaceAll(`---
 configs:
 - config_name: default
+  description: content c0ffee
   data_files:
   - split: "test"
     path: data/test-*.jsonl

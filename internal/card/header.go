@@ -9,7 +9,9 @@ import (
 
 // header writes the YAML that Hugging Face's load_dataset reads.
 func (c *card) header() {
-	c.printf("---\nconfigs:\n- config_name: default\n  data_files:\n")
+	// The loader's cache goes by the folder's name and this header, not by the files. Without the hash it would give
+	// the rows of an earlier pull to a folder of the same name.
+	c.printf("---\nconfigs:\n- config_name: default\n  description: content %s\n  data_files:\n", c.version.ContentSHA256)
 
 	// With no split named, the loader would take any other file in the folder for the data.
 	splits := c.splits
