@@ -9,6 +9,9 @@ import (
 type Sample struct {
 	IDs   []int32
 	Turns []Turn
+
+	// Index numbers the sample, from 0, among the Count that its trajectory gives.
+	Index, Count int
 }
 
 // Turn is a trained message in a sample.
@@ -130,14 +133,26 @@ func (m *Masks) settle(first int, keepLast bool) {
 // Samples yields the samples in order. Each is valid until the next.
 func (m *Masks) Samples() iter.Seq[Sample] {
 	return func(yield func(Sample) bool) {
-		added := 0
+		added, index, count := 0, 0, 0
+
+		for _, s := range m.closed {
+			if !s.superseded {
+				count++
+			}
+		}
 
 		for i, s := range m.closed {
 			m.open, added = append(m.open[:s.shared], m.added[added:s.addedEnd]...), s.addedEnd
 
-			if !s.superseded && !yield(Sample{IDs: m.open, Turns: m.turns[m.turnsBefore(i):s.turnsEnd]}) {
+			if s.superseded {
+				continue
+			}
+
+			if !yield(Sample{IDs: m.open, Turns: m.turns[m.turnsBefore(i):s.turnsEnd], Index: index, Count: count}) {
 				return
 			}
+
+			index++
 		}
 	}
 }

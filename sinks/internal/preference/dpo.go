@@ -17,8 +17,7 @@ type dpo struct {
 }
 
 func (*dpo) schema() *arrow.Schema {
-	return lineSchema(messagesField("chosen"), messagesField("rejected"),
-		scoreField("chosen_score"), scoreField("rejected_score"), textField("rejected_trajectory_id"))
+	return lineSchema(messagesField("chosen"), messagesField("rejected"), textField("rejected_trajectory_id"))
 }
 
 func (d *dpo) write(t *task, out *lines) ([]forks.Miss, error) {
@@ -30,8 +29,6 @@ func (d *dpo) write(t *task, out *lines) ([]forks.Miss, error) {
 		err := out.write(t, pair.Chosen, func() {
 			out.messages("chosen", t.reply(pair.Chosen))
 			out.messages("rejected", t.reply(pair.Rejected))
-			out.score("chosen_score", t.trials[pair.Chosen.Trial].Score)
-			out.score("rejected_score", t.trials[pair.Rejected.Trial].Score)
 			out.text("rejected_trajectory_id", t.trials[pair.Rejected.Trial].ID)
 		})
 		if err != nil {

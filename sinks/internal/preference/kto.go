@@ -20,8 +20,7 @@ type kto struct {
 const goodRows = "good_rows"
 
 func (*kto) schema() *arrow.Schema {
-	return lineSchema(messagesField("completion"), columns.Field("label", arrow.FixedWidthTypes.Boolean),
-		scoreField("score"))
+	return lineSchema(messagesField("completion"), columns.Field("label", arrow.FixedWidthTypes.Boolean))
 }
 
 func (k *kto) write(t *task, out *lines) ([]forks.Miss, error) {
@@ -39,7 +38,6 @@ func (k *kto) write(t *task, out *lines) ([]forks.Miss, error) {
 			out.messages("completion", t.reply(example.Reply))
 			out.FieldStart("label")
 			out.Bool(example.Good)
-			out.score("score", t.trials[example.Trial].Score)
 		})
 		if err != nil {
 			return nil, err

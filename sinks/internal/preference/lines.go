@@ -18,7 +18,7 @@ import (
 )
 
 // lines writes lines in TRL's conversational layout. Each is about one reply, whose trial gives it its prompt, its
-// tools and its provenance.
+// tools and its provenance. It has no score, as load_dataset rounds every number in such a line.
 type lines struct {
 	jx.Encoder
 
@@ -38,8 +38,7 @@ func messagesField(name string) arrow.Field {
 	return columns.Field(name, arrow.ListOfField(dag.JSONField("item")))
 }
 
-func textField(name string) arrow.Field  { return columns.Field(name, arrow.BinaryTypes.String) }
-func scoreField(name string) arrow.Field { return columns.Field(name, arrow.PrimitiveTypes.Float64) }
+func textField(name string) arrow.Field { return columns.Field(name, arrow.BinaryTypes.String) }
 
 // write writes the line about a reply. own writes the fields of the format.
 func (l *lines) write(t *task, about forks.Reply, own func()) error {
@@ -98,11 +97,6 @@ func (l *lines) text(name, text string) {
 	} else {
 		l.Str(text)
 	}
-}
-
-func (l *lines) score(name string, score float64) {
-	l.FieldStart(name)
-	l.Float64(score)
 }
 
 // unwritable returns [forks.Trial.Unwritable].

@@ -81,8 +81,8 @@ func TestALineOfEachFormat(t *testing.T) {
 
 	for format, want := range map[string]string{
 		"dpo": prompt + `"chosen":` + good + `"rejected":[{"role":"assistant","content":"no"}],` +
-			`"chosen_score":0.75,"rejected_score":0,"rejected_trajectory_id":"x",` + rest,
-		"kto": prompt + `"completion":` + good + `"label":true,"score":0.75,` + rest,
+			`"rejected_trajectory_id":"x",` + rest,
+		"kto": prompt + `"completion":` + good + `"label":true,` + rest,
 	} {
 		mill := milltest.New(t)
 		record := export(mill, "", "format: "+format, run("x", "0", says("no")), run("y", "0.75", says("é")+`,"reasoning":"hm"`))

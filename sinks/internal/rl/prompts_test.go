@@ -101,10 +101,13 @@ func TestATaskGivesOnePrompt(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for options, want := range map[string]string{
-		"columns: [tools]":         `the name "tools" is taken`,
-		"columns: [trial, trial]":  `the name "trial" is taken`,
-		"columns: [trail]":         `trial`,
-		"columns: {Prompts: cost}": `the name "Prompts" is taken`,
+		"columns: [tools]":               `the name "tools" is taken`,
+		"columns: [trial, trial]":        `the name "trial" is taken`,
+		"reward: 1":                      "reward does nothing in the format prompts",
+		"max_tokens: 9":                  "max_tokens does nothing in the format prompts",
+		"format: tokens, data_source: a": "data_source does nothing in the format tokens",
+		"columns: [trail]":               `trial`,
+		"columns: {Prompts: cost}":       `the name "Prompts" is taken`,
 	} {
 		mill := milltest.New(t)
 

@@ -7,6 +7,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
+	"github.com/rowmill/rowmill/sinks/internal/tokenize"
 	"github.com/rowmill/rowmill/sinks/internal/trials"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -23,12 +24,15 @@ func Module() dag.Module {
 			"0 for a verified success or failure; a run without is dropped as `no_reward`.\n\n" +
 			"Besides trajectories, the rows may be plain chats, whose `messages` have just `role` and `content`. " +
 			"[Training](training.md) has the columns.",
-		Example: "name: support_prompts\nformat: prompts\nground_truth: output",
+		Example: "name: support_prompts\nformat: prompts\nground_truth: task_id\ndata_source: support",
 		Options: func() dag.Options {
-			return &options{Options: output.For("training"), Format: "prompts"}
+			return &options{Options: output.For("training"), Format: "prompts", tokenOptions: tokenize.Defaults()}
 		},
 	}
 }
+
+// tokenOptions gives the embedded options a name apart from those of the output.
+type tokenOptions = tokenize.Options
 
 type options struct {
 	output.Options
@@ -37,6 +41,10 @@ type options struct {
 	Group  specs.Expr `spec:"group" doc:"What the trials of a task have in common within a tenant, instead of task_id."`
 
 	promptOptions
+
+	Reward specs.Expr `spec:"reward" doc:"For tokens: how well a run went: a number, or true or false."`
+
+	tokenOptions
 	intake.Reading
 }
 
@@ -46,5 +54,26 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 		return nil, nil
 	}
 
-	return o.planPrompts(p, reading, trials.PlanTasks(p, o.Group)), nil
+	if option := o.misplaced(); option != "" {
+		p.Errorf(option, "%s does nothing in the format %s", option, o.Format)
+	}
+
+	tasks := trials.PlanTasks(p, o.Group)
+	if o.Format == "tokens" {
+		return o.planTokens(ctx, p, reading, tasks)
+	}
+
+	return o.planPrompts(p, reading, tasks), nil
+}
+
+// misplaced names an option of the other format that the spec has, if there is one.
+func (o *options) misplaced() string {
+	switch {
+	case o.Format == "tokens":
+		return o.promptOptions.given()
+	case o.Reward.Given():
+		return "reward"
+	default:
+		return o.tokenOptions.Given()
+	}
 }
