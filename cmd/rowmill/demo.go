@@ -21,7 +21,7 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Run the main job on a built-in sample",
-		Long: `Turn made-up traces of a support agent into a dataset and an SFT export, with no key and no network.
+		Long: `Turn made-up traces of a support agent into a dataset and SFT exports, with no key and no network.
 'rowmill init demo' writes out the spec and the sample.`,
 		Args: takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -42,7 +42,8 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 
-			a.say("\nNow ask the lake something:\n  %s sql %q\n", a.invocation(), demoQuery)
+			a.say("\nNow see which tokens are trained, or ask the lake something:\n")
+			a.say("  %[1]s inspect demo_tokens\n  %[1]s sql %[2]q\n", a.invocation(), demoQuery)
 
 			return nil
 		},

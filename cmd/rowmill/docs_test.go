@@ -86,6 +86,10 @@ func TestSpecsInTheManualAreValid(t *testing.T) {
 		f.write(path, string(content))
 	}
 
+	for name, content := range synthetic.Tokenizer() {
+		f.write("tokenizer/"+name, string(content))
+	}
+
 	f.write("rows.jsonl", `{"id": "a", "text": "words", "score": 0.5, "topic": "bells"}`)
 	f.write("chats.jsonl", `{"messages": [{"role": "user", "content": "Hi"}]}`)
 
@@ -108,7 +112,7 @@ func TestSpecsInTheManualAreValid(t *testing.T) {
 func TestTheReadmeShowsWhatTheDemoPrints(t *testing.T) {
 	t.Parallel()
 
-	varying := regexp.MustCompile(`Run \S+|in [\d.]+s|\S*rowmill sql`)
+	varying := regexp.MustCompile(`Run \S+|in [\d.]+s|\S*rowmill (sql|inspect)`)
 	got := varying.ReplaceAllString(newFolder(t).run("rowmill", "demo"), "")
 	want := varying.ReplaceAllString(blocks(readProjectFile(t, "README.md"), "text")[0], "")
 

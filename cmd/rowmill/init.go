@@ -23,7 +23,7 @@ const defaultRecipe = "traces"
 func (a *app) initCommand() *cobra.Command {
 	var list strings.Builder
 	for _, recipe := range recipes.All() {
-		fmt.Fprintf(&list, "\n  %-8s %s", recipe.Name, recipe.Summary)
+		fmt.Fprintf(&list, "\n  %-11s %s", recipe.Name, recipe.Summary)
 	}
 
 	return &cobra.Command{
@@ -66,6 +66,10 @@ func writeRecipe(folder, name string) ([]string, error) {
 	if name == demoRecipe {
 		for path, content := range synthetic.Sample(demoTasks) {
 			files[demoSample+"/"+path] = content
+		}
+
+		for name, content := range synthetic.Tokenizer() {
+			files[demoSample+"/tokenizer/"+name] = content
 		}
 	}
 

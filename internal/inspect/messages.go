@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -126,9 +127,9 @@ func partsOf(m gjson.Result, prefix string, loss Loss) (parts []Stretch) {
 	return parts
 }
 
-// toolsOf returns the definitions, which a format holds as JSON or as a string of it.
+// toolsOf returns the definitions, which a format holds as JSON or as a string of it. Prompts for verl keep them below.
 func toolsOf(fields gjson.Result) []Stretch {
-	tools := fields.Get("tools").String()
+	tools := cmp.Or(fields.Get("tools").String(), fields.Get("extra_info.tools").Str)
 	if tools == "" || tools == "[]" {
 		return nil
 	}

@@ -17,6 +17,7 @@ Rowmill made these files up. No real person, shop, model or credential is behind
 - traces/: OTLP/JSON of a support agent, in three instrumentations
 - tickets.jsonl: how each task ended, as a ticket system would record it
 - eval.jsonl: questions that the agent is to be tested on, and so must not be trained on
+- tokenizer/: a toy tokenizer that was learned from such conversations, with a chat template
 `
 
 // Sample returns the files of a sample with about that many tasks, by path. They depend on nothing else.

@@ -55,3 +55,11 @@ steps:
   - id: for_trainers
     uses: sft
     with: {name: demo_sft, format: openai}
+
+  # The same samples as token ids with a loss mask. The tokenizer is a toy: name your model's folder instead.
+  - id: as_tokens
+    uses: sft
+    with:
+      name: demo_tokens
+      format: tokens
+      tokenizer: ${sample}/tokenizer
