@@ -27,7 +27,14 @@ func Files(version *lake.Version, run *pipelines.Record, arrow bool) map[string]
 		Longest: version.Measures["tokens"].Max, LongestBytes: version.Measures["bytes"].Max,
 	})
 
-	c.header()
+	files := map[string][]byte{}
+	maps.Copy(files, settings)
+
+	if len(settings) > 0 {
+		files[trainers.Loader+"/README.md"] = c.loader()
+	}
+
+	c.header("data")
 	c.summary()
 
 	if howTo != "" {
@@ -37,8 +44,6 @@ func Files(version *lake.Version, run *pipelines.Record, arrow bool) map[string]
 	c.lengths()
 	c.origin()
 
-	files := map[string][]byte{}
-	maps.Copy(files, settings)
 	files["README.md"] = c.text.Bytes()
 
 	return files

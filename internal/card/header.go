@@ -7,8 +7,8 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
-// header writes the YAML that Hugging Face's load_dataset reads.
-func (c *card) header() {
+// header writes the YAML that Hugging Face's load_dataset reads, given the path from the card to the shards.
+func (c *card) header(data string) {
 	// The loader's cache goes by the folder's name and this header, not by the files. Without the hash it would give
 	// the rows of an earlier pull to a folder of the same name.
 	c.printf("---\nconfigs:\n- config_name: default\n  description: content %s\n  data_files:\n", c.version.ContentSHA256)
@@ -20,7 +20,7 @@ func (c *card) header() {
 	}
 
 	for _, split := range splits {
-		c.printf("  - split: %q\n    path: data/%s-*.%s\n", split, split, c.version.Format)
+		c.printf("  - split: %q\n    path: %s/%s-*.%s\n", split, data, split, c.version.Format)
 	}
 
 	// Left to itself, the loader takes the columns from the first lines, and fails on later ones that have others.
@@ -34,6 +34,15 @@ func (c *card) header() {
 	}
 
 	c.printf("---\n\n")
+}
+
+// loader returns the card of [trainers.Loader].
+func (c *card) loader() []byte {
+	inner := &card{version: c.version, splits: c.splits}
+	inner.header("../data")
+	inner.printf("The trainers' settings name this folder, as `load_dataset` cannot open the one above by the path `.`.\n")
+
+	return inner.text.Bytes()
 }
 
 // feature is a column in the loader's terms, which for JSON's types are the lake's own.

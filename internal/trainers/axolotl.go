@@ -5,7 +5,7 @@ import "fmt"
 // axolotl returns the recipe in which each split is read with the given lines.
 func axolotl(d Dataset, reading string, settings ...string) recipe {
 	entry := func(list, split string) string {
-		return list + ":\n  - path: .\n    split: " + split + "\n" + reading
+		return list + ":\n  - path: " + Loader + "\n    split: " + split + "\n" + reading
 	}
 
 	return recipe{

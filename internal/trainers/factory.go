@@ -35,7 +35,7 @@ func factoryShareGPT(d Dataset) recipe {
 	entries := map[string]entry{}
 	for _, split := range d.Splits {
 		entries[d.nameOf(split)] = entry{
-			Folder: ".", Split: split, Formatting: "sharegpt",
+			Folder: Loader, Split: split, Formatting: "sharegpt",
 			Columns: map[string]string{"messages": "conversations", "tools": "tools"},
 		}
 	}

@@ -14,7 +14,7 @@ func swiftMessages(d Dataset) recipe {
 
 	var entries []entry
 	for _, split := range d.Splits {
-		entries = append(entries, entry{Name: d.nameOf(split), HubID: ".", ModelScope: ".", Split: []string{split}})
+		entries = append(entries, entry{Name: d.nameOf(split), HubID: Loader, ModelScope: Loader, Split: []string{split}})
 	}
 
 	return recipe{

@@ -27,6 +27,10 @@ type Dataset struct {
 	Arrow bool
 }
 
+// Loader is the folder, inside the pulled one, that the settings name as the dataset. It must have a card that points
+// to the shards. The pulled folder itself has no name that lasts if it is moved, and load_dataset refuses ".".
+const Loader = "loader"
+
 // The splits that trainers are pointed to. Any other is held out from them.
 const (
 	train      = "train"

@@ -8,7 +8,7 @@ func trl(d Dataset, command string, settings ...string) recipe {
 		trainer: "TRL",
 		command: "trl " + command + " --config trl.yaml --model_name_or_path MODEL --output_dir OUT",
 		files: map[string]string{"trl.yaml": lines(
-			"dataset_name: .",
+			"dataset_name: "+Loader,
 			when(d.validates(), "dataset_test_split: "+validation, "eval_strategy: epoch"),
 		) + lines(settings...)},
 	}
