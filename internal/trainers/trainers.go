@@ -90,6 +90,15 @@ func recipesFor(d Dataset) []recipe {
 		return []recipe{swiftMessages(d)}
 	case "sft/sharegpt":
 		return []recipe{factoryShareGPT(d)}
+	case "preference/dpo":
+		return []recipe{trl(d, "dpo", trlUncut)}
+	case "preference/kto":
+		return []recipe{trl(d, "kto", trlUncut)}
+	case "rl/prompts":
+		return []recipe{trlPrompts(d), verlPrompts(d)}
+	case "rl/tokens":
+		return []recipe{{note: "These are stored rollouts, under verl's names. Neither verl's PPO nor TRL's GRPO takes " +
+			"such a dataset, so it needs a loader of your own. Only ids whose `response_mask` is 1 were sampled."}}
 	default:
 		return nil
 	}

@@ -32,3 +32,10 @@ func trlMessages(d Dataset) recipe {
 
 	return r
 }
+
+func trlPrompts(d Dataset) recipe {
+	r := trl(d, "grpo", "remove_unused_columns: false  # reward functions are handed the other columns")
+	r.command += " --reward_funcs MODULE.FUNCTION"
+
+	return r
+}
