@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -59,10 +60,8 @@ func trial(score float64, script string) forks.Trial {
 
 func trials(scripts string) (all []forks.Trial) {
 	for script := range strings.SplitSeq(scripts, "|") {
-		var score float64
-
 		head, rest, _ := strings.Cut(strings.TrimSpace(script), " ")
-		fmt.Sscan(head, &score)
+		score, _ := strconv.ParseFloat(head, 64)
 		all = append(all, trial(score, rest))
 	}
 
@@ -84,7 +83,8 @@ func pairs(all []forks.Trial, margin float64, limit int) string {
 
 	var told []string
 	for _, p := range found {
-		told = append(told, fmt.Sprintf("%d.%d>%d.%d", p.Chosen.Trial, p.Chosen.Message, p.Rejected.Trial, p.Rejected.Message))
+		a, b := p.Chosen, p.Rejected
+		told = append(told, fmt.Sprintf("%d.%d>%d.%d", a.Trial, a.Message, b.Trial, b.Message))
 	}
 
 	return tell(told, missed)

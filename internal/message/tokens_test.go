@@ -51,7 +51,7 @@ func TestRecordedTokens(t *testing.T) {
 		{both + `"response_mask":[1,0]`, trajectory.Recorded{}, unread},
 		{prompt + `"token_ids":"` + message.WithheldTokens + `"`, trajectory.Recorded{}, trajectory.WithheldTokenIDs},
 	} {
-		read, err := message.ReadList(`[{` + c.fields + `,"role":"assistant","content":"a"},{"role":"user",` + c.fields + `}]`)
+		read, err := message.ReadList(`[{` + c.fields + `,"role":"assistant"},{"role":"user",` + c.fields + `}]`)
 		if err != nil {
 			t.Fatal(c.fields, err)
 		}

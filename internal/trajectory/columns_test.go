@@ -17,7 +17,7 @@ func TestRowsReadBackAsTheyWereWritten(t *testing.T) {
 	full := saved(user("q"), calls("a:f:{}"), result("a", ""), assistant("z"))
 	full.ID, full.TraceIDs, full.Versions.Skills = "id", []string{"1", "2"}, "3"
 	full.StartedAt, full.Reward, full.ToolCalls[0].SideEffect = time.UnixMicro(1e15), new(0.0), new(false)
-	full.Messages[1].Recorded = trajectory.Recorded{Prompt: []int32{1, 2}, Completion: []int32{3}, Logprobs: []float64{-.5}}
+	full.Messages[1].Recorded = trajectory.Recorded{Prompt: []int32{1}, Completion: []int32{3}, Logprobs: []float64{-1}}
 	full.Messages[3].Recorded.Completion = []int32{4, 5}
 
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, trajectory.Schema())

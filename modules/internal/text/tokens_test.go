@@ -42,13 +42,13 @@ func TestTokensOfChatsGoWithTheirSecrets(t *testing.T) {
 			"\n", tool, first, sampled, second)
 	}
 
-	const none = "false false withheld withheld"
+	const none, changed = "false false withheld withheld", "false false withheld"
 
 	for steps, want := range map[string][]string{
 		"}}":                                  {"true true", "true false withheld", none, none},
 		", redact: false}}":                   {"true true", "true true", "true true", "true true"},
 		", content: structured}}":             {none, none, none, none},
-		", redact: false}}\n- {uses: redact}": {"true true", "false false withheld", "false false withheld", "false false withheld"},
+		", redact: false}}\n- {uses: redact}": {"true true", changed, changed, changed},
 	} {
 		mill := milltest.New(t)
 		path := mill.Write("c.jsonl", chat("a", "b", "c")+chat("a", token, "c")+chat(token, "b", "c")+chat("a", "b", token))

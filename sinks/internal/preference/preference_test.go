@@ -85,7 +85,8 @@ func TestALineOfEachFormat(t *testing.T) {
 		"kto": prompt + `"completion":` + good + `"label":true,` + rest,
 	} {
 		mill := milltest.New(t)
-		record := export(mill, "", "format: "+format, run("x", "0", says("no")), run("y", "0.75", says("é")+`,"reasoning":"hm"`))
+		record := export(mill, "", "format: "+format,
+			run("x", "0", says("no")), run("y", "0.75", says("é")+`,"reasoning":"hm"`))
 
 		lines := milltest.RowsAs[json.RawMessage](mill, "out")
 		got, _, _ := strings.Cut(string(lines[len(lines)-1]), `"agent_release"`)
@@ -172,9 +173,12 @@ func TestKTOWarnsOfItsLabels(t *testing.T) {
 }
 
 func TestPlainChatsGiveTheSamePairsOnAnyThreads(t *testing.T) {
+	// The padding spreads each task over several batches.
+	padding := strings.Repeat(" x", 900)
+
 	var rows []map[string]any
 	for i := range 3000 {
-		rows = append(rows, map[string]any{"task": i % 3, "answer": fmt.Sprint(i, strings.Repeat(" x", 900)), "ok": i < 30})
+		rows = append(rows, map[string]any{"task": i % 3, "answer": fmt.Sprint(i, padding), "ok": i < 30})
 	}
 
 	rows[0]["answer"] = nil
@@ -210,7 +214,8 @@ func TestMistakes(t *testing.T) {
 		mill := milltest.New(t)
 
 		_, err := mill.Try(mill.Around([]map[string]int{{"k": 1}},
-			fmt.Sprintf("- {uses: extend, with: {columns: {messages: %q}}}\n- {uses: preference, with: {name: p, %s}}", c[0], c[1])))
+			fmt.Sprintf("- {uses: extend, with: {columns: {messages: %q}}}\n- {uses: preference, with: {name: p, %s}}",
+				c[0], c[1])))
 		if err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s: got %v, want %s", c[1], err, c[2])
 		}

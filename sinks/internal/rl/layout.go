@@ -68,8 +68,8 @@ func ownColumns(dataSource string) layout.Table[prompt] {
 }
 
 // takenByTrainers names what verl or TRL would read in another sense, or pass to a reward function twice.
-const takenByTrainers = "prompts completions completion_ids trainer_state log_extra log_metric environments image images " +
-	"videos audios raw_prompt tools_kwargs interaction_kwargs need_tools_kwargs reward_model extra_info"
+const takenByTrainers = "prompts completions completion_ids trainer_state log_extra log_metric environments " +
+	"image images videos audios raw_prompt tools_kwargs interaction_kwargs need_tools_kwargs reward_model extra_info"
 
 func planLayout(p dag.Planner, dataSource string, truth arrow.DataType, listed specs.Columns) *promptLayout {
 	l := &promptLayout{own: ownColumns(dataSource)}

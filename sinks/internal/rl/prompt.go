@@ -68,7 +68,7 @@ func (p *prompt) find() *dag.Drop {
 	return nil
 }
 
-// end sets the tools, and returns the position of the prompt's last message. A chat that has no reply yet is all prompt.
+// end sets the tools, and returns the position of the prompt's last message. A chat with no reply is all prompt.
 func (p *prompt) end() (int, *dag.Drop) {
 	none := func(detail string) (int, *dag.Drop) { return 0, &dag.Drop{Reason: noPrompt, Detail: detail} }
 

@@ -28,12 +28,12 @@ const (
 
 type promptOptions struct {
 	GroundTruth specs.Expr    `spec:"ground_truth" doc:"For prompts: what a reward function holds a reply against."`
-	DataSource  string        `spec:"data_source" doc:"For prompts: what picks verl's reward function; by default the name."`
+	DataSource  string        `spec:"data_source" doc:"For prompts: what picks verl's reward function, instead of name."`
 	Columns     specs.Columns `spec:"columns" doc:"For prompts: further columns for reward functions."`
 }
 
-// given names the first of them that the spec has, or is empty.
-func (o *promptOptions) given() string {
+// givenForPrompts names the first of them that the spec has, or is empty.
+func (o *promptOptions) givenForPrompts() string {
 	switch {
 	case o.GroundTruth.Given():
 		return "ground_truth"

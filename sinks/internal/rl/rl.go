@@ -70,10 +70,10 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 func (o *options) misplaced() string {
 	switch {
 	case o.Format == "tokens":
-		return o.promptOptions.given()
+		return o.givenForPrompts()
 	case o.Reward.Given():
 		return "reward"
 	default:
-		return o.tokenOptions.Given()
+		return o.Given()
 	}
 }

@@ -150,7 +150,8 @@ func (w *rolloutWriter) add(sample chat.Sample) error {
 
 	at := slices.IndexFunc(w.held, func(h heldRows) bool { return h.split == w.next.Split })
 	if at < 0 {
-		at, w.held = len(w.held), append(w.held, heldRows{w.next.Split, array.NewRecordBuilder(memory.DefaultAllocator, w.schema)})
+		rows := array.NewRecordBuilder(memory.DefaultAllocator, w.schema)
+		at, w.held = len(w.held), append(w.held, heldRows{w.next.Split, rows})
 	}
 
 	w.next.set(sample)

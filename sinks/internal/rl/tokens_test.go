@@ -68,6 +68,7 @@ func TestFailedCallsAreSampledToo(t *testing.T) {
 	equal(t, len(rows), 1)
 
 	row := rows[0]
-	equal(t, []any{row.Reward, row.Logprobs, len(row.Turns), len(row.Mask)}, []any{-2.0, []float64(nil), 2, len(row.Response)})
+	equal(t, []any{row.Reward, row.Logprobs, len(row.Turns)}, []any{-2.0, []float64(nil), 2})
+	equal(t, len(row.Mask), len(row.Response))
 	equal(t, row.Turns[0].End < row.Turns[1].Start, true)
 }
