@@ -7,8 +7,8 @@ import (
 
 // The arguments of a call lie on the Renderer's stack, so that whoever keeps them must clone them.
 type arguments struct {
-	values   []Value  // those given by position, and then those given by keyword
-	keywords []string // of the last values
+	values   []Value // those given by position, and then those given by keyword
+	keywords []Value // of the last values; they are data if ** gave them
 }
 
 // at returns an argument by position, which may be absent.
@@ -25,8 +25,10 @@ func (a arguments) positional() []Value { return a.values[:len(a.values)-len(a.k
 func (a arguments) named() []Value { return a.values[len(a.values)-len(a.keywords):] }
 
 func (a arguments) keyword(name string) Value {
-	if i := slices.Index(a.keywords, name); i >= 0 {
-		return a.named()[i]
+	for i, keyword := range a.keywords {
+		if keyword.text() == name {
+			return a.named()[i]
+		}
 	}
 
 	return Value{tag: kindAbsent}
@@ -87,8 +89,8 @@ func (b *builtin) call(r *Renderer, subject Value, a arguments) Value {
 		fail("%s takes at most %d arguments", b.name, len(b.parameters))
 	}
 	for _, keyword := range a.keywords {
-		if b.byPosition || !slices.Contains(b.parameters[len(given):], keyword) {
-			fail("%s takes no argument %s, or has it already", b.name, keyword)
+		if b.byPosition || !slices.Contains(b.parameters[len(given):], keyword.text()) {
+			fail("%s takes no argument %s, or has it already", b.name, keyword.withheld())
 		}
 	}
 
@@ -116,7 +118,13 @@ func (c *compiler) arguments(e *expression) argumentList {
 	if slices.Contains(e.words, "*") || slices.Contains(e.words, "**") {
 		return spreading(values, e.words)
 	}
-	keywords := slices.DeleteFunc(slices.Clone(e.words), func(word string) bool { return word == "" })
+
+	var keywords []Value
+	for _, word := range e.words {
+		if word != "" {
+			keywords = append(keywords, own(word))
+		}
+	}
 
 	return func(r *Renderer) arguments {
 		base := len(r.stack)
@@ -131,8 +139,7 @@ func (c *compiler) arguments(e *expression) argumentList {
 
 func spreading(values []evaluator, words []string) argumentList {
 	return func(r *Renderer) arguments {
-		var positional, named []Value
-		var keywords []string
+		var positional, keywords, named []Value
 
 		for i, word := range words {
 			switch v := values[i](r); word {
@@ -141,34 +148,30 @@ func spreading(values []evaluator, words []string) argumentList {
 			case "*":
 				positional = append(positional, r.collect(v)...)
 			case "**":
-				keywords, named = spreadKeywords(v, keywords, named)
+				keywords, named = r.spreadKeywords(v, keywords, named)
 			default:
-				keywords, named = append(keywords, word), append(named, v)
+				keywords, named = append(keywords, own(word)), append(named, v)
 			}
 		}
 
 		base := len(r.stack)
 		r.stack = append(append(r.stack, positional...), named...)
-		r.spend(len(positional) + len(named)*len(named))
+		r.spend(len(positional))
 
 		return arguments{r.stack[base:], keywords}
 	}
 }
 
-func spreadKeywords(dict Value, keywords []string, named []Value) ([]string, []Value) {
+func (r *Renderer) spreadKeywords(dict Value, keywords, named []Value) (_, _ []Value) {
 	if dict.kind() != kindDict {
 		fail("** needs a dict, not %s", dict.describe())
 	}
 
 	for pair := range slices.Chunk(dict.pairs(), 2) {
-		keyword := pair[0].mustText()
-		if keyword != pair[0].withheld() { // a keyword has no origin
-			unsupported("** on a dict whose keys are data")
+		if pair[0].mustText(); r.isIn(pair[0], List(keywords)) {
+			fail("the argument %s is given twice", pair[0].withheld())
 		}
-		if slices.Contains(keywords, keyword) {
-			fail("the argument %s is given twice", keyword)
-		}
-		keywords, named = append(keywords, keyword), append(named, pair[1])
+		keywords, named = append(keywords, pair[0]), append(named, pair[1])
 	}
 
 	return keywords, named

@@ -1,6 +1,9 @@
 package jinja
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // lookup returns a dict's value for a string, or else an absent one.
 func (v Value) lookup(key string) Value {
@@ -144,7 +147,7 @@ func mustNamespace(v Value) *namespace {
 
 func (n *namespace) get(name string) Value {
 	for i := range n.fields {
-		if field := &n.fields[i]; field.Key == name && name != "" && name[0] != '_' { // the sandbox hides the others
+		if field := &n.fields[i]; field.Key == name {
 			return field.Value
 		}
 	}
@@ -160,5 +163,8 @@ func (n *namespace) set(name string, v Value) {
 		}
 	}
 
+	if strings.HasPrefix(name, "_") { // transformers either refuses such a field or hides it, by version
+		fail("the name of a namespace's field cannot start with an underscore")
+	}
 	n.fields = append(n.fields, Entry{name, v})
 }

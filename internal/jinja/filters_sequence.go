@@ -338,7 +338,7 @@ func (r *Renderer) mapping(a arguments) func(Value) Value {
 	if len(a.positional()) > 0 || a.keyword("attribute").tag == kindAbsent {
 		return r.byName("filter", filterNamed, a)
 	}
-	if slices.ContainsFunc(a.keywords, func(k string) bool { return k != "attribute" && k != "default" }) {
+	if slices.ContainsFunc(a.keywords, func(k Value) bool { return k.text() != "attribute" && k.text() != "default" }) {
 		fail("map takes only default beside attribute")
 	}
 

@@ -88,7 +88,7 @@ func newDictFrom(r *Renderer, _ Value, a arguments) Value {
 	}
 
 	for i, keyword := range a.keywords {
-		pairs = append(pairs, own(keyword), a.named()[i])
+		pairs = append(pairs, keyword, a.named()[i])
 	}
 
 	return r.dictOf(pairs)
@@ -99,11 +99,11 @@ func newNamespace(r *Renderer, _ Value, a arguments) Value {
 
 	if len(a.positional()) == 0 {
 		for i, keyword := range a.keywords {
-			n.fields = append(n.fields, Entry{keyword, a.values[i]})
+			n.set(keyword.text(), a.values[i])
 		}
 	} else {
 		for pair := range slices.Chunk(newDictFrom(r, Value{}, a).pairs(), 2) {
-			n.fields = append(n.fields, Entry{pair[0].mustText(), pair[1]})
+			n.set(pair[0].mustText(), pair[1])
 		}
 	}
 

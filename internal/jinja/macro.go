@@ -75,12 +75,12 @@ func (c *compiler) callBlock(s *statement) action {
 
 	withCaller := func(r *Renderer) arguments {
 		a := push(r)
-		if slices.Contains(a.keywords, "caller") {
+		if a.keyword("caller").tag != kindAbsent {
 			fail("the argument caller is given twice")
 		}
 		r.stack = append(r.stack, caller(r))
 
-		return arguments{r.stack[len(r.stack)-len(a.values)-1:], append(slices.Clip(a.keywords), "caller")}
+		return arguments{r.stack[len(r.stack)-len(a.values)-1:], append(slices.Clip(a.keywords), own("caller"))}
 	}
 
 	return func(r *Renderer) flow {
@@ -159,13 +159,13 @@ func (m *macro) bind(slots []Value, a arguments) (missing []int) {
 func (m *macro) bindOtherKeywords(slots []Value, a arguments, taken []string) {
 	var pairs []Value
 	for i, keyword := range a.keywords {
-		if slices.Contains(taken, keyword) || keyword == "caller" && m.caller >= 0 {
+		if slices.Contains(taken, keyword.text()) || keyword.text() == "caller" && m.caller >= 0 {
 			continue
 		}
 		if m.kwargs < 0 {
-			fail("the macro %s takes no argument %s, or has it already", m.name, keyword)
+			fail("the macro %s takes no argument %s, or has it already", m.name, keyword.withheld())
 		}
-		pairs = append(pairs, own(keyword), a.named()[i])
+		pairs = append(pairs, keyword, a.named()[i])
 	}
 
 	if m.kwargs >= 0 {

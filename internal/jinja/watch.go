@@ -72,8 +72,9 @@ func (c *compiler) watchedAssignment(target *expression) func(*Renderer, Value) 
 
 	return func(r *Renderer, v Value) {
 		n := mustNamespace(r.top.slots[slot])
-		r.field(slot, target.name).noteWrite(v)
+		in := r.field(slot, target.name)
 		n.set(target.name, v)
+		in.noteWrite(v)
 	}
 }
 
