@@ -101,3 +101,43 @@ func TestMessagesThatAreNoTreeAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheRuleOfLossPicksTheMessages(t *testing.T) {
+	call := assistant("")
+	call.Calls = []trajectory.Call{{ID: "a", Name: "f", Arguments: "{}"}}
+
+	built := saved(user("q"), call, result("a", "Error: no"), assistant("cut"), user("q"), assistant("whole"),
+		user("q"), assistant("after a gap"))
+	built.Messages[3].Unfinished, built.Messages[6].Incomplete = true, true
+
+	notFive := func(position int) bool { return position != 5 }
+
+	for _, c := range []struct {
+		loss      trajectory.Loss
+		trained   []int
+		notPassed int
+	}{
+		{trajectory.Loss{}, []int{5}, 0},
+		{trajectory.Loss{Sampled: true}, []int{1, 3, 5}, 0},
+		{trajectory.Loss{Sampled: true, Passed: notFive}, []int{1, 3}, 1},
+		{trajectory.Loss{Passed: func(int) bool { return false }}, nil, 1},
+	} {
+		samples, hindered, err := built.Samples(c.loss)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		var trained []int
+
+		for _, sample := range samples {
+			for _, m := range sample.Messages {
+				if m.Trained {
+					trained = append(trained, m.Position)
+				}
+			}
+		}
+
+		equal(t, trained, c.trained)
+		equal(t, hindered[trajectory.NotPassed], c.notPassed)
+	}
+}

@@ -106,8 +106,13 @@ func TestAnEmptyExportSaysWhy(t *testing.T) {
 
 func TestTheSplitColumnPicksTheShard(t *testing.T) {
 	mill := milltest.New(t)
-	mill.Run(chats(mill, "", `"user_id":"tune"`, `"user_id":"test"`, `"user_id":null`) +
+	run := mill.Run(chats(mill, "", `"user_id":"tune"`, `"user_id":"test"`, `"user_id":null`, `"user_id":"dev-set"`,
+		`"user_id":"All"`, `"user_id":"测试"`, `"user_id":"../x"`) +
 		"- {uses: extend, with: {columns: {split: user_id}}}\n- {uses: sft, with: {name: out, verified: true}}")
+
+	equal(t, run.DropReasons, map[string]int64{"bad_split": 2})
+	warned(t, run.Warnings, "exported as underscores")
+	warned(t, run.Warnings, "exported as `all_rows`")
 
 	version, err := mill.History().Catalog.Find("out")
 	if err != nil {
@@ -119,7 +124,21 @@ func TestTheSplitColumnPicksTheShard(t *testing.T) {
 		shards = append(shards, fmt.Sprint(shard.Split, shard.Rows))
 	}
 
-	equal(t, slices.Sorted(slices.Values(shards)), []string{"test1", "train2"})
+	equal(t, slices.Sorted(slices.Values(shards)), []string{"all_rows1", "dev_set1", "test1", "train2"})
+}
+
+func TestTrainedCallsWithoutADefinitionAreCounted(t *testing.T) {
+	mill := milltest.New(t)
+	q, r := user("q"), result("a", "r")
+	read := transcripts(mill, map[string]string{
+		"defined": `"tools":[{"name":"f"}],` + chat(q, calls("", "{}")),
+		"failed":  chat(q, calls("", "{}"), result("a", "Error: no"), reply("a")),
+		"none":    chat(q, calls("", "{}"), r, calls("", "{}", "{}")),
+		"other":   `"tools":[{"name":"g"}],` + chat(q, calls("", "{}")),
+	})
+
+	warned(t, mill.Run(read+export("format: openai")).Warnings, "(calls: 4, samples: 2)")
+	warned(t, mill.Run(read+export("tools: "+mill.Write("t.json", `[{"name":"f"}]`))).Warnings, "(calls: 1, samples: 1)")
 }
 
 func TestMistakesAreRefused(t *testing.T) {
