@@ -41,7 +41,7 @@ func Files(version *lake.Version, run *pipelines.Record, arrow bool) map[string]
 		c.printf("\n%s\n", strings.TrimSpace(howTo))
 	}
 
-	c.lengths()
+	c.measures()
 	c.origin()
 
 	files["README.md"] = c.text.Bytes()
@@ -95,13 +95,13 @@ func (c *card) entries(indent string, values map[string]string) {
 	}
 }
 
-func (c *card) lengths() {
+func (c *card) measures() {
 	measures := c.version.Measures
 	if len(measures) == 0 {
 		return
 	}
 
-	c.printf("\n## Lengths\n\n| Measure | Count | Sum | Mean | Most |\n|---|--:|--:|--:|--:|\n")
+	c.printf("\n## Measures\n\n| Measure | Count | Sum | Mean | Most |\n|---|--:|--:|--:|--:|\n")
 
 	for _, name := range slices.Sorted(maps.Keys(measures)) {
 		m := measures[name]

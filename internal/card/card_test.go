@@ -86,7 +86,7 @@ dataset_info:
 - 'tokenizer_sha256': '`+strings.Repeat("3f9a", 16)+`'
 - Attached: 'tokenizer/tokenizer.json'
 
-## Lengths
+## Measures
 
 | Measure | Count | Sum | Mean | Most |
 |---|--:|--:|--:|--:|

@@ -40,9 +40,11 @@ func (c *card) origin() {
 
 	c.entries("", c.version.Facts)
 
-	if at := slices.IndexFunc(c.run.Outputs, func(o pipelines.Output) bool { return o.Dataset == c.version.Name }); at >= 0 {
-		c.funnel(c.run.Outputs[at].Step)
-		c.warnings(c.run.Outputs[at].Step)
+	for _, output := range c.run.Outputs {
+		if output.Dataset == c.version.Name {
+			c.funnel(output.Step)
+			c.warnings(output.Step)
+		}
 	}
 
 	c.earlierRuns()

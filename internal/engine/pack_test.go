@@ -246,7 +246,9 @@ func TestAppendingAddsUpMeasuresAndRefusesAnotherAbout(t *testing.T) {
 		`it has no format, and the new rows have "x"`:               {"tokenizer_sha256": "aa", "format": "x"},
 	} {
 		sink.About = about
-		if _, err := pipelines.Check(t.Context(), mill.Spec(toLines), mill.Config()); !strings.Contains(fmt.Sprint(err), want) {
+
+		_, err := pipelines.Check(t.Context(), mill.Spec(toLines), mill.Config())
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

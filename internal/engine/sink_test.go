@@ -34,17 +34,17 @@ func chains() dag.Module {
 		},
 		WriteGroups: func(_ context.Context, in dag.GroupedBatch, out dag.Shards) (err error) {
 			for start, end := range in.Groups() {
-				var chain string
+				var chain []byte
 
 				for row := start; row < end; row++ {
 					if nOf(in.Rows(), row)%1001 == 3 {
 						in.Drop(row, dag.Drop{Reason: "third"})
 					} else {
-						chain += in.ID(row)
+						chain = append(chain, in.ID(row)...)
 					}
 				}
 
-				if chain != "" && err == nil {
+				if chain != nil && err == nil {
 					err = out.WriteLine(dag.Train, fmt.Appendf(nil, `{"text":%q}`, chain))
 				}
 			}

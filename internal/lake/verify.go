@@ -94,11 +94,12 @@ func (c *Catalog) published() []*published {
 		}
 
 		// Attachments of equal content are one file.
-		if of := byPath[file.Path].of; len(of) == 0 || of[len(of)-1] != owner {
-			byPath[file.Path].of = append(of, owner)
+		known := byPath[file.Path]
+		if len(known.of) == 0 || known.of[len(known.of)-1] != owner {
+			known.of = append(known.of, owner)
 		}
 
-		return byPath[file.Path]
+		return known
 	}
 
 	for _, version := range c.Versions() {

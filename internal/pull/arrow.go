@@ -99,7 +99,7 @@ func (p puller) writeSplit(ctx context.Context, schema *arrow.Schema, split, fol
 	// The library keys its caches by the fingerprint, so other rows must have another.
 	fingerprint := sha256.Sum256([]byte(p.version.ContentSHA256 + split))
 
-	return errors.Join(p.writeJSON(folder+"dataset_info.json", struct{}{}), p.writeJSON(folder+"state.json", map[string]any{
+	state := map[string]any{
 		"_data_files":         []map[string]string{{"filename": rowsFile}},
 		"_fingerprint":        fmt.Sprintf("%x", fingerprint[:8]),
 		"_format_columns":     nil,
@@ -107,7 +107,9 @@ func (p puller) writeSplit(ctx context.Context, schema *arrow.Schema, split, fol
 		"_format_type":        nil,
 		"_output_all_columns": false,
 		"_split":              nil,
-	}))
+	}
+
+	return errors.Join(p.writeJSON(folder+"state.json", state), p.writeJSON(folder+"dataset_info.json", struct{}{}))
 }
 
 // streamRows writes the rows of a split as an Arrow stream, a batch at a time.

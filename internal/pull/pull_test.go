@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/google/go-cmp/cmp"
 
@@ -164,23 +163,17 @@ func TestTheArrowLayoutHasOnlyTheTrainedColumns(t *testing.T) {
 		must(t, err)
 		check(t, "columns", columns.Names(stream.Schema()), []string{"input_ids", "attention_mask", "labels"})
 
-		var labels string
+		var labels strings.Builder
 
 		for stream.Next() {
-			labels += joined(stream.RecordBatch().Column(2))
+			for row := range int(stream.RecordBatch().NumRows()) {
+				labels.WriteString(strings.Join(strings.Fields(stream.RecordBatch().Column(2).ValueStr(row)), ""))
+			}
 		}
 
 		must(t, stream.Err())
-		check(t, split, labels, want)
+		check(t, split, labels.String(), want)
 	}
-}
-
-func joined(values arrow.Array) (all string) {
-	for row := range values.Len() {
-		all += strings.Join(strings.Fields(values.ValueStr(row)), "")
-	}
-
-	return all
 }
 
 func TestOnlyTokensCanBePulledAsArrow(t *testing.T) {
