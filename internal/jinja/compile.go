@@ -9,7 +9,12 @@ const (
 	flowOn flow = iota
 	flowBreak
 	flowContinue
+	flowIdle // on, but the loop's other iterations would do nothing
 )
+
+func (f flow) endsLoop() bool { return f == flowBreak || f == flowIdle }
+
+func (f flow) completesBody() bool { return f == flowOn || f == flowIdle }
 
 type compiler struct {
 	template *Template
@@ -48,13 +53,13 @@ func (c *compiler) keepPlace() func() {
 	return func() { c.place = kept }
 }
 
-// scopeBody compiles all the statements of the current scope.
-func (c *compiler) scopeBody(body []*statement) action {
+// scopeBody compiles all the statements of the current scope, in which some expressions may be evaluated afterwards.
+func (c *compiler) scopeBody(body []*statement, afterwards ...*expression) action {
 	defer c.keepPlace()()
 	c.lenient = false
 
 	c.survey(body, false)
-	enter, run := c.entry(), c.statements(body)
+	enter, run := c.entry(body, afterwards), c.statements(body)
 	if len(c.scope.starts) == 0 {
 		return run
 	}
@@ -230,7 +235,7 @@ func (c *compiler) capture(s *statement) action {
 	defer c.close()
 	c.captured, c.lenient = true, false
 	text := c.scope.declare(capturedName).slot
-	body, filtered := c.scopeBody(s.body), c.value(s.value)
+	body, filtered := c.scopeBody(s.body, s.value), c.value(s.value)
 
 	return func(r *Renderer) flow {
 		mark := r.out.len()

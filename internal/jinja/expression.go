@@ -135,6 +135,12 @@ func (c *compiler) item(e *expression) evaluator {
 	return func(r *Renderer) Value { return r.item(holder(r), key(r)) }
 }
 
+func (e *expression) isName(name string) bool { return e.form == formName && e.name == name }
+
+func (e *expression) isSum() bool {
+	return e.form == formArithmetic && (e.name == "+" || e.name == "-")
+}
+
 func (e *expression) isText() bool { return e.form == formConstant && e.value.isString() }
 
 func (e *expression) isFilter(names ...string) bool {

@@ -112,7 +112,8 @@ func loopMethod(name string) *builtin {
 // A forStatement is a compiled loop.
 type forStatement struct {
 	line      int
-	items     evaluator
+	items     evaluator // nil if tail is not
+	tail      func(*Renderer) tail
 	admits    func(*Renderer, Value) bool // nil if the loop has no if
 	assign    func(*Renderer, Value)
 	loopSlot  int // -1 if the body does not read loop
@@ -127,7 +128,11 @@ func (c *compiler) loop(s *statement) action {
 		failAt(s.line, "loop cannot be assigned within a loop")
 	}
 
-	f := &forStatement{line: s.line, items: c.value(s.value), loopSlot: -1, trace: -1, captured: c.captured}
+	f := &forStatement{line: s.line, tail: c.tail(s), loopSlot: -1, trace: -1, captured: c.captured}
+	if f.tail == nil {
+		f.items = c.value(s.value)
+	}
+
 	c.inFor, c.lenient = true, false
 	if s.test != nil {
 		f.admits = c.loopFilter(s)
@@ -146,7 +151,7 @@ func (c *compiler) loop(s *statement) action {
 	if reads(s.body, "loop") {
 		f.loopSlot = c.scope.declare("loop").slot
 	}
-	f.assign, f.body = c.assignment(s.target), c.scopeBody(s.body)
+	f.assign, f.body = c.assignment(s.target), c.untilIdle(s, c.scopeBody(s.body))
 
 	return f.run
 }
@@ -167,10 +172,16 @@ func (c *compiler) loopFilter(s *statement) func(*Renderer, Value) bool {
 
 func (f *forStatement) run(r *Renderer) flow {
 	r.line = f.line
-	items := f.items(r)
+
+	var over tail
+	if f.tail != nil {
+		over = f.tail(r)
+	} else {
+		over.items = f.items(r)
+	}
 
 	var completed bool
-	switch {
+	switch items := over.items; {
 	case f.admits != nil && f.loopSlot >= 0:
 		completed = f.iterate(r, &loop{source: f.admitted(r, items)})
 	case !items.isCollection():
@@ -180,7 +191,7 @@ func (f *forStatement) run(r *Renderer) flow {
 	case f.loopSlot >= 0:
 		completed = f.iterate(r, &loop{items: items})
 	default:
-		completed = f.iteratePlainly(r, items)
+		completed = f.iteratePlainly(r, over)
 	}
 
 	if !completed && f.otherwise != nil {
@@ -210,21 +221,27 @@ func (f *forStatement) admitted(r *Renderer, items Value) *generator {
 // iterate runs the loop, and says whether any iteration reached the end of the body: if none did, Jinja runs the else.
 func (f *forStatement) iterate(r *Renderer, l *loop) (completed bool) {
 	f.expose(r, l)
-	for i, next := 0, flowOn; next != flowBreak && l.has(r, i); i++ {
+	for i := 0; l.has(r, i); i++ {
 		l.index = i
-		next = f.step(r, l.items.at(i))
-		completed = completed || next == flowOn
+		next := f.step(r, l.items.at(i))
+		completed = completed || next.completesBody()
+
+		if next == flowBreak || next == flowIdle && l.source == nil { // a generator may yet fail
+			break
+		}
 	}
 
 	return completed
 }
 
 // iteratePlainly is iterate where nothing needs a loop to be allocated.
-func (f *forStatement) iteratePlainly(r *Renderer, items Value) (completed bool) {
-	for i, next := 0, flowOn; next != flowBreak && i < int(items.n); i++ {
-		next = f.step(r, items.at(i))
-		completed = completed || next == flowOn
+func (f *forStatement) iteratePlainly(r *Renderer, over tail) (completed bool) {
+	count, next := 0, flowOn
+	for ; !next.endsLoop() && count < int(over.items.n); count++ {
+		next = f.step(r, over.items.at(count))
+		completed = completed || next.completesBody()
 	}
+	over.noteSeen(count, next.endsLoop())
 
 	return completed
 }

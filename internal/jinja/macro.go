@@ -63,7 +63,7 @@ func (c *compiler) macroBody(s *statement) *macro {
 		m.defaults = append(m.defaults, always(undefined(name)))
 	}
 	m.defaults = append(m.defaults, c.values(s.defaults)...)
-	m.enter, m.body = c.entry(), c.statements(s.body)
+	m.enter, m.body = c.entry(s.body, s.defaults), c.statements(s.body)
 
 	return m
 }

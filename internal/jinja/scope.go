@@ -152,8 +152,13 @@ func (c *compiler) surveyAssignment(name string, conditional bool) {
 	c.scope.starts = append(c.scope.starts, start{name, c.scope.declare(name), from})
 }
 
-// entry compiles the starts of the current scope.
-func (c *compiler) entry() func(*Renderer) {
+// entry compiles those starts of the current scope that its statements, or some other expressions, might see.
+func (c *compiler) entry(body []*statement, others []*expression) func(*Renderer) {
+	c.scope.starts = slices.DeleteFunc(c.scope.starts, func(s start) bool {
+		seen, _ := seesStart(body, s.name)
+		return !seen && !anyMentions(others, s.name)
+	})
+
 	slots, values := make([]int, len(c.scope.starts)), make([]evaluator, len(c.scope.starts))
 	for i, s := range c.scope.starts {
 		slots[i], values[i] = s.to.slot, always(undefined(s.name))
@@ -201,8 +206,34 @@ func (e *expression) walk(visit func(*expression)) {
 }
 
 func (e *expression) mentions(name string) (found bool) {
-	e.walk(func(e *expression) { found = found || e.form == formName && e.name == name })
+	e.walk(func(e *expression) { found = found || e.isName(name) })
 	return found
+}
+
+func anyMentions(list []*expression, name string) bool {
+	return slices.ContainsFunc(list, func(e *expression) bool { return e.mentions(name) })
+}
+
+// seesStart says whether statements might read a variable before they assign it, and else whether they surely assign it.
+func seesStart(body []*statement, name string) (seen, assigned bool) {
+	for _, s := range body {
+		switch {
+		case s.form == formSet && s.target.isName(name) && !s.value.mentions(name):
+			return false, true
+		case s.form == formIf && !s.test.mentions(name):
+			seenThen, assignedThen := seesStart(s.body, name)
+			seenElse, assignedElse := seesStart(s.otherwise, name)
+			seen, assigned = seenThen || seenElse, assignedThen && assignedElse
+		default:
+			seen, _ = firstUse([]*statement{s}, name)
+		}
+
+		if seen || assigned {
+			break
+		}
+	}
+
+	return seen, assigned
 }
 
 // firstUse says whether statements mention a name, and whether they read it before they assign it.
@@ -211,8 +242,7 @@ func firstUse(body []*statement, name string) (mentioned, read bool) {
 		switch {
 		case slices.Contains(s.parameters, name) || s.target.assigns(name):
 			return true, false
-		case slices.ContainsFunc(append([]*expression{s.value, s.test}, s.defaults...),
-			func(e *expression) bool { return e.mentions(name) }):
+		case anyMentions([]*expression{s.target, s.value, s.test}, name) || anyMentions(s.defaults, name):
 			return true, true
 		}
 
@@ -229,7 +259,7 @@ func (e *expression) assigns(name string) bool {
 		return false
 	}
 
-	return e.form == formName && e.name == name ||
+	return e.isName(name) ||
 		slices.ContainsFunc(e.operands, func(item *expression) bool { return item.assigns(name) })
 }
 

@@ -27,7 +27,7 @@ type trace struct {
 	placed placement
 
 	ends    []checkpoint // one for each finished iteration, so that their count is the index of the running one
-	stopped bool         // the last of them broke out of the loop
+	stopped bool         // the last of them ended the loop
 	spoiled int          // the first iteration that has to run again whatever the inputs
 
 	items     input    // what the loop runs over
@@ -181,8 +181,8 @@ func (t *trace) latest() checkpoint {
 }
 
 func (t *trace) finishIteration(r *Renderer, next flow) {
-	t.ends = append(t.ends, checkpoint{t.text.len(), r.steps - t.steps, t.latest().completed || next == flowOn})
-	t.stopped = next == flowBreak
+	t.ends = append(t.ends, checkpoint{t.text.len(), r.steps - t.steps, t.latest().completed || next.completesBody()})
+	t.stopped = next.endsLoop()
 	r.ran++
 }
 

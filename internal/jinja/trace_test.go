@@ -90,12 +90,18 @@ var grammar = map[string][]string{
 		"{% set other.n = $int %}", "{% set ns.text = (ns.text ~ m.content)[-9:] %}", "{% set last = $int %}",
 		"{% set ns.list = ns.list[-3:] + [m] %}", "{% set ns.inner = namespace(n=$int) %}", "{% set title = $value %}",
 		"{% if $if %}$do{% else %}$do{% endif %}", "{% set x %}$do{% endset %}{{ x[1:] }}", "$do;$do", "$do$do",
-		"{% if $if and $if and $if %}{{ raise_exception('no') }}{% endif %}", "$loop", "{{ $value }}",
+		"{% if $if and $if and $if %}{{ raise_exception('no') }}{% endif %}", "$loop", "{{ $value }}", "$scan",
+	},
+	"scan": {
+		"{% for j in range($int, messages|length) %}{{ j }}{% if messages[j].role == 'user' %}{% break %}{% endif %}{% endfor %}",
+		"{% for j in range(i, $int) %}{{ j }}{% if j > i %}{% break %}{% endif %}{% else %}none{% endfor %}",
+		"{% set s = namespace(done=false) %}{% for x in messages[$int:] %}{% if s.done %}{% elif x.role == 'user' %}" +
+			"{{ x.content }}{% set s.done = true %}{% endif %}{% endfor %}",
 	},
 	"body": {
 		"$do", "{{ m.content }}", "{% if $loopIf %}$do{% endif %}", "$body$body", "$body,$body",
 		"{% if $loopIf %}{% break %}{% endif %}", "{% if $loopIf %}{% continue %}{% endif %}",
-		"{% if $loopIf %}!{% endif %}", "{{ loop.length if $if }}",
+		"{% if $loopIf %}!{% endif %}", "{{ loop.length if $if }}", "$scan",
 	},
 	"loop": {
 		"{% for m in $list %}{% set i = loop.index0 %}$body$body{% endfor %}",
@@ -209,6 +215,12 @@ func TestWorkGrowsWithTheTurns(t *testing.T) {
 		"{% set all %}" + each("{{ m.content }}") + "{% endset %}{{ all | trim }}",
 		"{% set ns = namespace(all='') %}" + each("{% set ns.all = ns.all + m.content %}") + "{{ ns.all }}",
 		each("{{ loop.index0 < messages | length - 1 }}{{ loop.index == loop.length }}{{ 1 if messages }}"),
+		each("{% for j in range(loop.index, messages | length) %}{{ messages[j].role }}{% break %}{% endfor %}"),
+		each(`{% set ns = namespace() %}{% for next in messages[loop.index:] %}
+			{%- if not ns.found %}{% set ns.found = next.role == m.role %}{% endif %}{% endfor %}`),
+		"{% set ns = namespace() %}{% macro f() %}{% set ns = 1 %}{% endmacro %}" + each("{{ f() }}"),
+		`{% set ns = namespace(looking=true) %}{% for m in messages[::-1] %}{% set i = messages | length - loop.index %}
+			{%- if ns.looking and m.role == 'user' %}{% set ns.looking = false %}{{ i }}{% endif %}{% endfor %}`,
 		each("{% if loop.last and prompt %}>{% endif %}"),
 		each("{% if loop.index > 30 %}{% break %}{% endif %}"),
 	} {

@@ -180,11 +180,11 @@ func (c *compiler) measure(e *expression) watcher {
 	var watch watcher
 
 	switch {
-	case e.form == formArithmetic && (e.name == "+" || e.name == "-"):
+	case e.isSum():
 		return shifted(c.measure(e.operands[0]), e.name, c.value(e.operands[1]))
 	case e.isLength():
 		watch = c.watchedLength(e)
-	case e.form == formAttribute && e.operands[0].form == formName && e.operands[0].name == "loop":
+	case e.form == formAttribute && e.operands[0].isName("loop"):
 		watch = c.loopMeasure(e)
 	default:
 		watch = integerOnly(c.outside(e))
