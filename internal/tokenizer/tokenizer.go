@@ -9,10 +9,8 @@ package tokenizer
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -34,32 +32,32 @@ type Tokenizer struct {
 
 // Parse reads the text of a tokenizer.json. It neither changes nor keeps it.
 func Parse(text []byte) (*Tokenizer, error) {
-	text, err := toUTF8(text)
+	text, err := forTape(text)
 	if err != nil {
 		return nil, err
 	}
 
 	root, err := new(tape.Tape).Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("not JSON: %w", err)
+		return nil, err
 	}
 
 	return read(root)
 }
 
-// toUTF8 returns a copy of a file's text without a byte order mark.
-func toUTF8(text []byte) ([]byte, error) {
+// forTape returns a file's text as UTF-8 without a byte order mark, and as a copy if the tape might write to it.
+func forTape(text []byte) ([]byte, error) {
 	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
 		text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 
 		return text, err
 	}
 
-	if !utf8.Valid(text) {
-		return nil, errors.New("not JSON: it is not UTF-8 text")
+	if bytes.Contains(text, []byte(`\ud`)) || bytes.Contains(text, []byte(`\uD`)) {
+		text = bytes.Clone(text)
 	}
 
-	return bytes.Clone(bytes.TrimPrefix(text, []byte("\ufeff"))), nil
+	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
 }
 
 // Added is a token that is matched in the text as a whole, before the model sees the rest.

@@ -43,37 +43,54 @@ func (m *merges) probe(left, right int32) (*mergeSlot, uint64) {
 	}
 }
 
-func (m *Model) readMerges(list tape.Value) error {
-	if list.Kind() != tape.Array {
-		return errors.New("merges must be an array")
+// rule says that two tokens make a third.
+type rule struct{ left, right, result int32 }
+
+// newMerges ranks rules by their order. Of two for one pair the later counts, as in the library.
+func newMerges(rules []rule) merges {
+	size := tableSize(len(rules))
+	m := merges{make([]mergeSlot, size), uint8(bits.LeadingZeros64(uint64(size - 1)))}
+
+	for rank, r := range rules {
+		place, pair := m.probe(r.left, r.right)
+		*place = mergeSlot{pair, merge(rank)<<32 | merge(r.result)}
 	}
 
-	size := tableSize(count(list))
-	m.merges = merges{make([]mergeSlot, size), uint8(bits.LeadingZeros64(uint64(size - 1)))}
+	return m
+}
+
+func (v *vocabulary) readRules(list tape.Value) ([]rule, error) {
+	if list.Kind() != tape.Array {
+		return nil, errors.New("merges must be an array")
+	}
 
 	var (
+		rules  = make([]rule, 0, count(list))
+		last   rule
 		joined []byte
-		rank   int
 	)
 
 	for item := range list.Items() {
-		if item.Kind() == tape.String && bytes.HasPrefix(item.Raw(), []byte(`"#version`)) {
+		if bytes.HasPrefix(item.Raw(), []byte(`"#version`)) {
 			continue
 		}
 
 		var cut int
 		if joined, cut = appendPair(joined[:0], item); cut < 0 {
-			return fmt.Errorf("merge %d must be two tokens, in an array or with one space between them", rank+1)
+			return nil, fmt.Errorf("merge %d must be two tokens, in an array or with a space between them", len(rules)+1)
 		}
 
-		if err := m.addMerge(joined, cut, rank); err != nil {
-			return fmt.Errorf("merge %d: %w", rank+1, err)
+		left, right := joined[:cut], joined[cut:]
+
+		last = rule{v.id(left), v.id(right), v.idNear(joined, last.result)}
+		if min(last.left, last.right, last.result) < 0 {
+			return nil, fmt.Errorf("merge %d needs %q, %q and %q in vocab", len(rules)+1, left, right, joined)
 		}
 
-		rank++
+		rules = append(rules, last)
 	}
 
-	return nil
+	return rules, nil
 }
 
 // appendPair appends the two tokens of a merge. It returns the length of the first, or -1 if there are not two.
@@ -101,30 +118,4 @@ func appendPair(dst []byte, item tape.Value) (joined []byte, cut int) {
 	}
 
 	return dst, cut
-}
-
-func (m *Model) addMerge(joined []byte, cut, rank int) error {
-	var ids [3]int32
-
-	left, right := joined[:cut], joined[cut:]
-	for i, token := range [...][]byte{left, right, joined} {
-		if ids[i] = m.vocabulary.id(token); ids[i] == none {
-			return fmt.Errorf("%q is not in vocab", token)
-		}
-	}
-
-	// Of two merges of one pair the later counts, as in the library.
-	place, pair := m.merges.probe(ids[0], ids[1])
-	*place = mergeSlot{pair, merge(rank)<<32 | merge(ids[2])}
-
-	if m.seams != nil {
-		m.seams.add(left, right)
-
-		// Such a token is not spelled like the text it stands for, so the text does not show where it merges.
-		if m.fallbackByte(left, ids[0]) >= 0 || m.fallbackByte(right, ids[1]) >= 0 {
-			m.seams = nil
-		}
-	}
-
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/internal/tape"
 )
@@ -60,13 +59,12 @@ func New(config Config) (*Model, error) {
 		}
 	}
 
-	if !m.byteLevel && !m.ignoreMerges && m.coversEveryCharacter() {
-		m.seams = newSeams()
-	}
-
-	if err := m.readMerges(config.Merges); err != nil {
+	rules, err := m.vocabulary.readRules(config.Merges)
+	if err != nil {
 		return nil, err
 	}
+
+	m.merges, m.seams = newMerges(rules), m.findSeams(rules)
 
 	return m, nil
 }
@@ -78,16 +76,6 @@ func (m *Model) spell(dst, text []byte) []byte {
 	}
 
 	return append(dst, text...)
-}
-
-func (m *Model) coversEveryCharacter() bool {
-	for b, id := range m.fallback {
-		if id == none && (b >= utf8.RuneSelf || m.single[b] == none) {
-			return false
-		}
-	}
-
-	return true
 }
 
 // fallbackByte returns the byte that a token such as <0x0A> stands for, or -1.

@@ -15,33 +15,66 @@ type seams []uint64
 
 const seamBits = 1 << 22
 
-func newSeams() seams { return make(seams, seamBits/64) }
-
 // seamBit keeps the pairs of ASCII characters close together.
 func seamBit(before, after rune) uint32 { return uint32(before*257+after) % seamBits }
 
-func (s seams) add(left, right []byte) {
-	before, _ := utf8.DecodeLastRune(left)
-	after, _ := utf8.DecodeRune(right)
-	bit := seamBit(before, after)
-	s[bit/64] |= 1 << (bit % 64)
+// findSeams returns nil if the text does not show which tokens are neighbours, or if whole pieces matter.
+func (m *Model) findSeams(rules []rule) seams {
+	if m.byteLevel || m.ignoreMerges || !m.coversEveryCharacter() {
+		return nil
+	}
+
+	s := make(seams, seamBits/64)
+
+	for _, r := range rules {
+		left, _ := m.vocabulary.token(r.left)
+		right, _ := m.vocabulary.token(r.right)
+
+		if m.fallbackByte(left, r.left) >= 0 || m.fallbackByte(right, r.right) >= 0 {
+			return nil
+		}
+
+		before, _ := utf8.DecodeLastRune(left)
+		after, _ := utf8.DecodeRune(right)
+		bit := seamBit(before, after)
+		s[bit/64] |= 1 << (bit % 64)
+	}
+
+	return s
+}
+
+func (m *Model) coversEveryCharacter() bool {
+	for b, id := range m.fallback {
+		if id == none && (b >= utf8.RuneSelf || m.single[b] == none) {
+			return false
+		}
+	}
+
+	return true
 }
 
 // cut appends the parts of a piece between which nothing merges.
 func (s seams) cut(dst []split.Range, text []byte, piece split.Range) []split.Range {
-	text = text[:piece.End]
-	before, size := utf8.DecodeRune(text[piece.Start:])
+	before, at := utf8.DecodeRune(text[piece.Start:])
+	at += piece.Start
 
-	for at := piece.Start + size; at < len(text); at += size {
-		var after rune
+	for at < piece.End {
+		// Each place is noted, and kept only if it is a cut: a branch on that would often be mispredicted.
+		var cuts [128]int
 
-		after, size = utf8.DecodeRune(text[at:])
-		if bit := seamBit(before, after); s[bit/64]&(1<<(bit%64)) == 0 {
-			dst = append(dst, split.Range{Start: piece.Start, End: at})
-			piece.Start = at
+		count := 0
+
+		for stop := min(at+len(cuts), piece.End); at < stop; {
+			after, size := utf8.DecodeRune(text[at:])
+			bit := seamBit(before, after)
+			cuts[count] = at
+			count += int(^s[bit/64] >> (bit % 64) & 1)
+			before, at = after, at+size
 		}
 
-		before = after
+		for _, end := range cuts[:count] {
+			dst, piece.Start = append(dst, split.Range{Start: piece.Start, End: end}), end
+		}
 	}
 
 	return append(dst, piece)

@@ -37,8 +37,8 @@ type slot struct {
 	id   int32
 }
 
-// tableSize returns a power of two that leaves a hash table of so many entries at most half full.
-func tableSize(entries int) int { return 2 << bits.Len(uint(entries)) }
+// tableSize returns a power of two that leaves a hash table of so many entries at most two thirds full.
+func tableSize(entries int) int { return 2 << bits.Len(uint(entries*3/4)) }
 
 func count(list tape.Value) (items int) {
 	for range list.Items() {
@@ -119,6 +119,17 @@ func (v *vocabulary) id(token []byte) int32 {
 	}
 
 	return none
+}
+
+// idNear is id for a token that is likely to have a given id or the next, which spares a miss in the processor's cache.
+func (v *vocabulary) idNear(token []byte, likely int32) int32 {
+	for _, id := range [...]int32{likely + 1, likely} {
+		if held, used := v.token(id); used && bytes.Equal(held, token) {
+			return id
+		}
+	}
+
+	return v.id(token)
 }
 
 func (v *vocabulary) token(id int32) (token []byte, used bool) {

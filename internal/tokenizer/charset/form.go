@@ -55,14 +55,18 @@ var composites = sync.OnceValue(func() map[[2]rune]rune {
 // normalized by itself.
 func (n *Normalizer) Unsettled(text []byte) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		for at := skipASCII(text, 0); at < len(text); at = skipASCII(text, at) {
+		for at := skipSettled(text, 0); at < len(text); at = skipSettled(text, at) {
 			end := at
-			for end < len(text) && text[end] >= utf8.RuneSelf {
+			for end < len(text) && text[end] >= utf8.RuneSelf && !startsIdeograph(text[end]) {
 				end++
 			}
 
 			// A mark may combine with the ASCII character before it.
-			for at = max(at-1, 0); at < end; {
+			if at > 0 && text[at-1] < utf8.RuneSelf {
+				at--
+			}
+
+			for at < end {
 				start := at + n.form.QuickSpan(text[at:end])
 				if at = n.nextBoundary(text[:end], start); start < at && !yield(start, at) {
 					return
@@ -72,23 +76,38 @@ func (n *Normalizer) Unsettled(text []byte) iter.Seq2[int, int] {
 	}
 }
 
-func skipASCII(text []byte, at int) int {
-	for at+8 <= len(text) && binary.LittleEndian.Uint64(text[at:])&0x8080808080808080 == 0 {
-		at += 8
-	}
-
-	for at < len(text) && text[at] < utf8.RuneSelf {
-		at++
+// skipSettled passes over the commonest characters that are in every normal form.
+func skipSettled(text []byte, at int) int {
+	for at < len(text) {
+		switch {
+		case at+8 <= len(text) && binary.LittleEndian.Uint64(text[at:])&0x8080808080808080 == 0:
+			at += 8
+		case text[at] < utf8.RuneSelf:
+			at++
+		case startsIdeograph(text[at]):
+			at += 3
+		default:
+			return at
+		}
 	}
 
 	return at
 }
 
+// startsIdeograph reports whether a byte starts a character from U+4000 to U+9FFF, which combine with nothing.
+func startsIdeograph(b byte) bool { return b >= 0xe4 && b <= 0xe9 }
+
 // nextBoundary returns the first place after at across which nothing combines or changes places.
 func (n *Normalizer) nextBoundary(text []byte, at int) int {
 	for start := at; at < len(text); {
 		next := n.form.Properties(text[at:])
-		if at > start && next.BoundaryBefore() && next.Decomposition() == nil {
+
+		lead := next
+		if parts := next.Decomposition(); parts != nil {
+			lead = n.form.Properties(parts)
+		}
+
+		if at > start && lead.BoundaryBefore() {
 			break
 		}
 
