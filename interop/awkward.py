@@ -3,10 +3,14 @@
 import random
 from collections.abc import Sequence
 
-WORDS = """the The THE theRe hello HTTPServer camelCase snake_case x y don't I'LL we'Re it'ſ 's 'T 've 'm 'd '' e\u0301 é ǅ
-naïve straße İı ﬁne Привет МИР Ελλάδα 你好 漢字 世界。 こんにちは カタカナー 한국어 \u1112\u1161\u11ab ไทยน้ำ हिन्दी مرحبا שָׁלוֹם ʰʲ
-7 42 1234567 3.14 ٣٤٥ １２ ² ½ Ⅷ 😀 👩\u200d👩\u200d👧 🇩🇪 ❤\ufe0f € … “q” ▁ ▁▁ Ġ <0x0A> <s <| |> </ > {"a": [1,2]} ); // /* --- ===
-https://example.com/a?b=c \\n ` _ $x #1 \u0301 \u0338 \u0323\u0302 \ufeff \ufffd \uffff \U0010ffff \U00010d4a \U000323b0"""
+WORDS = """
+the The THE theRe hello HTTPServer camelCase snake_case x y don't I'LL we'Re it'ſ 's 'T
+'ve 'm 'd '' e\u0301 é ǅ naïve straße İı ﬁne Привет МИР Ελλάδα 你好 漢字 世界。 こんにちは カタカナー 한국어
+\u1112\u1161\u11ab ไทยน้ำ हिन्दी مرحبا שָׁלוֹם ʰʲ 7 42 1234567 3.14 ٣٤٥ １２ ² ½ Ⅷ 😀
+👩\u200d👩\u200d👧 🇩🇪 ❤\ufe0f € … “q” ▁ ▁▁ Ġ <0x0A> <s <| |> </ > {"a": [1,2]} ); // /* ---
+=== https://example.com/a?b=c \\n ` _ $x #1 \u0301 \u0338 \u0323\u0302 \ufeff \ufffd
+\uffff \U0010ffff \U00010d4a \U000323b0
+"""
 BLANKS = [*" " * 10, "  ", "    ", "\n", "\n", "\n\n", "\r\n", "\r", "\t", " \n", "\n ", "\n/"]
 BLANKS += "\x00\x04\x0b\x0c\x1c\x7f\x85\xa0\xad\u1680\u180e\u2003\u200b\u2028\u3000"
 
@@ -35,8 +39,10 @@ def awkward_text(rng: random.Random, tokens: Sequence[str] = (), words: Sequence
     return "".join(parts)
 
 
-ATOMS = r"""a b s k S 1 - é 😀 . \n \x20 \u00e9 \x{1F600} \- \s \S \d \D \w \W \p{L} \P{L} \p{^Ll} \p{N} \p{Han} [ab] [^a]
-[a-s] [^\s\p{L}] [\w-] [-a] [\W\d] [^\W] [\p{L}&&[^a-b]] [a[^\S\n]] [b&&a] [r-tK]"""
+ATOMS = r"""
+a b s k S 1 - é 😀 . \n \x20 \u00e9 \x{1F600} \- \s \S \d \D \w \W \p{L} \P{L} \p{^Ll} \p{N} \p{Han}
+[ab] [^a] [a-s] [^\s\p{L}] [\w-] [-a] [\W\d] [^\W] [\p{L}&&[^a-b]] [a[^\S\n]] [b&&a] [r-tK]
+"""
 ANCHORS = r"^ $ \A \z \Z \b \B"
 GROUPS = "( (?: (?: (?i: (?> (?= (?! (?<= (?<!"
 QUANTIFIERS = "? * + + ?? *? +? ?+ *+ ++ {2} {1,2} {,2} {2,} {0,1}? {1,2}+ {2}?"

@@ -17,7 +17,8 @@ TARGET = Path(__file__).parent.parent / "internal/tokenizer/charset/sets.txt"
 
 
 def matching(members: str) -> str:
-    return normalizers.Replace(Regex(f"[^{members}]+"), "").normalize_str(EVERY)
+    kept: str = normalizers.Replace(Regex(f"[^{members}]+"), "").normalize_str(EVERY)
+    return kept
 
 
 def numeric() -> list[str]:

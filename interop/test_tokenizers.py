@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import unicodedata
+from itertools import zip_longest
 
 import pytest
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
@@ -51,14 +52,16 @@ class Ours:
         for text, encoding in zip(texts, library.encode_batch_fast(texts, add_special_tokens=False), strict=True):
             found, wanted = self.encode(text)["ids"], encoding.ids
             if found != wanted:
-                at = next(i for i, pair in enumerate(zip([*found, -1], [*wanted, -2])) if pair[0] != pair[1])
+                at = next(i for i, pair in enumerate(zip_longest(found, wanted)) if pair[0] != pair[1])
                 near = [[library.id_to_token(id) for id in ids[max(at - 2, 0) : at + 4]] for ids in (found, wanted)]
                 pytest.fail(f"id {at} of {text[:300]!a}: ours {near[0]!a}, the library's {near[1]!a}; {about!a}")
 
 
 @pytest.fixture(scope="module")
 def ours(go_program, tmp_path_factory):
-    with subprocess.Popen([go_program("encode")], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as go:
+    with subprocess.Popen(
+        [go_program("encode")], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as go:
         yield Ours(go, tmp_path_factory.mktemp("encode"))
 
 
@@ -155,7 +158,9 @@ def small_models(seed):
     def train(pre_tokenizer):
         tokenizer = Tokenizer(models.BPE())
         tokenizer.pre_tokenizer = pre_tokenizer
-        tokenizer.train_from_iterator(texts, trainers.BpeTrainer(vocab_size=900, limit_alphabet=180, show_progress=False))
+        tokenizer.train_from_iterator(
+            texts, trainers.BpeTrainer(vocab_size=900, limit_alphabet=180, show_progress=False)
+        )
         return json.loads(tokenizer.to_str())["model"]
 
     return train(pre_tokenizers.ByteLevel(False, use_regex=False)), train(None)
@@ -194,7 +199,9 @@ def random_variant(rng, small_models):
     if byte_level:
         steps.append(BYTES | {"add_prefix_space": coin(), "use_regex": coin()})
 
-    contents = rng.sample(["<a>", "<a>b", "a>", "<b c>", "the", "he", "é", "漢字", "x ", " y", "\n\n", "\n", "<unk>"], 6)
+    contents = rng.sample(
+        ["<a>", "<a>b", "a>", "<b c>", "the", "he", "é", "漢字", "x ", " y", "\n\n", "\n", "<unk>"], 6
+    )
     flags = rng.choice([["normalized", "special"], ["normalized", "special", "single_word", "lstrip", "rstrip"]])
     tokens = [added(text, **{flag: rng.random() < 0.35 for flag in flags}) for text in [*contents, contents[0]]]
     for token in tokens:
@@ -237,7 +244,8 @@ def pieces(library, text):
     "pattern",
     [
         QWEN_3_5,
-        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+",
+        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+        r"|\s*[\r\n]|\s+(?!\S)|\s+",
         r"[\p{Han}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lo}\p{M}&&[^\p{Han}]]*[\p{Ll}\p{Lo}\p{M}&&[^\p{Han}]]+|\s+",
         r" ?[^(\s|[.,!?…。，、।۔،])]+",
         r"\d{1,3}(?=(?:\d{3})*\b)",
@@ -304,7 +312,9 @@ def test_every_digit(ours, assigned):
 
 def test_every_neighbour_of_an_added_token(ours, assigned):
     spec = revealing() | {"added_tokens": [added("<w>", single_word=True), added("<s>", lstrip=True, rstrip=True)]}
-    texts = ["".join(f"{char}<w>.{char}<s>{char}" for char in assigned[at : at + 500]) for at in range(0, len(assigned), 500)]
+    texts = [
+        "".join(f"{char}<w>.{char}<s>{char}" for char in assigned[at : at + 500]) for at in range(0, len(assigned), 500)
+    ]
     ours.agree(ours.load(spec), texts)
 
 
@@ -314,10 +324,22 @@ def test_the_normal_form_of_every_code_point(ours, rng, assigned, form):
 
     # Each character alone, in parts, and between two marks that would change places if it were one too.
     lines = [f"{char} {unicodedata.normalize('NFD', char)} a\u0345{char}\u0334\u0301" for char in assigned]
-    parts = sorted({part for char in assigned if unicodedata.decomposition(char) for part in char + unicodedata.normalize("NFD", char)})
+    parts = sorted(
+        {
+            part
+            for char in assigned
+            if unicodedata.decomposition(char)
+            for part in char + unicodedata.normalize("NFD", char)
+        }
+    )
     marks = [char for char in assigned if unicodedata.combining(char)]
     jamo = [*map(chr, range(0x1100, 0x1200)), *"가각ㄱㅏ"]
-    for pool, longest in [(parts + marks, 6), ([*marks, *"aeouAα"], 80), (jamo, 6), ("aoEuᾳ\u0323\u0302\u031b\u0301\u0344", 6)]:
+    for pool, longest in [
+        (parts + marks, 6),
+        ([*marks, *"aeouAα"], 80),
+        (jamo, 6),
+        ("aoEuᾳ\u0323\u0302\u031b\u0301\u0344", 6),
+    ]:
         lines += ["".join(rng.choices(pool, k=rng.randint(2, longest))) for _ in range(5000)]
 
     text = "\n".join(lines)

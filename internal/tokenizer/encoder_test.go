@@ -162,7 +162,8 @@ func TestSameNeverChangesTheResult(t *testing.T) {
 			in.Same = len(string(chars[:kept]))
 			got := encode(t, stepwise, in)
 
-			if !slices.Equal(got.IDs, want.IDs) || got.Lost != want.Lost || !slices.Equal(got.IDs[:got.Same], before[:got.Same]) {
+			truthful := slices.Equal(got.IDs[:got.Same], before[:got.Same])
+			if !slices.Equal(got.IDs, want.IDs) || got.Lost != want.Lost || !truthful {
 				t.Fatalf("seed %d, %q in %q after %d bytes: got %+v, want %+v", seed, f.added, in.Text, in.Same, got, want)
 			}
 

@@ -42,7 +42,7 @@ func (n *naive) merge(left, right string) {
 }
 
 func (n *naive) encode(text string) (parts []string) {
-	for _, char := range strings.Split(text, "") {
+	for char := range strings.SplitSeq(text, "") {
 		if slices.Contains(n.tokens, char) {
 			parts = append(parts, char)
 
@@ -94,7 +94,9 @@ func (n *naive) build(t *testing.T, config Config) *Model {
 
 // run encodes a text as one piece, and returns its tokens.
 func (n *naive) run(e *Encoder, text string, guarded bool) (tokens []string, lost int) {
-	ids, lost := e.Append(make([]int32, 0, 8), []byte(text+"and what follows it"), []split.Range{{End: len(text)}}, guarded)
+	whole := []byte(text + "and what follows it")
+
+	ids, lost := e.Append(make([]int32, 0, 8), whole, []split.Range{{End: len(text)}}, guarded)
 	for _, id := range ids {
 		tokens = append(tokens, n.tokens[id])
 	}

@@ -60,12 +60,12 @@ func (m *merger) find(ids []int32, left, right int) merge {
 		return noMerge
 	}
 
-	place, _ := m.merges.probe(ids[left], ids[right])
-	if place.pair == 0 || m.barred.has(place.merge.result()) {
+	found := m.merges.find(ids[left], ids[right])
+	if m.barred.has(found.result()) {
 		return noMerge
 	}
 
-	return place.merge
+	return found
 }
 
 func (m *merger) applyByQueue(ids []int32) []int32 {

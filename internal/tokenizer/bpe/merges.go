@@ -22,6 +22,10 @@ func (m merge) result() int32 { return int32(m) }
 type merges struct {
 	slots []mergeSlot
 	shift uint8
+
+	// Most pairs that are looked for have no merge. For each slot, this has a bit for each pair whose search starts
+	// there, and it fits the processor's cache where the slots do not.
+	filter []uint8
 }
 
 type mergeSlot struct {
@@ -32,15 +36,31 @@ type mergeSlot struct {
 // golden is 2⁶⁴ over the golden ratio. Multiplying by it stirs a key into the upper bits.
 const golden = 0x9e3779b97f4a7c15
 
-// probe returns the slot that holds a pair, or else the empty one that would.
-func (m *merges) probe(left, right int32) (*mergeSlot, uint64) {
-	pair := uint64(left+1)<<32 | uint64(right)
+// hash returns a pair's key, the slot where its search starts, and its bit in the filter.
+func (m *merges) hash(left, right int32) (pair, home uint64, bit uint8) {
+	pair = uint64(left+1)<<32 | uint64(right)
+	upper := pair * golden >> ((m.shift - 3) & 63)
 
-	for at := pair * golden >> m.shift; ; at++ {
+	return pair, upper / 8, 1 << (upper % 8)
+}
+
+// probe returns the slot that holds a pair, or else the empty one that would.
+func (m *merges) probe(pair, home uint64) *mergeSlot {
+	for at := home; ; at++ {
 		if place := &m.slots[at&uint64(len(m.slots)-1)]; place.pair == pair || place.pair == 0 {
-			return place, pair
+			return place
 		}
 	}
+}
+
+func (m *merges) find(left, right int32) merge {
+	if pair, home, bit := m.hash(left, right); m.filter[home]&bit != 0 {
+		if place := m.probe(pair, home); place.pair != 0 {
+			return place.merge
+		}
+	}
+
+	return noMerge
 }
 
 // rule says that two tokens make a third.
@@ -49,11 +69,12 @@ type rule struct{ left, right, result int32 }
 // newMerges ranks rules by their order. Of two for one pair the later counts, as in the library.
 func newMerges(rules []rule) merges {
 	size := tableSize(len(rules))
-	m := merges{make([]mergeSlot, size), uint8(bits.LeadingZeros64(uint64(size - 1)))}
+	m := merges{make([]mergeSlot, size), uint8(bits.LeadingZeros64(uint64(size - 1))), make([]uint8, size)}
 
 	for rank, r := range rules {
-		place, pair := m.probe(r.left, r.right)
-		*place = mergeSlot{pair, merge(rank)<<32 | merge(r.result)}
+		pair, home, bit := m.hash(r.left, r.right)
+		*m.probe(pair, home) = mergeSlot{pair, merge(rank)<<32 | merge(r.result)}
+		m.filter[home] |= bit
 	}
 
 	return m

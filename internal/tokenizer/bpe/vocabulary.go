@@ -12,8 +12,8 @@ import (
 	"github.com/rowmill/rowmill/internal/tape"
 )
 
-// MaxID is the highest id that a vocabulary may have, many times that of the largest model.
-const MaxID = 1<<22 - 1
+// maxID is the highest id that a vocabulary may have, many times that of the largest model.
+const maxID = 1<<22 - 1
 
 // none stands where there is no id.
 const none int32 = -1
@@ -60,8 +60,8 @@ func (v *vocabulary) read(tokens tape.Value) error {
 
 	for token, number := range tokens.Members() {
 		id, err := strconv.Atoi(string(number.Raw()))
-		if err != nil || id < 0 || id > MaxID {
-			return fmt.Errorf("vocab: the id of %q must be a whole number from 0 to %d", token, MaxID)
+		if err != nil || id < 0 || id > maxID {
+			return fmt.Errorf("vocab: the id of %q must be a whole number from 0 to %d", token, maxID)
 		}
 
 		if err := v.add(token, int32(id)); err != nil {

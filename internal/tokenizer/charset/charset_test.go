@@ -12,7 +12,7 @@ import (
 )
 
 func TestCategoriesAgreeWithGoOnOldCharacters(t *testing.T) {
-	for _, name := range strings.Fields("L Lu Lt M N Nd P S Z Cc") {
+	for name := range strings.FieldsSeq("L Lu Lt M N Nd P S Z Cc") {
 		set, others := charset.Property(name), charset.Property(name).Complement()
 
 		// These blocks have had no new character since Unicode 8.
@@ -48,7 +48,8 @@ func normalize(form norm.Form, text string) string {
 }
 
 func TestNormalFormsAgreeWithGoOnOrdinaryText(t *testing.T) {
-	random, chars := rand.New(rand.NewPCG(1, 2)), []rune("aeo> éậ\u212bﬁ½漢\uf900，か\u3099가\u1100\u1161\u11a8\u0301\u0302\u0323\u0338\u0344")
+	random := rand.New(rand.NewPCG(1, 2))
+	chars := []rune("aeo> éậ\u212bﬁ½漢\uf900，か\u3099가\u1100\u1161\u11a8\u0301\u0302\u0323\u0338\u0344")
 
 	for range 5000 {
 		text := make([]rune, random.IntN(12))

@@ -90,7 +90,9 @@ func (t *translator) span(start charset.Set, single bool) charset.Set {
 }
 
 // bareWord returns \w outside brackets, where Oniguruma's table for Latin-1 has six characters more.
-func bareWord() charset.Set { return charset.Union(charset.Word(), charset.Of([]rune("²³¹¼½¾")...)) }
+func bareWord() charset.Set {
+	return charset.Union(charset.Word(), charset.Of([]rune("²³¹¼½¾")...))
+}
 
 // escape reads what follows a backslash.
 func (t *translator) escape(inBrackets bool) (set charset.Set, single bool) {

@@ -75,7 +75,8 @@ func TestScannersOnEveryShortText(t *testing.T) {
 
 func TestScannersOnRandomText(t *testing.T) {
 	parts := strings.Split(kinds+"`{@[ぁヿ龥龦\u303f😀\U00010d4a", "")
-	parts = append(parts, strings.Split("'s|'S|'ſ|'t|'re|'rE|'r|'ve|'m|'ll|'Ll|'l|'d| the|Word|lowercaseletters|z|  |123", "|")...)
+	parts = append(parts, strings.Fields("'s 'S 'ſ 't 're 'rE 'r 've 'm 'll 'Ll 'l 'd Word lowercaseletters z 123")...)
+	parts = append(parts, " the", "  ")
 
 	for name, expression := range scannedExpressions {
 		t.Run(name, func(t *testing.T) {
