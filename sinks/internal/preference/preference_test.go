@@ -143,7 +143,8 @@ func TestScores(t *testing.T) {
 	equal(t, run.DropReasons, map[string]int64{"no_score": 5})
 	warns(t, run, "no_score: 5")
 
-	run = export(mill, "", `score: "CASE _id WHEN 'c' THEN 2 WHEN 'd' THEN -1 WHEN 'e' THEN 'nan'::DOUBLE END"`, records...)
+	run = export(mill, "", `score: "CASE _id WHEN 'c' THEN 2 WHEN 'd' THEN -1 WHEN 'e' THEN 'nan'::DOUBLE END"`,
+		records...)
 
 	equal(t, pairs(mill), []string{"c>d"})
 	equal(t, run.DropReasons, map[string]int64{"no_score": 6})
