@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from jinja2 import TemplateError
 from tokenizers import AddedToken, Tokenizer
 from transformers.utils.chat_template_utils import render_jinja_template
 
@@ -105,28 +106,30 @@ class Reference:
                 message |= {"thinking": message["reasoning_content"]} if "thinking" in self.template else {}
             return message
 
-        # The date is fixed in the template's text, as the renderer has no setting for it.
-        template = "{%- set strftime_now = pinned -%}" + self.template
         return render_jinja_template(
             [[given(message) for message in chat["messages"][:upto]]],
             tools=chat.get("tools"),
-            chat_template=template,
+            chat_template=self.template,
             add_generation_prompt=prompt,
-            pinned=datetime.fromisoformat(DATE).strftime,
+            strftime_now=lambda layout: datetime.fromisoformat(DATE).strftime(layout),
             **self.named,
         )[0][0]
 
     def renderings(self, chat, at):
         """The turn's prompt and its whole, with arguments as objects, and as strings for a template that needs them."""
-        for objects in (True, False):
-            try:
-                whole = self.render(chat, at + 1, False, objects)
-                if not objects or "{'where'" not in whole:
-                    return self.render(chat, at, True, objects), whole
-            except TypeError:
-                if not objects:
-                    raise
-        raise AssertionError("unreachable")
+        try:
+            objects = "{'where'" not in self.render(chat, at + 1, False, objects=True)
+        except TypeError:
+            objects = False
+        return self.render(chat, at, True, objects), self.render(chat, at + 1, False, objects)
+
+    def writes_sequels(self, chat):
+        """Whether each trained turn is rendered as the sequel of its prompt."""
+        try:
+            turns = [self.renderings(chat, at) for at in trained_positions(chat["messages"])]
+        except TemplateError:
+            return False
+        return all(whole.startswith(prompt) for prompt, whole in turns)
 
 
 def stretches(samples):
@@ -257,9 +260,5 @@ def test_every_stock_template_is_right_or_refused(mill, tokenizers, seed, path):
     for chat in chats:
         if chat["id"] in samples:
             check(reference, chat, samples[chat["id"]], stops)
-
-    # Where the library writes each turn of a plain chat as the sequel of its prompt, nothing may be refused.
-    for chat in chats:
-        if "tools" not in chat and chat["id"] not in samples:
-            turns = [reference.renderings(chat, at) for at in trained_positions(chat["messages"])]
-            assert not all(whole.startswith(prompt) for prompt, whole in turns), reasons
+        else:
+            assert "tools" in chat or not reference.writes_sequels(chat), reasons
