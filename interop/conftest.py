@@ -3,6 +3,7 @@
 import functools
 import os
 import subprocess
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,20 @@ def _own_datasets_cache(tmp_path_factory):
 def seed():
     """INTEROP_SEED, or 1."""
     return SEED
+
+
+@pytest.fixture
+def now(monkeypatch):
+    """The time at which the clock of transformers' templates is stopped."""
+    from transformers.utils import chat_template_utils
+
+    class Stopped(datetime):
+        @classmethod
+        def now(cls):
+            return datetime(2025, 3, 4, 15, 6, 7)
+
+    monkeypatch.setattr(chat_template_utils, "datetime", Stopped)
+    return Stopped.now()
 
 
 @pytest.fixture(scope="session")

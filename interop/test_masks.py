@@ -5,7 +5,6 @@ import itertools
 import json
 import random
 import re
-from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,6 @@ from transformers.utils.chat_template_utils import render_jinja_template
 
 from harness import step
 
-DATE = "2026-03-04"
 STOCK = Path(importlib.util.find_spec("trl").origin).parent / "chat_templates"
 TOOLS = [
     {
@@ -32,11 +30,32 @@ TOOLS = [
     }
     for name in ("find", "fetch")
 ]
-WORDS = "the mill turns 12345.6 café 你好 I'll  Привет x**2 (a) \"b\" {c} ☕ नमस्ते it's \\d+ end.".split(" ")
+WORDS = [
+    "the",
+    "mill",
+    "turns",
+    "12345.6",
+    "café",
+    "你好",
+    "I'll",
+    "",
+    "Привет",
+    "x**2",
+    "(a)",
+    '"b"',
+    "{c}",
+    "☕",
+    "नमस्ते",
+    "it's",
+    "\\d+",
+    "end.",
+]
 
 
 def text(rng):
-    return (" ".join(rng.choices(WORDS, k=rng.randint(1, 9))) + rng.choice(["", ".", "\n\n\tdone", "!"])).strip() or "so"
+    return (
+        " ".join(rng.choices(WORDS, k=rng.randint(1, 9))) + rng.choice(["", ".", "\n\n\tdone", "!"])
+    ).strip() or "so"
 
 
 def conversation(rng, calls, reasoning):
@@ -111,7 +130,6 @@ class Reference:
             tools=chat.get("tools"),
             chat_template=self.template,
             add_generation_prompt=prompt,
-            strftime_now=lambda layout: datetime.fromisoformat(DATE).strftime(layout),
             **self.named,
         )[0][0]
 
@@ -145,12 +163,13 @@ def stretches(samples):
             at += len(labels)
 
 
-def export(mill, folder, chats, **options):
+def export(mill, folder, chats, now, **options):
     """Each chat's samples by its id, and the reasons for those without."""
+    options["date"] = now.date().isoformat()
     run = mill.run(
         [
             step("read_chats", path=mill.jsonl(chats), id_column="id"),
-            step("sft", name="out", format="tokens", verified="true", tokenizer=folder, date=DATE, **options),
+            step("sft", name="out", format="tokens", verified="true", tokenizer=folder, **options),
         ]
     )
     samples = {key: list(rows) for key, rows in itertools.groupby(mill.rows("out"), lambda row: row["trajectory_id"])}
@@ -205,13 +224,13 @@ LENT_TEMPLATES = {"llama2": "mistral.jinja", "gptoss": "gptoss.jinja"}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_real_tokenizers_with_their_templates(mill, tokenizers, seed, family):
+def test_real_tokenizers_with_their_templates(mill, tokenizers, seed, now, family):
     stops, writes_calls = FAMILIES[family]
     path = STOCK / LENT_TEMPLATES[family] if family in LENT_TEMPLATES else None
     reference = Reference(tokenizers[family], path and path.read_text(encoding="utf-8"))
     chats = conversations(seed, each=10)
 
-    samples, reasons = export(mill, tokenizers[family], chats, **({"template": path} if path else {}))
+    samples, reasons = export(mill, tokenizers[family], chats, now, **({"template": path} if path else {}))
 
     for chat in chats:
         if chat["id"] in samples:
@@ -222,10 +241,27 @@ def test_real_tokenizers_with_their_templates(mill, tokenizers, seed, family):
 
 # The markers that stock templates end a turn with. GLM's are those of the next role.
 STOPS = set(
-    "<|im_end|> <|eot_id|> <|end|> <end_of_turn> <turn|> <|tool_response> <|END_OF_TURN_TOKEN|> <｜end▁of▁sentence｜> "
-    "<|user|> <|observation|> <|content_model_end_sampling|> </assistant> <|eot|> <end_of_utterance> <eos>".split()
+    [
+        "<|im_end|>",
+        "<|eot_id|>",
+        "<|end|>",
+        "<end_of_turn>",
+        "<turn|>",
+        "<|tool_response>",
+        "<|END_OF_TURN_TOKEN|>",
+        "<｜end▁of▁sentence｜>",
+        "<|user|>",
+        "<|observation|>",
+        "<|content_model_end_sampling|>",
+        "</assistant>",
+        "<|eot|>",
+        "<end_of_utterance>",
+        "<eos>",
+    ]
 )
-MARKER = re.compile(r"<[|｜][^<>\s'\"{}]+>|<[^<>\s'\"{}]+\|>|</?(?:think|tool_call|assistant|\w+_of_\w+)>|\[/?[A-Z_]{4,}\]")
+MARKER = re.compile(
+    r"<[|｜][^<>\s'\"{}]+>|<[^<>\s'\"{}]+\|>|</?(?:think|tool_call|assistant|\w+_of_\w+)>|\[/?[A-Z_]{4,}\]"
+)
 
 # These take only lists of parts as a message's content.
 FOR_IMAGES = {"idefics2", "idefics3", "llava_next", "smolvlm"}
@@ -249,13 +285,13 @@ def stand_in(tokenizers, folder, template):
     [path for path in sorted(STOCK.glob("*.jinja")) if "training" not in path.stem and path.stem not in FOR_IMAGES],
     ids=lambda path: path.stem,
 )
-def test_every_stock_template_is_right_or_refused(mill, tokenizers, seed, path):
+def test_every_stock_template_is_right_or_refused(mill, tokenizers, seed, now, path):
     template = path.read_text(encoding="utf-8")
     reference = Reference(stand_in(tokenizers, mill.home / "model", template))
     chats = conversations(f"{seed} {path.stem}", each=2)
     stops = {"<|return|>", "<|call|>"} if path.stem == "gptoss" else STOPS
 
-    samples, reasons = export(mill, mill.home / "model", chats)
+    samples, reasons = export(mill, mill.home / "model", chats, now)
 
     for chat in chats:
         if chat["id"] in samples:

@@ -46,10 +46,10 @@ const (
 )
 
 // Origin 0 is the template's, and the next one that of the tools.
-const (
-	toolsOrigin jinja.Origin = 1
-	noMessage                = -1
-)
+const toolsOrigin jinja.Origin = 1
+
+// noMessage is the message of those two pieces.
+const noMessage = -1
 
 func newConversation(s *style, messages []trajectory.Weighted) (*conversation, *Refusal) {
 	c := &conversation{

@@ -125,7 +125,9 @@ func untrained(m message) message {
 	return m
 }
 
-func find(arguments string) trajectory.Call { return trajectory.Call{Name: "find", Arguments: arguments} }
+func find(arguments string) trajectory.Call {
+	return trajectory.Call{Name: "find", Arguments: arguments}
+}
 
 // talk returns the one sample in which the generated messages are trained.
 func talk(messages ...message) []trajectory.Sample {

@@ -14,6 +14,7 @@ import (
 
 func TestWorkedExamples(t *testing.T) {
 	twice := []message{user("q"), thought("r", reply("a")), user("Q"), thought("R", reply("A"))}
+	asked := []message{user("Q"), reply("a")}
 	looking := []message{user("q"), reply("", find(`{"n":1.0}`)), result("x"), reply("a")}
 
 	for name, test := range map[string]struct {
@@ -37,14 +38,15 @@ func TestWorkedExamples(t *testing.T) {
 			"<|im_start|>user:q<|im_end|><|im_start|>assistant:«a<|im_end|>»",
 		}},
 		"a generation prompt that is always there is no stop token": {
-			strings.Replace(appending, ask, "<|im_start|>assistant:", 1), []message{user("q"), reply("a")},
+			strings.Replace(appending, ask, "<|im_start|>assistant:", 1),
+			[]message{user("q"), reply("a")},
 			[]string{"<|im_start|>user:q<|im_end|> <|im_start|>assistant:«a<|im_end|>»"},
 		},
 		"what the generation prompt supplies has no loss": {
 			strings.Replace(appending, "assistant:{% endif %}", "assistant:<think>{% endif %}", 1), twice[:2],
 			[]string{"<|im_start|>user:q<|im_end|> <|im_start|>assistant:<think>«r</think>a<|im_end|>»"},
 		},
-		"an untrained reply is context": {appending, []message{user("q"), untrained(reply("x")), user("Q"), reply("a")}, []string{
+		"an untrained reply is context": {appending, append([]message{user("q"), untrained(reply("x"))}, asked...), []string{
 			"<|im_start|>user:q<|im_end|> <|im_start|>assistant:x<|im_end|> " +
 				"<|im_start|>user:Q<|im_end|> <|im_start|>assistant:«a<|im_end|>»",
 		}},
@@ -61,7 +63,8 @@ func TestWorkedExamples(t *testing.T) {
 			[]string{"<|im_start|>user:q<|im_end|> <|im_start|>assistant:«<think>r</think>a<|im_end|>»"},
 		},
 		"a reply that was cut off has no stop token": {
-			appending, []message{user("q"), {Role: trajectory.Assistant, Content: "a", Generated: true, Unfinished: true}},
+			appending,
+			[]message{user("q"), {Role: trajectory.Assistant, Content: "a", Generated: true, Unfinished: true}},
 			[]string{"<|im_start|>user:q<|im_end|> <|im_start|>assistant:«a»"},
 		},
 	} {
@@ -201,7 +204,8 @@ func TestRefusals(t *testing.T) {
 			chat.ContentLost, "message 2",
 		},
 		"an error, which does not quote the row": {
-			`{% for m in messages if m.role == 'tool' %}{{ raise_exception('no use for ' + m.content) }}{% endfor %}` + appending,
+			`{% for m in messages if m.role == 'tool' %}{{ raise_exception('no use for ' + m.content) }}{% endfor %}` +
+				appending,
 			[]message{user("q"), result("secret"), reply("a")},
 			chat.TemplateError, "no use for …",
 		},
@@ -220,8 +224,8 @@ func TestRefusals(t *testing.T) {
 			[]message{user("q"), reply("see", find("{}"))},
 			chat.ContentLost, "a call",
 		},
-		"arguments that are no JSON": {appending, []message{user("q"), reply("", find(`{"a":`))}, chat.TemplateMismatch, "JSON"},
-		"only a greeting":            {appending, []message{reply("Hello.")}, chat.NoContext, "no message before"},
+		"broken arguments": {appending, []message{user("q"), reply("", find(`{"a":`))}, chat.TemplateMismatch, "JSON"},
+		"only a greeting":  {appending, []message{reply("Hello.")}, chat.NoContext, "no message before"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			masker := newMasker(t, test.template)
@@ -273,7 +277,8 @@ func TestRemarks(t *testing.T) {
 }
 
 func TestMaxTokensLeavesOutWholeTurns(t *testing.T) {
-	given := talk(user("q"), reply("a"), user("Q"), thought(strings.Repeat("long ", 50), reply("b")), user("Q"), reply("c"))
+	long := thought(strings.Repeat("long ", 50), reply("b"))
+	given := talk(user("q"), reply("a"), user("Q"), long, user("Q"), reply("c"))
 	limit := func(n int) func(*chat.Config) { return func(c *chat.Config) { c.MaxTokens = n } }
 	first := len(encode("<|im_start|>user:q<|im_end|> <|im_start|>assistant:a<|im_end|>"))
 

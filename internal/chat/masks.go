@@ -38,9 +38,10 @@ const (
 	// EmptyReasoning says that the target closes a reasoning block with nothing in it.
 	EmptyReasoning
 
-	// LostReasoning and LostTools say that the template has no place for the message's reasoning, or for the
-	// definitions of the tools.
+	// LostReasoning says that the template has no place for the message's reasoning.
 	LostReasoning
+
+	// LostTools says that it has none for the definitions of the tools.
 	LostTools
 
 	// SpelledControl says that the message spells a control token, which is trained as plain text.

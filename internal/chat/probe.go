@@ -26,7 +26,7 @@ type prober struct {
 }
 
 const (
-	probeTools = `[{"type": "function", "function": {"name": "look_up", "description": "Looks a word up.", "parameters": ` +
+	probeTools = `[{"type": "function", "function": {"name": "look_up", "description": "Finds a word.", "parameters": ` +
 		`{"type": "object", "properties": {"word": {"type": "string", "description": "The word."}}, "required": ["word"]}}}]`
 	probeArguments = `{"word":  "mill"}`
 
@@ -179,7 +179,9 @@ func (p *prober) call() (found tails) {
 
 	// A template that expects text and prints what it gets shows an object as Python does.
 	whole, _ := p.render(false, question(), call)
-	if _, shown := whole.after(1, argumentsPart); p.takesText && (!shown || bytes.Contains(whole.Text, []byte(`{'word'`))) {
+	_, shown := whole.after(1, argumentsPart)
+
+	if p.takesText && (!shown || bytes.Contains(whole.Text, []byte(`{'word'`))) {
 		whole, p.takesObjects = asText, false
 	}
 

@@ -59,7 +59,7 @@ func bruteForce(source string, sample trajectory.Sample, limit int) (samples []c
 
 		context, ids := encode(prompt), encode(prompt+target)
 		if len(ids) < len(context) || !slices.Equal(ids[:len(context)], context) {
-			ids = append(context, encode(target)...)
+			ids = slices.Concat(context, encode(target))
 		}
 
 		if len(ids) > limit {

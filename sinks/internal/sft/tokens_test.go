@@ -132,7 +132,8 @@ func TestTokensKeepTheirRowsAcrossBatchesAndSplits(t *testing.T) {
 	}
 
 	mill := newTokenMill(t)
-	mill.Run(mill.steps("- {uses: extend, with: {columns: {split: \"if(_id::INT % 4 = 0, 'test', NULL)\"}}}\n", "", chats...))
+	split := "- {uses: extend, with: {columns: {split: \"if(_id::INT % 4 = 0, 'test', NULL)\"}}}\n"
+	mill.Run(mill.steps(split, "", chats...))
 
 	if !slices.Equal(mill.drawn(), append(test, train...)) {
 		t.Error("the samples differ")
@@ -148,8 +149,10 @@ func TestTokensSayWhichOptionHelps(t *testing.T) {
 	equal(t, len(mill.drawn()), 6)
 
 	warns(t, mill.Run(mill.steps("", template+", on_rewrite: last, template_args: {enable_thinking: false}", long)))
-	equal(t, mill.drawn(), []string{"0 " + strings.Repeat("<|im_start|>user:q<|im_end|><|im_start|>assistant:a<|im_end|>", 5) +
-		"<|im_start|>user:q<|im_end|><|im_start|>assistant:<think></think>«a<|im_end|>»"})
+
+	asked := "<|im_start|>user:q<|im_end|><|im_start|>assistant:"
+	history := strings.Repeat(asked+"a<|im_end|>", 5)
+	equal(t, mill.drawn(), []string{"0 " + history + asked + "<think></think>«a<|im_end|>»"})
 
 	run := mill.Run(mill.steps("", "max_tokens: 30", long, exchange(strings.Repeat("q ", 30), "a")))
 	warns(t, run, "do not fit in 30 tokens are left out of exported trajectories (messages: 4)", "too_long: 1")

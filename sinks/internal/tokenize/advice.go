@@ -85,7 +85,8 @@ func (t *Tokens) adviceOnMessages() []advice {
 			". If the model really wrote those tokens, such as <tool_call>, list them in `allow_tokens`",
 		},
 		{
-			tooLong, fmt.Sprintf("turns that do not fit in %d tokens are left out of exported trajectories", t.options.MaxTokens),
+			tooLong,
+			fmt.Sprintf("turns that do not fit in %d tokens are left out of exported trajectories", t.options.MaxTokens),
 			". Raise `max_tokens` to train them",
 		},
 		{noContext, "replies with no message before them, or with no token, are not trained", ""},

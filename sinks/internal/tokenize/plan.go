@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/chat"
@@ -134,31 +133,24 @@ func (p *planning) templateOption() string {
 // chooseTemplates picks as transformers does: a model's template named tool_use is for conversations with tools.
 func (p *planning) chooseTemplates() {
 	if p.Template != "" {
-		text, err := os.ReadFile(p.Template)
-		if err == nil {
-			text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+		content, err := os.ReadFile(p.Template)
+		if p.config.Template.Name = p.Template; err == nil {
+			p.config.Template.Text, err = hub.DecodeTemplate(p.Template, content)
 		}
 
 		if err != nil {
 			p.errorf("template", "%v", err)
 		}
 
-		p.config.Template = source(p.Template, string(text))
-
 		return
 	}
 
-	p.config.Template = source("the chat template of "+p.Tokenizer, p.files.Templates["default"])
-	p.config.ToolTemplate = source("the tool_use template of "+p.Tokenizer, p.files.Templates["tool_use"])
+	p.config.Template = chat.Source{Name: "the chat template of " + p.Tokenizer, Text: p.files.Templates["default"]}
+	p.config.ToolTemplate = chat.Source{Name: "the tool template of " + p.Tokenizer, Text: p.files.Templates["tool_use"]}
 
 	if p.config.Template.Text == "" {
 		p.errorf("tokenizer", "%s has no default chat template; name a Jinja file with `template`", p.Tokenizer)
 	}
-}
-
-// source makes line ends what Jinja takes them for, so that a file saved on Windows has the same hash.
-func source(name, text string) chat.Source {
-	return chat.Source{Name: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)}
 }
 
 // setVariables gives the template the model's special tokens, and over them the spec's arguments.
@@ -215,7 +207,7 @@ func (p *planning) describe(model *chat.Model) description {
 			"tokenizer_sha256": fmt.Sprintf("%x", sha256.Sum256(p.files.Tokenizer)),
 			"template_sha256":  fmt.Sprintf("%x", sha256.Sum256([]byte(template))),
 		},
-		facts: map[string]string{"tokenizer": p.Tokenizer, "stop_tokens": strings.Join(model.Stops(), " ")},
+		facts: map[string]string{"tokenizer": p.shortName(), "stop_tokens": strings.Join(model.Stops(), " ")},
 		attachments: map[string][]byte{
 			"tokenizer/tokenizer.json":        p.files.Tokenizer,
 			"tokenizer/tokenizer_config.json": tokenizerConfig(p.files.SpecialTokens),
@@ -240,6 +232,15 @@ func (p *planning) describe(model *chat.Model) description {
 	p.planner.DependsOn(fmt.Sprint(d.about, p.files.SpecialTokens, p.files.StopIDs))
 
 	return d
+}
+
+// shortName leaves out where a model's folder lies, as a dataset's card travels.
+func (p *planning) shortName() string {
+	if p.files.Revision != "" {
+		return p.Tokenizer
+	}
+
+	return filepath.Base(p.Tokenizer)
 }
 
 // tokenizerConfig returns the file that makes transformers take tokenizer.json as it is.
