@@ -240,8 +240,7 @@ def test_real_tokenizers_with_their_templates(mill, tokenizers, seed, now, famil
 
 
 # The markers that stock templates end a turn with. GLM's are those of the next role.
-STOPS = set(
-    [
+STOPS = {
         "<|im_end|>",
         "<|eot_id|>",
         "<|end|>",
