@@ -241,23 +241,22 @@ def test_real_tokenizers_with_their_templates(mill, tokenizers, seed, now, famil
 
 # The markers that stock templates end a turn with. GLM's are those of the next role.
 STOPS = {
-        "<|im_end|>",
-        "<|eot_id|>",
-        "<|end|>",
-        "<end_of_turn>",
-        "<turn|>",
-        "<|tool_response>",
-        "<|END_OF_TURN_TOKEN|>",
-        "<｜end▁of▁sentence｜>",
-        "<|user|>",
-        "<|observation|>",
-        "<|content_model_end_sampling|>",
-        "</assistant>",
-        "<|eot|>",
-        "<end_of_utterance>",
-        "<eos>",
-    ]
-)
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<|end|>",
+    "<end_of_turn>",
+    "<turn|>",
+    "<|tool_response>",
+    "<|END_OF_TURN_TOKEN|>",
+    "<｜end▁of▁sentence｜>",
+    "<|user|>",
+    "<|observation|>",
+    "<|content_model_end_sampling|>",
+    "</assistant>",
+    "<|eot|>",
+    "<end_of_utterance>",
+    "<eos>",
+}
 MARKER = re.compile(
     r"<[|｜][^<>\s'\"{}]+>|<[^<>\s'\"{}]+\|>|</?(?:think|tool_call|assistant|\w+_of_\w+)>|\[/?[A-Z_]{4,}\]"
 )
