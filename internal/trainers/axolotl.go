@@ -2,8 +2,9 @@ package trainers
 
 import "fmt"
 
-// axolotl returns the recipe in which each split is read with the given lines.
-func axolotl(d Dataset, reading string, settings ...string) recipe {
+// axolotl returns the recipe in which each split is read with the given lines. The line that names a chat template
+// may be empty.
+func axolotl(d Dataset, reading, template string) recipe {
 	entry := func(list, split string) string {
 		return list + ":\n  - path: " + Loader + "\n    split: " + split + "\n" + reading
 	}
@@ -16,17 +17,14 @@ func axolotl(d Dataset, reading string, settings ...string) recipe {
 			when(d.validates(), entry("test_datasets", validation)),
 			fmt.Sprintf("sequence_len: %d  # %s", d.length(), d.lengthNote()),
 			"excess_length_strategy: raise  # by default, a longer sample is dropped",
-		) + lines(append(settings,
-			"# axolotl does not start without these. They are yours to tune.",
-			"micro_batch_size: 1",
-			"gradient_accumulation_steps: 8",
-			"learning_rate: 1.0e-5",
-		)...)},
+			"learning_rate: 1.0e-5  # yours to tune; axolotl does not start without one",
+			template,
+		)},
 	}
 }
 
 func axolotlTokens(d Dataset) recipe {
-	return axolotl(d, "    type:  # none, as the rows have their tokens and labels")
+	return axolotl(d, "    type:  # none, as the rows have their tokens and labels", "")
 }
 
 func axolotlMessages(d Dataset) recipe {

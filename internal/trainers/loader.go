@@ -1,6 +1,7 @@
 package trainers
 
 import (
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -14,34 +15,27 @@ import (
 // datasets as Python's own parser reads it. That column goes through pandas's ujson, which has no integers past 64
 // bits, writes ten decimals, and reads 0.3 as 0.30000000000000004.
 func LoadsExactly(value string) bool {
-	return loadsExactly(jsontext.Decoder(value))
+	return checkNumbers(jsontext.Decoder(value)) == nil
 }
 
-func loadsExactly(d *jx.Decoder) bool {
-	var err error
+var errChanged = errors.New("the loader would change a number")
 
-	exact := true
-	item := func(d *jx.Decoder) error {
-		exact = loadsExactly(d) && exact
-
-		return nil
-	}
-
+func checkNumbers(d *jx.Decoder) error {
 	switch d.Next() {
 	case jx.Object:
-		err = d.ObjBytes(func(d *jx.Decoder, _ []byte) error { return item(d) })
+		return d.ObjBytes(func(d *jx.Decoder, _ []byte) error { return checkNumbers(d) })
 	case jx.Array:
-		err = d.Arr(item)
+		return d.Arr(checkNumbers)
 	case jx.Number:
-		var number jx.Raw
+		number, err := d.Raw()
+		if err == nil && !numberSurvives(strings.TrimSpace(string(number))) {
+			return errChanged
+		}
 
-		number, err = d.Raw()
-		exact = numberSurvives(strings.TrimSpace(string(number)))
+		return err
 	default:
-		err = d.Skip()
+		return d.Skip()
 	}
-
-	return exact && err == nil
 }
 
 func numberSurvives(number string) bool {

@@ -18,8 +18,10 @@ func say(role, text string) string { return fmt.Sprintf(`{"role":%q,"content":%q
 func user(text string) string      { return say("user", text) }
 func reply(text string) string     { return say("assistant", text) }
 
-func with(message, fields string) string { return strings.TrimSuffix(message, "}") + "," + fields + "}" }
-func untrained(text string) string       { return with(reply(text), `"weight":0`) }
+func with(message, fields string) string {
+	return strings.TrimSuffix(message, "}") + "," + fields + "}"
+}
+func untrained(text string) string { return with(reply(text), `"weight":0`) }
 
 func result(id, text string) string {
 	return with(say("tool", text), fmt.Sprintf(`"tool_call_id":%q`, id))

@@ -68,9 +68,9 @@ func (b *batch) export(at int) (*dag.Drop, error) {
 		return why, nil
 	}
 
-	loss, err := lossUnder(b.verdicts(at), row.Trajectory)
-	if err != nil {
-		return &dag.Drop{Reason: "bad_verdicts", Fault: true, Detail: "its step verdicts do not fit: " + err.Error()}, nil
+	loss, why := lossUnder(b.verdicts(at), row.Trajectory)
+	if why != nil {
+		return why, nil
 	}
 
 	samples, hindered, why := row.Samples(loss)

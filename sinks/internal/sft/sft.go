@@ -40,7 +40,7 @@ type options struct {
 	Format string `spec:"format" enum:"openai,tokens,trl,axolotl,swift,sharegpt" doc:"The layout of the samples."`
 
 	Verified     specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
-	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"The verdicts on a row's steps; by default the column of this name."`
+	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"Verdicts on a row's steps; by default the column of this name."`
 
 	CutAt string `spec:"cut_at" enum:"untrained,turn" doc:"For trl and sharegpt: where to cut a sample into several lines."`
 

@@ -90,30 +90,40 @@ func adviseOnVerdicts(export dag.Export) {
 }
 
 // lossUnder returns the rule for a trajectory with these verdicts, or how they do not fit it.
-func lossUnder(verdicts string, t *trajectory.Trajectory) (trajectory.Loss, error) {
+func lossUnder(verdicts string, t *trajectory.Trajectory) (trajectory.Loss, *dag.Drop) {
+	passed, err := judge(verdicts, t)
+	if err != nil {
+		detail := fmt.Sprintf("its step verdicts do not fit: %v", err)
+
+		return trajectory.Loss{}, &dag.Drop{Reason: "bad_verdicts", Fault: true, Detail: detail}
+	}
+
+	return trajectory.Loss{Passed: passed}, nil
+}
+
+// judge returns [trajectory.Loss.Passed].
+func judge(verdicts string, t *trajectory.Trajectory) (func(position int) bool, error) {
 	if !jsontext.Valid(verdicts) {
-		return trajectory.Loss{}, errors.New("they are text that is not JSON")
+		return nil, errors.New("they are text that is not JSON")
 	}
 
 	list := gjson.Parse(verdicts)
 
 	switch {
 	case list.Type == gjson.Null:
-		return trajectory.Loss{}, nil
+		return nil, nil
 	case !list.IsArray():
-		return trajectory.Loss{}, errors.New("they are not a list")
+		return nil, errors.New("they are not a list")
 	}
 
 	j := judgement{t: t, passed: map[int]bool{}, failed: map[int]bool{}}
 
-	add := j.addInOrder
-	if entries := list.Array(); len(entries) == 0 || slices.ContainsFunc(entries, gjson.Result.IsObject) {
+	add, entries := j.addInOrder, list.Array()
+	if len(entries) == 0 || slices.ContainsFunc(entries, gjson.Result.IsObject) {
 		add = j.addPlaced
 	}
 
-	err := add(list.Array())
-
-	return trajectory.Loss{Passed: func(at int) bool { return j.passed[at] && !j.failed[at] }}, err
+	return func(at int) bool { return j.passed[at] && !j.failed[at] }, add(entries)
 }
 
 // judgement collects the verdicts on one trajectory, by the positions of their messages. No pass outweighs a failure.
@@ -187,7 +197,9 @@ func (j judgement) place(entry gjson.Result) (*int, error) {
 }
 
 func isPosition(value gjson.Result, length int) bool {
-	return value.Type == gjson.Number && value.Num == math.Trunc(value.Num) && 0 <= value.Num && value.Num < float64(length)
+	at := value.Num
+
+	return value.Type == gjson.Number && at == math.Trunc(at) && 0 <= at && at < float64(length)
 }
 
 func (j judgement) add(at int, verdict gjson.Result) error {

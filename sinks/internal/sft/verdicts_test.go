@@ -62,7 +62,8 @@ func TestOnlyStepsThatPassedCarryLoss(t *testing.T) {
 
 func TestTheColumnOfVerdictsIsReadUnlessTheOptionIsGiven(t *testing.T) {
 	mill := milltest.New(t)
-	steps := transcripts(mill, judged()) + `- {uses: extend, with: {columns: {step_verdicts: "[false, true, true]"}}}` + "\n"
+	steps := transcripts(mill, judged()) +
+		`- {uses: extend, with: {columns: {step_verdicts: "[false, true, true]"}}}` + "\n"
 
 	mill.Run(steps + export("format: openai"))
 	equal(t, weights(mill), "011")
