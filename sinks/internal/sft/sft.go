@@ -42,7 +42,7 @@ type options struct {
 	Verified     specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
 	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"Verdicts on a row's steps; by default the column of this name."`
 
-	CutAt string `spec:"cut_at" enum:"untrained,turn" doc:"For trl and sharegpt: where to cut a sample into several lines."`
+	CutAt string `spec:"cut_at" enum:"untrained,turn" doc:"For trl and sharegpt: where to cut a sample into lines."`
 
 	intake.Reading
 	tokenOptions
