@@ -15,6 +15,7 @@ type input struct {
 	slot   int
 	field  string   // "" for the variable itself
 	fields []*input // of the variable's namespace
+	search *search  // if set, the input is its last match
 	value  Value    // as the loop found it
 	needs  []need   // each is stricter than the one before
 

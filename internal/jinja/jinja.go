@@ -35,7 +35,8 @@ type Template struct {
 	body   action
 	slots  []Value        // the top frame as every render starts with it
 	inputs map[string]int // the slot of each variable that the caller may give
-	traces int
+
+	traces, searches int
 }
 
 // Parse compiles a template. An error reads "name:line: cause".
@@ -61,11 +62,12 @@ type Renderer struct {
 	calls  int
 	steps  int
 
-	traces []trace
-	trace  *trace // the one being recorded, if any
-	ran    int    // how many iterations of traces have run, rather than been skipped
-	draft  draft
-	result result
+	traces   []trace
+	findings []findings
+	trace    *trace // the one being recorded, if any
+	ran      int    // how many iterations of traces have run, rather than been skipped
+	draft    draft
+	result   result
 }
 
 // NewRenderer returns a Renderer whose strftime_now tells the given time.
@@ -76,6 +78,7 @@ func (t *Template) NewRenderer(now time.Time) *Renderer {
 		budget:   maxSteps,
 		top:      frame{slots: make([]Value, len(t.slots))},
 		traces:   make([]trace, t.traces),
+		findings: make([]findings, t.searches),
 	}
 }
 

@@ -132,6 +132,7 @@ func (c *compiler) loop(s *statement) action {
 	if f.tail == nil {
 		f.items = c.value(s.value)
 	}
+	start := c.searchStart(s)
 
 	c.inFor, c.lenient = true, false
 	if s.test != nil {
@@ -150,10 +151,11 @@ func (c *compiler) loop(s *statement) action {
 	c.scope.declareAll(s.target)
 	if reads(s.body, "loop") {
 		f.loopSlot = c.scope.declare("loop").slot
+		c.scope.function.captured = c.scope.function.captured || s.test != nil
 	}
 	f.assign, f.body = c.assignment(s.target), c.untilIdle(s, c.scopeBody(s.body))
 
-	return f.run
+	return c.search(s, start, f.run)
 }
 
 func (c *compiler) loopFilter(s *statement) func(*Renderer, Value) bool {

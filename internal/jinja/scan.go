@@ -30,7 +30,7 @@ func (c *compiler) untilIdle(s *statement, body action) action {
 // idleFlag returns the field, if there is one, whose truth alone can make a loop's body do nothing.
 func (c *compiler) idleFlag(s *statement) (flag *expression, idleIf bool) {
 	body := s.body
-	for len(body) > 0 && body[0].form == formSet && body[0].target.form == formName && c.isCounting(body[0].value) {
+	for len(body) > 0 && body[0].form == formSet && body[0].target.form == formName && isCounting(body[0].value, c.isFixed) {
 		body = body[1:]
 	}
 	if s.test != nil || s.target.form != formName || len(body) != 1 || body[0].form != formIf {
@@ -57,15 +57,15 @@ func (c *compiler) isFixed(e *expression) bool { return e.form == formName && !c
 
 // isCounting says whether an expression only adds and subtracts loop's index and what is fixed, so that it has no
 // effect, and fails in every iteration or in none.
-func (c *compiler) isCounting(e *expression) bool {
+func isCounting(e *expression, isFixed func(*expression) bool) bool {
 	switch {
 	case e.form == formAttribute:
 		return e.operands[0].isName("loop") && (e.name == "index" || e.name == "index0")
 	case e.isSum() || e.isLength():
-		return !slices.ContainsFunc(e.operands, func(e *expression) bool { return !c.isCounting(e) })
+		return !slices.ContainsFunc(e.operands, func(e *expression) bool { return !isCounting(e, isFixed) })
 	}
 
-	return e.form == formConstant || c.isFixed(e)
+	return e.form == formConstant || isFixed(e)
 }
 
 // A tail is what an inner loop runs over, if that reaches to the end of an outer list: messages[i:], or
@@ -92,18 +92,21 @@ func (t tail) noteSeen(count int, stoppedEarly bool) {
 
 // tail returns nil unless the loop may run over a tail.
 func (c *compiler) tail(s *statement) func(*Renderer) tail {
-	isNone := func(e *expression) bool { return e.form == formConstant && e.value.tag == kindNone }
-
 	switch e := s.value; {
 	case !c.recorded() || reads(s.body, "loop"):
 		return nil
-	case e.form == formSlice && isNone(e.operands[2]) && isNone(e.operands[3]):
+	case e.isTail():
 		return c.sliceTail(e)
 	case e.form == formCall && e.operands[0].isName("range") && slices.Equal(e.words, []string{"", ""}):
 		return c.rangeTail(e)
 	}
 
 	return nil
+}
+
+// isTail says whether an expression is list[i:].
+func (e *expression) isTail() bool {
+	return e.form == formSlice && e.operands[2].value.tag == kindNone && e.operands[3].value.tag == kindNone
 }
 
 func (c *compiler) sliceTail(e *expression) func(*Renderer) tail {
@@ -136,7 +139,8 @@ func (c *compiler) rangeTail(e *expression) func(*Renderer) tail {
 		})
 
 		// Any other range may fail, or cost steps, by its length.
-		if in == nil || items.tag != kindRange || start.n < 0 || start.from != 0 || stop.n >= maxRange {
+		isRange := function.kind() == kindFunction && items.tag == kindRange
+		if in == nil || !isRange || start.n < 0 || start.from != 0 || stop.n >= maxRange {
 			in.needAll()
 			return tail{items: items}
 		}

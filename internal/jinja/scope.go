@@ -12,7 +12,7 @@ type frame struct {
 type function struct {
 	depth    int // 0 for the template
 	slots    int
-	captured bool // it defines macros, so that its frames may outlive their runs
+	captured bool // its frames may outlive their runs, in a macro or a filtered loop that it makes
 }
 
 type variable struct {

@@ -21,6 +21,8 @@ import "math"
 //     one from outside, or lets one out, therefore runs again, and so do all after it.
 //   - The one exception is a namespace used as name.field, whose fields are inputs of their own.
 //
+// Loops that look ahead from each message get rules of their own, in scan.go and search.go.
+//
 // When a need is not met the loop resumes earlier, at worst from its start. A trace can only save time.
 type trace struct {
 	text   buffer
@@ -144,7 +146,11 @@ func (t *trace) stillHolding(r *Renderer, items Value) int {
 
 	for _, in := range t.inputs {
 		v := r.top.slots[in.slot]
-		if in.field != "" {
+
+		switch {
+		case in.search != nil:
+			v = in.search.lastMatch(r)
+		case in.field != "":
 			if n := reach(v, in.slot); n != nil {
 				v = n.get(in.field)
 			} else {

@@ -74,16 +74,17 @@ var grammar = map[string][]string{
 	"if": {
 		"m.role == 'user'", "prompt", "ns.flag", "not $if", "($if and $if)", "($if or $if)", "$int < $int",
 		"$int == $int", "$int >= $int", "$int != 1.0", "$list", "$list[$int] is defined", "m == messages[-1]",
-		"m in rest", "prompt and i == last", "tools is defined",
+		"m in rest", "prompt and i == last", "tools is defined", "last + 0.5 > i",
 	},
 	"loopIf": {
 		"loop.last", "loop.first", "loop.nextitem is defined", "loop.index == loop.length", "loop.revindex > $int",
 		"loop.changed(m.role)", "(loop.previtem or m).role == 'user'", "ends(loop) == 'True'", "$if", "$if",
-		"prompt and loop.last", "loop.last or $if", "loop.revindex0 == 1",
+		"prompt and loop.last", "loop.last or $if", "loop.revindex0 == 1", "loop.length - 1 > loop.index0",
 	},
 	"value": {
 		"m.content", "$int", "ns.text", "($list[$int] or m).content", "show(m)", "show($list|length)", "title",
 		"tools|tojson", "'<' + show($int) + ns.text", "stream|first", "count(ns)", "ns['n']", "ns.inner.n", "($if)",
+		"head.content", "ns.missing",
 	},
 	"do": {
 		"{{ $value }}", "{% set ns.n = $int %}", "{% set ns.flag = $if %}", "{% set alias.n = ns.n + 1 %}",
@@ -93,6 +94,9 @@ var grammar = map[string][]string{
 		"{% if $if and $if and $if %}{{ raise_exception('no') }}{% endif %}", "$loop", "{{ $value }}", "$scan",
 	},
 	"scan": {
+		"{% for x in tools[i:] %}{% if x.content %}{% set ns.n = 1 %}{% endif %}{% endfor %}",
+		"{% set s = namespace(any=false) %}{% for x in rest[i - 1:] %}{% if x.role == 'user' and x['content'] %}" +
+			"{% set s.any = true %}{% set ns.flag = true %}{% endif %}{% endfor %}{{ s.any }}",
 		"{% for j in range($int, messages|length) %}{{ j }}{% if messages[j].role == 'user' %}{% break %}{% endif %}{% endfor %}",
 		"{% for j in range(i, $int) %}{{ j }}{% if j > i %}{% break %}{% endif %}{% else %}none{% endfor %}",
 		"{% set s = namespace(done=false) %}{% for x in messages[$int:] %}{% if s.done %}{% elif x.role == 'user' %}" +
@@ -116,7 +120,8 @@ var grammar = map[string][]string{
 
 const preamble = `{% set ns = namespace(n=0, flag=prompt, text='', list=[], inner=namespace(n=0)) %}
 {%- set other = namespace(n=messages|length) %}{% set alias = ns if messages|length is odd else other %}
-{%- set i, m, last, rest = 1, messages[0], messages|length - 1, messages[1:] %}{% set stream = messages|select %}
+{%- set i, m, last, rest = 1, messages[0], messages|length - 1, messages[1:] %}
+{%- set stream, head = messages|select, messages[-1] if prompt else messages[0] %}
 {%- macro show(x) %}({{ x }}{{ title if ns.flag }}){% endmacro %}{% macro ends(l) %}{{ l.last }}{% endmacro %}
 {%- macro count(space) %}{% set space.n = space.n + 1 %}{% endmacro %}`
 
@@ -125,7 +130,7 @@ var placeholder = regexp.MustCompile(`\$[a-zA-Z]+`)
 func expand(random *rand.Rand, text string, depth int) string {
 	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
 		choices := grammar[name[1:]]
-		if depth <= 0 {
+		if depth <= 0 && name != "$scan" {
 			choices = choices[:3]
 		}
 
@@ -162,6 +167,8 @@ func TestResumingGivesWhatAFreshRenderGives(t *testing.T) {
 				messages = slices.Concat(messages[:kept], randomMessages(len(messages)-kept))
 			case 2:
 				tools, title = randomMessages(random.IntN(3)), String("T", Origin(random.IntN(2)))
+			case 3:
+				tools = append(slices.Clip(tools), []Value{None(), messages[0]}[random.IntN(2)])
 			}
 
 			f.render(t, []Entry{
@@ -221,6 +228,8 @@ func TestWorkGrowsWithTheTurns(t *testing.T) {
 		"{% set ns = namespace() %}{% macro f() %}{% set ns = 1 %}{% endmacro %}" + each("{{ f() }}"),
 		`{% set ns = namespace(looking=true) %}{% for m in messages[::-1] %}{% set i = messages | length - loop.index %}
 			{%- if ns.looking and m.role == 'user' %}{% set ns.looking = false %}{{ i }}{% endif %}{% endfor %}`,
+		each(`{% set ns = namespace() %}{% for later in messages[loop.index:] %}
+			{%- if later.role == 'user' %}{% set ns.found = true %}{% endif %}{% endfor %}{{ ns.found }}`),
 		each("{% if loop.last and prompt %}>{% endif %}"),
 		each("{% if loop.index > 30 %}{% break %}{% endif %}"),
 	} {
@@ -229,6 +238,29 @@ func TestWorkGrowsWithTheTurns(t *testing.T) {
 
 		if f.rendered != 2*turns || f.renderer.ran > 10*turns {
 			t.Errorf("%s\n%d renders ran %d iterations", source, f.rendered, f.renderer.ran)
+		}
+	}
+}
+
+func TestResumingWhereChanceSeldomLeads(t *testing.T) {
+	for _, source := range []string{
+		// The loop's text moves, though all before it is as it was.
+		"{{ '>' if prompt }}{% for m in messages %}{{ m.role }}{% endfor %}",
+
+		// A generator leaves the loop, and is used up after it.
+		`{% set ns = namespace() %}{% for m in messages[:1] %}{% set ns.left = m | select %}{% endfor %}
+			{{ ns.left | list }}`,
+
+		// A loop outlives the macro that ran it, whose frame another macro then takes.
+		`{% set ns = namespace() %}{% macro other() %}{% endmacro %}{% macro f(a) %}
+			{% for x in 'abc' if x %}{% set ns.l = loop %}{% break %}{% endfor %}{% endmacro %}
+			{{ f() }}{{ other() }}{{ ns.l.last }}`,
+	} {
+		f := follow(t, source)
+		eachPrefix(conversation(2, 1), None(), func(given []Entry) { f.render(t, given) })
+
+		if f.rendered != 4 {
+			t.Errorf("%s\nfails", source)
 		}
 	}
 }
