@@ -119,9 +119,7 @@ class Conversation:
             self.messages.append(self.message("tool") | {"tool_call_id": call["id"], "name": call["function"]["name"]})
 
     def prefixes(self):
-        return [
-            {"length": i + 1, "prompt": message["role"] != "assistant"} for i, message in enumerate(self.messages)
-        ]
+        return [{"length": i + 1, "prompt": message["role"] != "assistant"} for i, message in enumerate(self.messages)]
 
 
 @pytest.fixture(scope="module")
@@ -207,11 +205,17 @@ def test_stock_templates(ask, seed, subtests):
     assert sum(rendered) > 0.7 * len(rendered)
 
 
+@pytest.mark.parametrize("family", ["qwen2_5", "qwen3", "llama3_1", "gemma3", "deepseek_v3", "smollm2"])
+def test_templates_of_tokenizers(ask, seed, tokenizers, family):
+    config = json.loads((tokenizers[family] / "tokenizer_config.json").read_bytes())
+    assert any(compare(ask, config["chat_template"], random.Random(seed)))
+
+
 # A grammar of templates, sensible or not. A capital letter stands for one of its own choices, which are set apart by
 # commas with two spaces; where they would go on too long, those of the small letter are taken.
 GRAMMAR = {
     "i": "0,  1,  2,  3,  -1,  -2,  7,  n",
-    "s": r"""'',  'a',  ' ',  'B b',  'a,b,,c',  ' x\ty \n',  'ßΣ İΣ',  '<a&\'">',  '12',  ' -1.50e1',  'é\r\n\nb',  s""",
+    "s": r"""'',  'a',  ' ',  'B b',  'a,,c',  ' x\ty \n',  'ßΣ İΣ',  '<a&\'">',  '12',  ' -1.50e1',  'é\r\n\nb',  s""",
     "l": "[],  [3, 1, 2],  ['b', 'A', 'a'],  (1, 'a'),  range(4),  l,  rows,  d.items(),  d.keys(),  d.values()",
     "d": "{},  {'b': 1, 'A': [2]},  {1: 2, 1.0: 3, none: 4},  d,  rows[0]",
     "v": "i,  s,  l,  d,  none,  true,  false,  0.5,  -2.5,  1e16,  big,  nothing,  (s|safe)",

@@ -45,13 +45,15 @@ func TestRenderNamesTheLineAndTheCauseButNoData(t *testing.T) {
 		"{{ range(1, **d) }}":                                      "t:1: range takes no argument …, or has it already",
 		"{% if y %}\n{{ y + n }}{% endif %}":                       "t:2: cannot apply + to a string and an integer",
 		"{% if y %}{{ y | nope }}{% endif %}":                      "t:1: there is no filter named nope",
-		"{{ l.append(1) }}":                                        "t:1: cannot call append: templates may not change lists or dicts",
 		"{% macro f() %}\n\n{% endmacro %}{{ f() + 1 }}":           "t:3: cannot apply + to a string and an integer",
 		"{{ d.items }}":                                            "t:1: printing a method is not supported",
 		"{{ y | urlize }}":                                         "t:1: the filter urlize is not supported",
-		"{{ y.__class__ }}":                                        "t:1: an attribute whose name starts and ends with two underscores is not supported",
 		"{% if false %}{% import a %}{% endif %}{% include 'a' %}": "t:1: the tag include is not supported",
 		"{% for a in l recursive %}{% endfor %}":                   "t:1: a recursive loop is not supported",
+
+		"{{ l.append(1) }}": "t:1: cannot call append: templates may not change lists or dicts",
+
+		"{{ y.__class__ }}": "t:1: an attribute whose name starts and ends with two underscores is not supported",
 	} {
 		if _, err := mustParse(t, source).NewRenderer(now).Render(variables(t)); err == nil || err.Error() != want {
 			t.Errorf("%q: got %v, want %s", source, err, want)

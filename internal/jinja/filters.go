@@ -135,8 +135,8 @@ func formatFilter(r *Renderer, v Value, a arguments) Value {
 func wordCount(r *Renderer, v Value, _ arguments) Value {
 	r.spend(int(v.n) / itemsPerStep)
 
-	count := 0
-	for range strings.FieldsFuncSeq(v.text(), func(c rune) bool { return c != '_' && !unicode.In(c, unicode.L, unicode.N) }) {
+	count, separates := 0, func(c rune) bool { return c != '_' && !unicode.In(c, unicode.L, unicode.N) }
+	for range strings.FieldsFuncSeq(v.text(), separates) {
 		count++
 	}
 

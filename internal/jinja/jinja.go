@@ -7,8 +7,8 @@
 // loops, or printing an object whose text would hold its address: no template gives other text than it would there.
 //
 // Source becomes tokens (lex.go), a tree (parse*.go) and then closures (compile.go, expression.go, loop.go, macro.go)
-// over numbered variables (scope.go). Inside the package a failure is a panic, which Parse and Render turn into an
-// error.
+// over numbered variables (scope.go). A Renderer skips what it can prove to be as in its last render; trace.go tells
+// how. Inside the package a failure is a panic, which Parse and Render turn into an error.
 package jinja
 
 import (

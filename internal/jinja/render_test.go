@@ -118,8 +118,6 @@ func TestTextKeepsItsOrigin(t *testing.T) {
 		`{{ '%s!' % b }} {{ '{}?{:>3}'.format(b, o.k[1]) }}`:        "‹2:b,c›! ‹2:b,c›?  ‹3:7›",
 		`{{ (b + '{}').format('x') }}`:                              "‹2:b,c›x",
 		`{{ ('x' + a) | tojson(true) }}`:                            `"x‹1:\u00df <a>\n›"`,
-		`{{ o | tojson }} {{ m | tojson }}`:                         `{"‹3:k›": ["‹3:v›", ‹3:7›, ‹3:true›, ‹3:null›]} {"k": "‹4:v›"}`,
-		`{{ o }} {{ [a] | string }}`:                                `{'‹3:k›': ['‹3:v›', ‹3:7›, ‹3:True›, ‹3:None›]} ['‹1:ß <a>\n›']`,
 		`{{ a | e }}{{ 'x' | safe + b }}`:                           "‹1:ß &lt;a&gt;\n›x‹2:b,c›",
 		`{{ (a + b) | indent(1) }}`:                                 "‹1:ß <a>›\n ‹2:b,c›",
 		`{{ o.k[1] + 1 }} {{ o.k[1] | string | float }}`:            "‹3:8› ‹3:7.0›",
@@ -129,6 +127,10 @@ func TestTextKeepsItsOrigin(t *testing.T) {
 		`{% macro f(x) %}({{ x }}){% endmacro %}{{ f(b)[:2] }}`:     "(‹2:b›",
 		`{{ strftime_now(b + '%Y') }}{{ '' + a[:0] + b[9:] }}`:      "‹2:b,c›2025",
 		`{{ b }}{{ b + '<' + 'x' | safe }}{{ 'x'.ljust(2, a[0]) }}`: "‹2:b,cb,c›&lt;xx‹1:ß›",
+
+		`{{ o | tojson }} {{ m | tojson }}`: `{"‹3:k›": ["‹3:v›", ‹3:7›, ‹3:true›, ‹3:null›]} {"k": "‹4:v›"}`,
+
+		`{{ o }} {{ [a] | string }}`: `{'‹3:k›': ['‹3:v›', ‹3:7›, ‹3:True›, ‹3:None›]} ['‹1:ß <a>\n›']`,
 	} {
 		out, err := mustParse(t, source).NewRenderer(now).Render(given)
 		if got := marked(t, out); err != nil || got != want {
@@ -138,7 +140,8 @@ func TestTextKeepsItsOrigin(t *testing.T) {
 }
 
 func TestGoroutinesShareTemplatesAndValues(t *testing.T) {
-	template := mustParse(t, `{% macro f(x) %}{{ x | tojson }}{% endmacro %}{% for r in rows %}{{ f(r.k or 0) }}{% endfor %}`)
+	template := mustParse(t, `{% macro f(x) %}{{ x | tojson }}{% endmacro %}
+		{%- for r in rows %}{{ f(r.k or 0) }}{% endfor %}`)
 	given := variables(t)
 
 	var group sync.WaitGroup

@@ -29,8 +29,12 @@ func (c *compiler) untilIdle(s *statement, body action) action {
 
 // idleFlag returns the field, if there is one, whose truth alone can make a loop's body do nothing.
 func (c *compiler) idleFlag(s *statement) (flag *expression, idleIf bool) {
+	setsCount := func(s *statement) bool {
+		return s.form == formSet && s.target.form == formName && isCounting(s.value, c.isFixed)
+	}
+
 	body := s.body
-	for len(body) > 0 && body[0].form == formSet && body[0].target.form == formName && isCounting(body[0].value, c.isFixed) {
+	for len(body) > 0 && setsCount(body[0]) {
 		body = body[1:]
 	}
 	if s.test != nil || s.target.form != formName || len(body) != 1 || body[0].form != formIf {

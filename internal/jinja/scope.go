@@ -214,7 +214,7 @@ func anyMentions(list []*expression, name string) bool {
 	return slices.ContainsFunc(list, func(e *expression) bool { return e.mentions(name) })
 }
 
-// seesStart says whether statements might read a variable before they assign it, and else whether they surely assign it.
+// seesStart says whether statements might read a variable before assigning it, and else whether they surely assign it.
 func seesStart(body []*statement, name string) (seen, assigned bool) {
 	for _, s := range body {
 		switch {

@@ -10,14 +10,14 @@ import (
 // A jsonStyle holds the options of json.dumps.
 type jsonStyle struct {
 	ascii, sorted bool
-	indent        Value // a string, or None
+	indent        Value // a string, or else all goes on one line
 	comma, colon  Value
 }
 
 // jsonWriter is the tojson filter, except that it writes its result to the output.
 func jsonWriter() *builtin {
 	return define("tojson", "ensure_ascii? indent? separators? sort_keys?", func(r *Renderer, v Value, a arguments) Value {
-		style := jsonStyle{ascii: a.at(0).truth(), sorted: a.at(3).truth(), indent: None(), comma: own(", "), colon: own(": ")}
+		style := jsonStyle{ascii: a.at(0).truth(), sorted: a.at(3).truth(), comma: own(", "), colon: own(": ")}
 
 		if indent := a.at(1); indent.isGiven() && !v.isString() {
 			style.indent, style.comma = r.indentation(indent), own(",")

@@ -97,7 +97,8 @@ var grammar = map[string][]string{
 		"{% for x in tools[i:] %}{% if x.content %}{% set ns.n = 1 %}{% endif %}{% endfor %}",
 		"{% set s = namespace(any=false) %}{% for x in rest[i - 1:] %}{% if x.role == 'user' and x['content'] %}" +
 			"{% set s.any = true %}{% set ns.flag = true %}{% endif %}{% endfor %}{{ s.any }}",
-		"{% for j in range($int, messages|length) %}{{ j }}{% if messages[j].role == 'user' %}{% break %}{% endif %}{% endfor %}",
+		"{% for j in range($int, messages|length) %}{{ j }}" +
+			"{% if messages[j].role == 'user' %}{% break %}{% endif %}{% endfor %}",
 		"{% for j in range(i, $int) %}{{ j }}{% if j > i %}{% break %}{% endif %}{% else %}none{% endfor %}",
 		"{% set s = namespace(done=false) %}{% for x in messages[$int:] %}{% if s.done %}{% elif x.role == 'user' %}" +
 			"{{ x.content }}{% set s.done = true %}{% endif %}{% endfor %}",
@@ -172,7 +173,9 @@ func TestResumingGivesWhatAFreshRenderGives(t *testing.T) {
 			}
 
 			f.render(t, []Entry{
-				{"messages", List(messages[:length])}, {"tools", List(tools)}, {"title", title},
+				{"messages", List(messages[:length])},
+				{"tools", List(tools)},
+				{"title", title},
 				{"prompt", Bool(random.IntN(2) == 0)},
 			})
 			renders++
