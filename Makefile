@@ -51,9 +51,9 @@ $(VENV)/has-%: $(PINS) | $(VENV)/bin/uv
 	$(UV) pip install --native-tls --python $(VENV) --constraint $(PINS) $(PACKAGES)
 	@touch $@
 
-# Prints ratios measured in one run; see docs/performance.md.
-bench: build
-	go run ./bench -rowmill bin/rowmill
+# Prints ratios measured in one run; see docs/performance.md. ARGS='-only tokens' goes to the program.
+bench: build $(VENV)/has-transformers
+	go run ./bench -tokenizer "$$($(VENV)/bin/python interop/stock.py qwen2_5)" $(ARGS)
 
 # Rewrites the assembly, the module reference and the JSON Schema from their sources.
 generate:

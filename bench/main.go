@@ -1,106 +1,93 @@
-// Bench measures Rowmill's speed as ratios, all in one run and on one generated corpus. docs/performance.md has the
-// method and the current figures.
+// Bench measures Rowmill's speed as ratios, whose two sides take turns in one run, on generated input.
+// docs/performance.md has the method and the current figures.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"text/tabwriter"
-	"time"
 )
 
-func main() {
-	var (
-		rowmill   = flag.String("rowmill", "bin/rowmill", "the binary to measure")
-		megabytes = flag.Int64("mb", 400, "the size of the corpus")
-		seed      = flag.Uint64("seed", 1, "the seed of the corpus")
-		rounds    = flag.Int("rounds", 5, "how often each side runs; the median counts")
-		keep      = flag.String("keep", "", "a folder to write the corpus and the spec to, and to leave them in")
-		onlyCopy  = flag.Bool("copy", false, "be the DuckDB process that the job is compared with")
-	)
+// bench is the settings of one run.
+type bench struct {
+	rowmill, python, tokenizer, folder string
 
+	only                     string
+	megabytes, chatMegabytes int64
+	seed                     uint64
+	rounds                   int
+}
+
+func main() {
+	var b bench
+
+	flag.StringVar(&b.rowmill, "rowmill", "bin/rowmill", "the binary to measure")
+	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, Jinja and pyarrow")
+	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
+	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
+	flag.StringVar(&b.only, "only", "", "run only one part: tokens or dedup")
+	flag.Int64Var(&b.megabytes, "mb", 400, "the size of the corpus to dedup")
+	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
+	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
+	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs; the median counts")
+
+	onlyCopy := flag.Bool("copy", false, "be the DuckDB process that the dedup job is compared with")
 	flag.Parse()
 
-	var err error
-
+	run := b.measure
 	if *onlyCopy {
-		err = copyWithDuckDB()
-	} else {
-		err = measure(newCorpus(*seed, max(1, *megabytes)*1e6), *rowmill, *keep, max(1, *rounds))
+		run = copyWithDuckDB
 	}
 
-	if err != nil {
+	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func measure(c *corpus, rowmill, folder string, rounds int) error {
-	rowmill, err := filepath.Abs(rowmill)
+func (b *bench) measure() error {
+	err := b.check()
 	if err != nil {
 		return err
 	}
 
-	if folder == "" {
-		if folder, err = os.MkdirTemp("", "rowmill-bench-"); err != nil {
+	if b.folder == "" {
+		if b.folder, err = os.MkdirTemp("", "rowmill-bench-"); err != nil {
 			return err
 		}
-		defer os.RemoveAll(folder)
+		defer os.RemoveAll(b.folder)
 	}
 
-	fmt.Printf("%d documents, %d MB of text, with %d exact and %d near copies; medians of %d rounds\n\n",
-		len(c.texts), c.bytes/1e6, c.exact, c.near, rounds)
-
-	fast, portable, err := measureKernel(c, rounds)
-	if err != nil {
-		return err
+	// Tokens come first, while this program is too small to show in the peak memory of its commands.
+	if b.only != "dedup" {
+		err = b.measureTokens()
 	}
 
-	job, err := measureJob(c, rowmill, folder, rounds)
-	if err != nil {
-		return err
+	if b.only != "tokens" && err == nil {
+		err = b.measureDedup()
 	}
 
-	return report(c.bytes, []ratio{
-		{"MinHash kernel: portable time / AVX2 time", portable, fast, 4, false},
-		{"dedup job: wall time on one thread / on two", median(job.oneThread.wall), median(job.twoThreads.wall), 1.7, false},
-		{"dedup job's CPU time / DuckDB's for a plain copy", median(job.twoThreads.cpu), median(job.duckDB.cpu), 4, true},
-	})
+	return err
 }
 
-type ratio struct {
-	name         string
-	above, below time.Duration
-	target       float64
-	atMost       bool
-}
+// check refuses settings that make no sense. It makes paths absolute, as commands run in another folder.
+func (b *bench) check() (err error) {
+	switch {
+	case b.only != "" && b.only != "tokens" && b.only != "dedup":
+		return fmt.Errorf("-only takes tokens or dedup, not %q", b.only)
+	case b.only != "dedup" && b.tokenizer == "":
+		return errors.New("-tokenizer is missing; make bench fetches one")
+	case min(b.megabytes, b.chatMegabytes, int64(b.rounds)) < 1:
+		return errors.New("-mb, -chat-mb and -rounds must be at least 1")
+	}
 
-func report(bytes int64, ratios []ratio) error {
-	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, "RATIO\tSECONDS\tMB/S\tRESULT\tTARGET")
-
-	for _, r := range ratios {
-		above, below := r.above.Seconds(), r.below.Seconds()
-
-		bound, verdict := "≥", "met"
-		if r.atMost {
-			bound = "≤"
+	for _, path := range []*string{&b.rowmill, &b.python, &b.tokenizer} {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
 		}
-
-		if r.atMost == (above/below > r.target) {
-			verdict = "MISSED"
-		}
-
-		fmt.Fprintf(out, "%s\t%.2f / %.2f\t%.0f / %.0f\t%.2f×\t%s %g×, %s\n",
-			r.name, above, below, float64(bytes)/1e6/above, float64(bytes)/1e6/below, above/below, bound, r.target, verdict)
 	}
 
-	return out.Flush()
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2" // the peer
 
@@ -19,7 +18,6 @@ import (
 const (
 	corpusFile = "corpus.jsonl"
 	specFile   = "dedup.yaml"
-	outFolder  = "out"
 
 	spec = `name: bench
 steps:
@@ -30,8 +28,28 @@ steps:
 `
 )
 
-// cost is what the rounds of one command took.
-type cost struct{ wall, cpu []time.Duration }
+func (b *bench) measureDedup() error {
+	c := newCorpus(b.seed, b.megabytes*1e6)
+
+	fmt.Printf("%d documents, %d MB of text, with %d exact and %d near copies; medians of %d rounds\n\n",
+		len(c.texts), c.bytes/1e6, c.exact, c.near, b.rounds)
+
+	fast, portable, err := measureKernel(c, b.rounds)
+	if err != nil {
+		return err
+	}
+
+	job, err := measureJob(c, b.rowmill, b.folder, b.rounds)
+	if err != nil {
+		return err
+	}
+
+	return report(c.bytes, []ratio{
+		{"MinHash kernel: portable time / AVX2 time", portable, fast, 4, false},
+		{"dedup job: wall time on one thread / on two", median(job.oneThread.wall), median(job.twoThreads.wall), 1.7, false},
+		{"dedup job's CPU time / DuckDB's for a plain copy", median(job.twoThreads.cpu), median(job.duckDB.cpu), 4, true},
+	})
+}
 
 // jobCosts compares whole commands, each from an empty lake.
 type jobCosts struct{ oneThread, twoThreads, duckDB cost }
@@ -76,29 +94,6 @@ func (c *cost) dedup(planted *corpus, rowmill, folder, threads string) error {
 	if exact != planted.exact || near != planted.near {
 		return fmt.Errorf("dropped %d exact and %d near copies, of %d and %d", exact, near, planted.exact, planted.near)
 	}
-
-	return nil
-}
-
-// run times a command that writes to a new, empty outFolder.
-func (c *cost) run(folder string, command *exec.Cmd) error {
-	out := filepath.Join(folder, outFolder)
-	if err := os.Mkdir(out, 0o777); err != nil {
-		return err
-	}
-	defer os.RemoveAll(out)
-
-	var complaints bytes.Buffer
-
-	command.Dir, command.Stderr = folder, &complaints
-	began := time.Now()
-
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", command, err, &complaints)
-	}
-
-	c.wall = append(c.wall, time.Since(began))
-	c.cpu = append(c.cpu, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 
 	return nil
 }

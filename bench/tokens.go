@@ -1,0 +1,151 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const tokensSpec = `name: bench
+steps:
+  - {uses: read_chats, with: {path: %q}}
+  - {uses: sft, with: {name: tokens, format: tokens, tokenizer: %q, verified: "true"}}
+`
+
+// export is what it took Rowmill and transformers to turn one file of conversations into tokens.
+type export struct {
+	bytes, tokens int64
+	rowmill       cost
+	transformers  []time.Duration
+}
+
+func (b *bench) measureTokens() error {
+	library, err := newLibrary()
+	if err != nil {
+		return err
+	}
+
+	author, err := newAuthor(library, b.seed)
+	if err != nil {
+		return err
+	}
+
+	if err := b.measureChats(author); err != nil {
+		return err
+	}
+
+	return b.measureLongChat(author)
+}
+
+// measureChats compares the two sides on conversations of 3 to 20 turns.
+func (b *bench) measureChats(a *author) error {
+	const name = "chats"
+
+	e, err := b.prepare(a, name, b.chatMegabytes*1e6, func() chat { return a.chat(3+a.random.IntN(18), 1) })
+
+	for round := 0; round < b.rounds && err == nil; round++ {
+		if err = b.withRowmill(e, name); err == nil {
+			err = b.withTransformers(e, name, runtime.GOMAXPROCS(0))
+		}
+	}
+
+	if err != nil {
+		return err
+	}
+
+	fmt.Printf("%d MB of conversations, %.1f million tokens, on %d cores; medians of %d rounds\n\n",
+		e.bytes/1e6, float64(e.tokens)/1e6, runtime.GOMAXPROCS(0), b.rounds)
+
+	return report(e.bytes, []ratio{
+		{"tokens: transformers' time / the whole export's", median(e.transformers), median(e.rowmill.wall), 15, false},
+	})
+}
+
+// measureLongChat shows how the cost of one trajectory grows. That of one turn is what any run costs.
+func (b *bench) measureLongChat(a *author) error {
+	const resultSize = 10 // gives a little over a million tokens in 1,000 turns
+
+	out := newTable("TURNS OF ONE TRAJECTORY\tTOKENS\tSECONDS\tPEAK MIB")
+	took := map[int]float64{}
+
+	for _, turns := range []int{1, 250, 1000} {
+		name := "turns-" + strconv.Itoa(turns)
+		e, err := b.prepare(a, name, 1, func() chat { return a.chat(turns, resultSize) })
+
+		for round := 0; round < b.rounds && err == nil; round++ {
+			err = b.withRowmill(e, name)
+		}
+
+		if err == nil {
+			err = b.withTransformers(e, name, 1)
+		}
+
+		if err != nil {
+			return err
+		}
+
+		took[turns] = median(e.rowmill.wall).Seconds()
+		fmt.Fprintf(out, "%d\t%d\t%.2f\t%d\n", turns, e.tokens, took[turns], slices.Max(e.rowmill.memory)>>20)
+	}
+
+	if err := out.Flush(); err != nil {
+		return err
+	}
+
+	fmt.Printf("1000 turns take %.1f× the time of 250 (linear is up to 4×, quadratic up to 16×)\n\n", took[1000]/took[250])
+
+	return nil
+}
+
+// prepare writes NAME.jsonl, of at least that size, and NAME.yaml.
+func (b *bench) prepare(a *author, name string, size int64, next func() chat) (*export, error) {
+	written, err := a.write(filepath.Join(b.folder, name+".jsonl"), size, next)
+	if err != nil {
+		return nil, err
+	}
+
+	spec := fmt.Appendf(nil, tokensSpec, name+".jsonl", b.tokenizer)
+
+	return &export{bytes: written}, os.WriteFile(filepath.Join(b.folder, name+".yaml"), spec, 0o666)
+}
+
+// withRowmill times the whole command, and leaves its lake for withTransformers.
+func (b *bench) withRowmill(e *export, name string) error {
+	return e.rowmill.run(b.folder, exec.Command(b.rowmill, "run", name+".yaml", "--lake", outFolder))
+}
+
+// withTransformers times transformers, and fails unless its ids are those of the latest export.
+func (b *bench) withTransformers(e *export, name string, cores int) error {
+	const pulled = outFolder + "/pulled"
+
+	script, err := filepath.Abs("bench/with_transformers.py")
+	if err != nil {
+		return err
+	}
+
+	if _, err := output(b.folder, b.rowmill, "dataset", "pull", "tokens", pulled, "--lake", outFolder); err != nil {
+		return err
+	}
+
+	printed, err := output(b.folder, b.python, script,
+		"--tokenizer", b.tokenizer, "--chats", name+".jsonl", "--export", pulled, "--cores", strconv.Itoa(cores))
+	if err != nil {
+		return err
+	}
+
+	var result struct {
+		Seconds float64
+		Tokens  int64
+	}
+
+	err = json.Unmarshal(printed, &result)
+	e.tokens, e.transformers = result.Tokens, append(e.transformers, time.Duration(result.Seconds*float64(time.Second)))
+
+	return err
+}
