@@ -99,7 +99,11 @@ def tiny_model(seed):
 
     Its cost is almost all in the logits, so a small vocabulary, such as smollm2's, trains fastest.
     """
+    import torch
     import transformers
+
+    # More threads gain little on so small a model, and on a busy machine they spin while they wait for one another.
+    torch.set_num_threads(1)
 
     def make(tokenizer):
         transformers.set_seed(seed)
