@@ -93,6 +93,10 @@ func TestSpecsInTheManualAreValid(t *testing.T) {
 	f.write("rows.jsonl", `{"id": "a", "text": "words", "score": 0.5, "topic": "bells"}`)
 	f.write("chats.jsonl", `{"messages": [{"role": "user", "content": "Hi"}]}`)
 
+	graded := `{"is_correct": true, "solution": "2"}`
+	f.write("gsm8k_model_solutions.jsonl", `{"question": "1+1?", "6b_finetuning": `+graded+`, "6b_verification": `+graded+
+		`, "175b_finetuning": `+graded+`, "175b_verification": `+graded+`}`)
+
 	for _, page := range manual(t) {
 		for _, spec := range blocks(readProjectFile(t, page), "yaml") {
 			if regexp.MustCompile(`(?m)^steps:`).MatchString(spec) && page != "docs/extending.md" {

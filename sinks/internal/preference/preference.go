@@ -22,7 +22,7 @@ func Module() dag.Module {
 			"`same_action`. `kto` needs no pairs: it labels each reply by its own trial's score.\n\n" +
 			"By default a trial's score is its `reward`, else 1 or 0 for a verified success or failure. One without " +
 			"is dropped as `no_score`. Besides trajectories, the rows may be plain chats, whose `messages` have just " +
-			"`role` and `content`. [Training](training.md) has the rules and the formats.",
+			"`role` and `content`. [Preferences and RL](preferences.md) has the rules and the formats.",
 		Example: "name: support_pairs\nformat: dpo\nmargin: 0.5",
 		Options: func() dag.Options { return new(defaults()) },
 	}

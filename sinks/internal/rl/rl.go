@@ -23,7 +23,7 @@ func Module() dag.Module {
 			"a log has them, and only those have log-probs. By default the reward is the column `reward`, else 1 or " +
 			"0 for a verified success or failure; a run without is dropped as `no_reward`.\n\n" +
 			"Besides trajectories, the rows may be plain chats, whose `messages` have just `role` and `content`. " +
-			"[Training](training.md) has the columns.",
+			"[Preferences and RL](preferences.md) has the columns.",
 		Example: "name: support_prompts\nformat: prompts\nground_truth: task_id\ndata_source: support",
 		Options: func() dag.Options {
 			return &options{Options: output.For("training"), Format: "prompts", tokenOptions: tokenize.Defaults()}
