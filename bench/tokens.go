@@ -22,7 +22,9 @@ steps:
 type export struct {
 	bytes, tokens int64
 	rowmill       cost
-	transformers  []time.Duration
+
+	// transformers holds its times by the number of its processes.
+	transformers map[int][]time.Duration
 }
 
 func (b *bench) measureTokens() error {
@@ -47,11 +49,16 @@ func (b *bench) measureTokens() error {
 func (b *bench) measureChats(a *author) error {
 	const name = "chats"
 
+	cores := runtime.GOMAXPROCS(0)
 	e, err := b.prepare(a, name, b.chatMegabytes*1e6, func() chat { return a.chat(3+a.random.IntN(18), 1) })
 
 	for round := 0; round < b.rounds && err == nil; round++ {
 		if err = b.withRowmill(e, name); err == nil {
-			err = b.withTransformers(e, name, runtime.GOMAXPROCS(0))
+			err = b.withTransformers(e, name, 1)
+		}
+
+		if err == nil {
+			err = b.withTransformers(e, name, cores)
 		}
 	}
 
@@ -60,10 +67,13 @@ func (b *bench) measureChats(a *author) error {
 	}
 
 	fmt.Printf("%d MB of conversations, %.1f million tokens, on %d cores; medians of %d rounds\n\n",
-		e.bytes/1e6, float64(e.tokens)/1e6, runtime.GOMAXPROCS(0), b.rounds)
+		e.bytes/1e6, float64(e.tokens)/1e6, cores, b.rounds)
+
+	ours := median(e.rowmill.wall)
 
 	return report(e.bytes, []ratio{
-		{"tokens: transformers' time / the whole export's", median(e.transformers), median(e.rowmill.wall), 15, false},
+		{"transformers in one process / the tokens export", median(e.transformers[1]), ours, 15, false},
+		{"transformers in a process for each core / the same", median(e.transformers[cores]), ours, 15, false},
 	})
 }
 
@@ -111,8 +121,9 @@ func (b *bench) prepare(a *author, name string, size int64, next func() chat) (*
 	}
 
 	spec := fmt.Appendf(nil, tokensSpec, name+".jsonl", b.tokenizer)
+	e := &export{bytes: written, transformers: map[int][]time.Duration{}}
 
-	return &export{bytes: written}, os.WriteFile(filepath.Join(b.folder, name+".yaml"), spec, 0o666)
+	return e, os.WriteFile(filepath.Join(b.folder, name+".yaml"), spec, 0o666)
 }
 
 // withRowmill times the whole command, and leaves its lake for withTransformers.
@@ -121,7 +132,7 @@ func (b *bench) withRowmill(e *export, name string) error {
 }
 
 // withTransformers times transformers, and fails unless its ids are those of the latest export.
-func (b *bench) withTransformers(e *export, name string, cores int) error {
+func (b *bench) withTransformers(e *export, name string, processes int) error {
 	const pulled = outFolder + "/pulled"
 
 	script, err := filepath.Abs("bench/with_transformers.py")
@@ -129,12 +140,16 @@ func (b *bench) withTransformers(e *export, name string, cores int) error {
 		return err
 	}
 
+	if err := os.RemoveAll(filepath.Join(b.folder, pulled)); err != nil {
+		return err
+	}
+
 	if _, err := output(b.folder, b.rowmill, "dataset", "pull", "tokens", pulled, "--lake", outFolder); err != nil {
 		return err
 	}
 
-	printed, err := output(b.folder, b.python, script,
-		"--tokenizer", b.tokenizer, "--chats", name+".jsonl", "--export", pulled, "--cores", strconv.Itoa(cores))
+	printed, err := output(b.folder, b.python, script, "--tokenizer", b.tokenizer,
+		"--chats", name+".jsonl", "--export", pulled, "--processes", strconv.Itoa(processes))
 	if err != nil {
 		return err
 	}
@@ -145,7 +160,8 @@ func (b *bench) withTransformers(e *export, name string, cores int) error {
 	}
 
 	err = json.Unmarshal(printed, &result)
-	e.tokens, e.transformers = result.Tokens, append(e.transformers, time.Duration(result.Seconds*float64(time.Second)))
+	e.tokens = result.Tokens
+	e.transformers[processes] = append(e.transformers[processes], time.Duration(result.Seconds*float64(time.Second)))
 
 	return err
 }

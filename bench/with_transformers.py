@@ -1,7 +1,7 @@
 """Times transformers' apply_chat_template on a file of conversations, and checks a pulled export against its ids.
 
-Only the calls of apply_chat_template are timed. Rendering holds Python's lock, so each core gets a process of its own,
-as in `datasets.map(batched=True, num_proc=CORES)`. It prints {"seconds": …, "tokens": …}.
+Only the calls of apply_chat_template are timed. One process tokenizes each batch on all cores. Several have a core
+each, as in `datasets.map(batched=True, num_proc=CORES)`. It prints {"seconds": …, "tokens": …}.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def work(args: argparse.Namespace, worker: int, ready: Any) -> tuple[float, int]
         from transformers import AutoTokenizer
 
         tokenizer = AutoTokenizer.from_pretrained(args.tokenizer)
-        chats = read_chats(args.chats, worker, args.cores)
+        chats = read_chats(args.chats, worker, args.processes)
         tools = chats[0]["tools"]
 
         # The first call compiles the template.
@@ -65,7 +65,7 @@ def work(args: argparse.Namespace, worker: int, ready: Any) -> tuple[float, int]
 
     shards = sorted(args.export.glob("data/*.parquet"))
     exported = (row for shard in shards for row in parquet.read_table(shard, columns=["input_ids"])["input_ids"])
-    for theirs, ours in zip(results, itertools.islice(exported, worker, None, args.cores), strict=True):
+    for theirs, ours in zip(results, itertools.islice(exported, worker, None, args.processes), strict=True):
         check(tokenizer, theirs, ours.values.to_numpy())
 
     return seconds, sum(map(len, results))
@@ -76,18 +76,18 @@ def main() -> None:
     parser.add_argument("--tokenizer", type=Path, required=True, help="a model's folder")
     parser.add_argument("--chats", type=Path, required=True, help="JSONL; all its conversations have the same tools")
     parser.add_argument("--export", type=Path, required=True, help="the folder that Rowmill's export was pulled to")
-    parser.add_argument("--cores", type=int, required=True, help="at most as many as there are conversations")
+    parser.add_argument("--processes", type=int, required=True, help="at most as many as there are conversations")
     args = parser.parse_args()
 
-    os.environ.update(TOKENIZERS_PARALLELISM="false", TRANSFORMERS_VERBOSITY="error")
+    os.environ.update(TOKENIZERS_PARALLELISM=str(args.processes == 1).lower(), TRANSFORMERS_VERBOSITY="error")
 
     context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, context.Pool(args.cores) as pool:
-        ready = manager.Barrier(args.cores)
-        seconds, tokens = zip(*pool.starmap(work, [(args, i, ready) for i in range(args.cores)], 1), strict=True)
+    with context.Manager() as manager, context.Pool(args.processes) as pool:
+        ready = manager.Barrier(args.processes)
+        seconds, tokens = zip(*pool.starmap(work, [(args, i, ready) for i in range(args.processes)], 1), strict=True)
 
     # The mean is what a perfect balance between the processes would give.
-    print(json.dumps({"seconds": sum(seconds) / args.cores, "tokens": sum(tokens)}))
+    print(json.dumps({"seconds": sum(seconds) / args.processes, "tokens": sum(tokens)}))
 
 
 if __name__ == "__main__":
