@@ -14,7 +14,9 @@ import (
 )
 
 // integerLists returns random lists, and each one's encoding as docs/lake.md defines it. The items have an offset.
-func integerLists(random *rand.Rand, of arrow.FixedWidthDataType, rows, longest int, nulls float64) (arrow.Array, [][]byte) {
+func integerLists(
+	random *rand.Rand, of arrow.FixedWidthDataType, rows, longest int, nulls float64,
+) (arrow.Array, [][]byte) {
 	const skipped = 3
 
 	var (
