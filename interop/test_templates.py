@@ -220,8 +220,8 @@ GRAMMAR = {
     "d": "{},  {'b': 1, 'A': [2]},  {1: 2, 1.0: 3, none: 4},  d,  rows[0]",
     "v": "i,  s,  l,  d,  none,  true,  false,  0.5,  -2.5,  1e16,  big,  nothing,  (s|safe)",
     "I": "i,  i,  (I + I),  (I - I),  (I * V),  (V // V),  (V % V),  (V / V),  (-V),  (V|length),  (V|int),  (V|float),"
-    "  (V|abs),  (V|round(I)),  (V|round(1, 'ceil')),  S.find(S),  S.rfind(S, I, I),  S.count(S, I),  (L|sum),"
-    "  L.index(V),  (S|wordcount),  (2 ** I)",
+    "  (V|abs),  (V|round(i)),  (V|round(1, 'ceil')),  S.find(S),  S.rfind(S, I, I),  S.count(S, I),  (L|sum),"
+    "  L.index(V),  (S|wordcount),  (2 ** i)",
     "S": "s,  (S + S),  (S + S + V),  (V ~ V),  (S * I),  S[I],  S[I:I],  S[I::I],  (V|string),  (V|trim),  (V|safe),"
     "  (V|e),  (V|upper),  (V|lower),  (V|title),  (V|capitalize),  S.title(),  S.strip(S),  S.lstrip(),  S.rstrip(V),"
     "  S.replace(S, S),  S.replace(S, S, I),  (V|replace(V, V)),  S.join(L),  (L|join(V)),  (L|join(attribute='k')),"

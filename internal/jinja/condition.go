@@ -5,12 +5,8 @@ func (c *compiler) condition(e *expression) condition {
 	case formNot:
 		holds := c.condition(e.operands[0])
 		return func(r *Renderer) bool { return !holds(r) }
-	case formAnd:
-		left, right := c.condition(e.operands[0]), c.condition(e.operands[1])
-		return func(r *Renderer) bool { return left(r) && right(r) }
-	case formOr:
-		left, right := c.condition(e.operands[0]), c.condition(e.operands[1])
-		return func(r *Renderer) bool { return left(r) || right(r) }
+	case formAnd, formOr:
+		return c.junction(e)
 	case formCompare:
 		return c.comparison(e)
 	case formTest:
@@ -23,6 +19,28 @@ func (c *compiler) condition(e *expression) condition {
 	value := c.value(e)
 
 	return func(r *Renderer) bool { return value(r).truth() }
+}
+
+func (c *compiler) junction(e *expression) condition {
+	left, right, decisive := c.condition(e.operands[0]), c.condition(e.operands[1]), e.form == formOr
+
+	if mayLead := c.lastMayLead(e); mayLead != nil {
+		return func(r *Renderer) bool {
+			if mayLead(r) && right(r) == decisive || left(r) == decisive {
+				return decisive
+			}
+
+			return right(r)
+		}
+	}
+
+	return func(r *Renderer) bool {
+		if left(r) == decisive {
+			return decisive
+		}
+
+		return right(r)
+	}
 }
 
 func (c *compiler) comparison(e *expression) condition {

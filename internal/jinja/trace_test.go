@@ -80,6 +80,7 @@ var grammar = map[string][]string{
 		"loop.last", "loop.first", "loop.nextitem is defined", "loop.index == loop.length", "loop.revindex > $int",
 		"loop.changed(m.role)", "(loop.previtem or m).role == 'user'", "ends(loop) == 'True'", "$if", "$if",
 		"prompt and loop.last", "loop.last or $if", "loop.revindex0 == 1", "loop.length - 1 > loop.index0",
+		"prompt or not loop.last",
 	},
 	"value": {
 		"m.content", "$int", "ns.text", "($list[$int] or m).content", "show(m)", "show($list|length)", "title",
@@ -233,7 +234,7 @@ func TestWorkGrowsWithTheTurns(t *testing.T) {
 			{%- if ns.looking and m.role == 'user' %}{% set ns.looking = false %}{{ i }}{% endif %}{% endfor %}`,
 		each(`{% set ns = namespace() %}{% for later in messages[loop.index:] %}
 			{%- if later.role == 'user' %}{% set ns.found = true %}{% endif %}{% endfor %}{{ ns.found }}`),
-		each("{% if loop.last and prompt %}>{% endif %}"),
+		each("{% if prompt and loop.last %}>{% endif %}{% if prompt or not loop.last %}.{% endif %}"),
 		each("{% if loop.index > 30 %}{% break %}{% endif %}"),
 	} {
 		f := follow(t, source)

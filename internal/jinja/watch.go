@@ -136,6 +136,26 @@ func (c *compiler) watchedTruth(e *expression) condition {
 	return func(r *Renderer) bool { return value(r).truth() }
 }
 
+// lastMayLead serves the likes of "add_generation_prompt and loop.last". Asking loop first spares the other iterations
+// a need for the variable, and cannot be noticed once the loop has all its items.
+func (c *compiler) lastMayLead(e *expression) condition {
+	last := e.operands[1]
+	if last.form == formNot {
+		last = last.operands[0]
+	}
+
+	_, isOuter := c.outerSlot(e.operands[0])
+	if !isOuter || last.form != formAttribute || last.name != "last" || !last.operands[0].isName("loop") {
+		return nil
+	}
+	holder := c.value(last.operands[0])
+
+	return func(r *Renderer) bool {
+		v := holder(r)
+		return v.kind() == kindLoop && as[loop](v).source == nil
+	}
+}
+
 func (c *compiler) watchedLength(e *expression) watcher {
 	watch := c.outsideSequence(e.operands[0])
 	if watch == nil {
