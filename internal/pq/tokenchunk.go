@@ -14,13 +14,12 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/klauspost/compress/s2"
 )
 
-// tokenLevel is zstd's. Level 3 would take half as long again, for a few percent of the size.
-const tokenLevel = 1
-
 // tokenChunk is one row group of a column of lists of int32 or int8. Its pages wait in memory, compressed, because the
-// dictionary must come before them.
+// dictionary must come before them. They are compressed with Snappy, which finds the shared prompts and histories as
+// zstd does, in a fifth of the time.
 type tokenChunk struct {
 	dictionary dictionary
 
@@ -33,11 +32,6 @@ type tokenChunk struct {
 }
 
 func (c *tokenChunk) addPage(lists *array.List) error {
-	zstd, err := compress.GetCodec(compress.Codecs.Zstd)
-	if err != nil {
-		return err
-	}
-
 	var count int
 
 	c.page, count = appendLevels(c.page[:0], lists)
@@ -49,7 +43,7 @@ func (c *tokenChunk) addPage(lists *array.List) error {
 		appendValues(c, present(lists, inner.Int32Values()))
 	}
 
-	if len(c.page) > math.MaxInt32 || count > math.MaxInt32 {
+	if len(c.page) > math.MaxInt32/2 || count > math.MaxInt32 {
 		return errors.New("a list is too long for a page")
 	}
 
@@ -58,7 +52,7 @@ func (c *tokenChunk) addPage(lists *array.List) error {
 		encoding = parquet.Encodings.Plain
 	}
 
-	c.compressed = zstd.EncodeLevel(c.compressed, c.page, tokenLevel)
+	c.compressed = s2.EncodeSnappy(c.compressed[:cap(c.compressed)], c.page)
 	c.pages = append(c.pages, file.NewDataPageV1(memory.NewBufferBytes(slices.Clone(c.compressed)), int32(count),
 		encoding, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(c.page))))
 
@@ -103,11 +97,11 @@ func present[T token](lists *array.List, all []T) (found []T) {
 
 // writeTo writes the chunk, and returns its entry for the footer.
 func (c *tokenChunk) writeTo(out *position, leaf *schema.Column) (*metadata.ColumnChunkMetaDataBuilder, error) {
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd))
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
 	entry, sink := metadata.NewColumnChunkMetaDataBuilder(properties, leaf), *out
 
-	pages, err := file.NewPageWriter(&sink, compress.Codecs.Zstd, tokenLevel, entry, 0, 0, memory.DefaultAllocator,
-		false, nil, nil)
+	pages, err := file.NewPageWriter(&sink, compress.Codecs.Snappy, compress.DefaultCompressionLevel, entry, 0, 0,
+		memory.DefaultAllocator, false, nil, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -127,7 +127,7 @@ func (d *dictionary) add(value int32) bool {
 	return true
 }
 
-// Indices always have 16 bits. zstd finds phrases that repeat only in whole bytes, which saves more than packing.
+// Indices always have 16 bits. Snappy finds phrases that repeat only in whole bytes, which saves more than packing.
 const (
 	indexBits = 16
 

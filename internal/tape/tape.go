@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -53,6 +54,11 @@ var (
 	errTooDeep = fmt.Errorf("the JSON nests deeper than %d levels", MaxDepth)
 	errTorn    = errors.New("the JSON ends in the middle of a value")
 )
+
+// Reserve makes room for that many values and keys, which spares a large text the cost of growing.
+func (t *Tape) Reserve(tokens int) {
+	t.tokens = slices.Grow(t.tokens[:0], tokens)
+}
 
 // Parse returns the value that the text holds, which is valid until the next Parse. The text must be under 4 GiB.
 // Escapes of lone surrogates in it are overwritten with that of U+FFFD. An error never quotes the text.

@@ -37,7 +37,11 @@ func Parse(text []byte) (*Tokenizer, error) {
 		return nil, err
 	}
 
-	root, err := new(tape.Tape).Parse(text)
+	// Nearly every value or key follows a comma, a colon or a bracket.
+	var parsed tape.Tape
+	parsed.Reserve(bytes.Count(text, []byte(",")) + bytes.Count(text, []byte(":")) + bytes.Count(text, []byte("[")) + 64)
+
+	root, err := parsed.Parse(text)
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,8 @@ func (e *Encoder) Append(ids []int32, text []byte, pieces []split.Range, guarded
 		// Most pieces are short, known, and far from the end of both text and ids. Copying more of each than is needed
 		// spares the branches on their lengths, which no processor can predict.
 		length, count := piece.End-piece.Start, len(ids)
-		if length <= longestShort && piece.Start+16 <= len(text) && count+3 <= cap(ids) {
-			held := e.cache.probe(keyOf((*[16]byte)(text[piece.Start:]), length))
+		if length <= longestShort && piece.Start+16 <= cap(text) && count+3 <= cap(ids) {
+			held := e.cache.probe(keyOf((*[16]byte)(text[piece.Start:piece.Start+16]), length))
 			if held.count > 0 && held.count <= 3 {
 				*(*[3]int32)(ids[count : count+3]) = held.ids
 				ids = ids[:count+int(held.count)]

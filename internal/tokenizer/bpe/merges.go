@@ -26,7 +26,12 @@ type merges struct {
 	// Most pairs that are looked for have no merge. For each slot, this has a bit for each pair whose search starts
 	// there, and it fits the processor's cache where the slots do not.
 	filter []uint8
+
+	// dense holds the merges of the first ids, which in a byte-level vocabulary are the bytes that every piece starts as.
+	dense *[denseIDs * denseIDs]merge
 }
+
+const denseIDs = 256
 
 type mergeSlot struct {
 	pair  uint64 // never 0, but in an empty slot
@@ -54,6 +59,14 @@ func (m *merges) probe(pair, home uint64) *mergeSlot {
 }
 
 func (m *merges) find(left, right int32) merge {
+	if uint32(left|right) < denseIDs {
+		return m.dense[uint16(left*denseIDs+right)]
+	}
+
+	return m.search(left, right)
+}
+
+func (m *merges) search(left, right int32) merge {
 	if pair, home, bit := m.hash(left, right); m.filter[home]&bit != 0 {
 		if place := m.probe(pair, home); place.pair != 0 {
 			return place.merge
@@ -69,12 +82,19 @@ type rule struct{ left, right, result int32 }
 // newMerges ranks rules by their order. Of two for one pair the later counts, as in the library.
 func newMerges(rules []rule) merges {
 	size := tableSize(len(rules))
-	m := merges{make([]mergeSlot, size), uint8(bits.LeadingZeros64(uint64(size - 1))), make([]uint8, size)}
+	m := merges{
+		slots: make([]mergeSlot, size), shift: uint8(bits.LeadingZeros64(uint64(size - 1))), filter: make([]uint8, size),
+		dense: new([denseIDs * denseIDs]merge),
+	}
 
 	for rank, r := range rules {
 		pair, home, bit := m.hash(r.left, r.right)
 		*m.probe(pair, home) = mergeSlot{pair, merge(rank)<<32 | merge(r.result)}
 		m.filter[home] |= bit
+	}
+
+	for pair := range int32(len(m.dense)) {
+		m.dense[pair] = m.search(pair/denseIDs, pair%denseIDs)
 	}
 
 	return m

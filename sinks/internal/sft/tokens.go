@@ -101,6 +101,11 @@ type tokenRows struct {
 func (r *tokenRows) add(row intake.Row, sample chat.Sample) {
 	row.AppendProvenance(r.provenance.Fields())
 
+	if r.ids == nil {
+		room := max(batchTokens, len(sample.IDs))
+		r.ids, r.labels = make([]int32, 0, room), make([]int32, 0, room)
+	}
+
 	start := len(r.ids)
 	r.ids, r.labels = append(r.ids, sample.IDs...), append(r.labels, sample.IDs...)
 	r.ends = append(r.ends, int32(len(r.ids)))
@@ -124,7 +129,7 @@ func (r *tokenRows) take(schema *arrow.Schema) arrow.RecordBatch {
 		columns.Lists(offsets, r.labels),
 	}
 
-	r.ids, r.labels, r.ends = make([]int32, 0, batchTokens), make([]int32, 0, batchTokens), r.ends[:0]
+	r.ids, r.labels, r.ends = nil, nil, r.ends[:0]
 
 	return array.NewRecordBatch(schema, append(r.provenance.NewRecordBatch().Columns(), lists...), int64(len(offsets)-1))
 }
