@@ -5,12 +5,12 @@ import (
 	"math/bits"
 )
 
-// The bounds of a cache, which keep it under about 12 MiB. A full one starts again from nothing.
+// The bounds of a cache, which keep it under about 20 MiB. A full one starts again from nothing.
 const (
 	fewestSlots  = 1 << 8
-	mostSlots    = 1 << 17
-	mostLong     = 1 << 14
-	mostSpilled  = 1 << 19
+	mostSlots    = 1 << 18
+	mostLong     = 1 << 15
+	mostSpilled  = 1 << 20
 	longestShort = 15  // bytes in a piece that fits a key
 	longestKept  = 256 // bytes in a piece that is kept at all
 )
@@ -124,13 +124,13 @@ func (c *cache) put(piece []byte, ids []int32) {
 
 func (c *cache) makeRoom() {
 	switch {
-	case c.used >= mostSlots/2 || len(c.spilled) >= mostSpilled:
+	case c.used >= mostSlots/8*5 || len(c.spilled) >= mostSpilled:
 		clear(c.slots)
 		clear(c.long)
 		c.used, c.spilled = 0, c.spilled[:0]
 	case len(c.long) >= mostLong:
 		clear(c.long)
 	case c.used >= len(c.slots)/4 && len(c.slots) < mostSlots:
-		c.resize(2 * len(c.slots))
+		c.resize(4 * len(c.slots))
 	}
 }
