@@ -151,7 +151,7 @@ func (c *conversation) call(call trajectory.Call) (jinja.Value, bool) {
 
 // arguments reports false if the template would write them as something other than what the model wrote.
 func (c *conversation) arguments(text string) (jinja.Value, bool) {
-	// Only keys and strings have an origin, so arguments without a quote cannot be looked for.
+	// Arguments without a key or a string, such as {}, may leave no trace.
 	needed := min(strings.Count(text, `"`), 1)
 	from := c.origin(piece{part: argumentsPart, trained: needed, context: needed})
 

@@ -219,6 +219,11 @@ func TestRefusals(t *testing.T) {
 	} {
 		s.intercept(func(w http.ResponseWriter, _ *http.Request) bool { return answer(w) })
 		wantRefused(t, name, want)
+
+		passing := strings.Contains(want, "503") || want == "out of reach"
+		if _, err := hub.Load(t.Context(), name, hub.Hasty(hub.Options{})); hub.Passing(err) != passing {
+			t.Errorf("%v: passing is not %t", err, passing)
+		}
 	}
 
 	t.Setenv("HF_TOKEN", "Bearer "+token)

@@ -35,6 +35,13 @@ type fault struct {
 
 func (f *fault) Error() string { return f.text }
 
+// Passing reports whether an error of [Load] says nothing against the name, so that a later try may work.
+func Passing(err error) bool {
+	f, ok := errors.AsType[*fault](err)
+
+	return ok && f.passing
+}
+
 // answer is the end of a request and its redirects.
 type answer struct {
 	status int

@@ -72,7 +72,8 @@ func TestTokensComeBackInEitherLibrary(t *testing.T) {
 		t.Error("batches of one row give other bytes")
 	}
 
-	if size := columns.Size(rows); int64(len(content)) > size/3 {
+	// Two bytes for each id and label would be four ninths.
+	if size := columns.Size(rows); int64(len(content)) > size*2/5 {
 		t.Errorf("%d bytes of tokens take %d", size, len(content))
 	}
 }

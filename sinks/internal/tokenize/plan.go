@@ -90,10 +90,14 @@ func (p *planning) load(ctx context.Context) (err error) {
 	}
 
 	p.files, err = hub.Load(ctx, p.Tokenizer, hub.Options{ReadOnly: p.planner.Checking()})
+	if hub.Passing(err) || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+
 	if err != nil {
 		p.errorf("tokenizer", "%v", err)
 
-		return ctx.Err()
+		return nil
 	}
 
 	for _, warning := range p.files.Warnings {
