@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/trainers"
 	"github.com/rowmill/rowmill/pipelines"
@@ -24,7 +25,7 @@ func Files(version *lake.Version, run *pipelines.Record, arrow bool) map[string]
 
 	settings, howTo := trainers.Settings(trainers.Dataset{
 		Name: version.Name, About: version.About, Splits: c.splits, Arrow: arrow,
-		Longest: version.Measures["tokens"].Max, LongestBytes: version.Measures["bytes"].Max,
+		Longest: version.Measures[about.Tokens].Max, LongestBytes: version.Measures[about.Bytes].Max,
 	})
 
 	files := map[string][]byte{}
@@ -109,9 +110,9 @@ func (c *card) measures() {
 			humanize.Comma(m.Count), humanize.Comma(m.Sum), humanize.Comma(m.Mean()), humanize.Comma(m.Max))
 	}
 
-	if tokens, measured := measures["tokens"]; measured {
+	if tokens, measured := measures[about.Tokens]; measured {
 		c.histogram("Tokens", tokens.Histogram)
-	} else if size, measured := measures["bytes"]; measured {
+	} else if size, measured := measures[about.Bytes]; measured {
 		c.histogram("Bytes", size.Histogram)
 	}
 }

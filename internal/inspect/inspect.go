@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
 	"github.com/rowmill/rowmill/internal/tokenizer"
@@ -69,8 +70,6 @@ type Piece struct {
 // ErrUnfit marks a request that the dataset cannot answer.
 var ErrUnfit = errors.New("cannot inspect")
 
-const attachedTokenizer = "tokenizer/tokenizer.json"
-
 // Export is a version that a training sink wrote.
 type Export struct {
 	// Format is the sink and its format, such as "sft/tokens".
@@ -84,18 +83,18 @@ type Export struct {
 
 // Open prepares to read a version, with the tokenizer that is attached to it.
 func Open(ctx context.Context, from *lake.Lake, version *lake.Version) (*Export, error) {
-	e := &Export{Format: version.About["format"], lake: from, version: version}
+	e := &Export{Format: version.About[about.Format], lake: from, version: version}
 
 	if e.layout = layoutOf(version.About); e.layout.tokens == nil && e.layout.messages == nil {
 		return nil, fmt.Errorf("%w %s: only what the sinks sft, preference and rl write has a mask to show; "+
 			`to see its rows, use: rowmill sql 'from "%s" limit 5'`, ErrUnfit, version.Ref(), version.Ref())
 	}
 
-	if _, attached := version.Attachments[attachedTokenizer]; !attached {
+	if _, attached := version.Attachments[about.Tokenizer]; !attached {
 		return e, nil
 	}
 
-	text, err := from.Attachment(ctx, version, attachedTokenizer)
+	text, err := from.Attachment(ctx, version, about.Tokenizer)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/about"
 )
 
 // layout reads the rows of one format, which has either tokens or messages.
@@ -14,25 +16,25 @@ type layout struct {
 }
 
 // layoutOf takes the trainer to have the settings that a pulled export comes with.
-func layoutOf(about map[string]string) layout {
-	switch about["format"] {
-	case "sft/tokens":
+func layoutOf(entries map[string]string) layout {
+	switch entries[about.Format] {
+	case about.SFTTokens:
 		return layout{tokens: labelledTokens}
-	case "rl/tokens":
+	case about.RLTokens:
 		return layout{tokens: rolloutTokens}
-	case "sft/openai":
+	case about.SFTOpenAI:
 		return layout{messages: flaggedBy("weight")}
-	case "sft/axolotl":
+	case about.SFTAxolotl:
 		return layout{messages: flaggedBy("train")}
-	case "sft/swift":
+	case about.SFTSwift:
 		return layout{messages: flaggedBy("loss")}
-	case "sft/sharegpt":
-		return layout{messages: shareGPT(about["cut_at"] == "turn")}
-	case "sft/trl", "rl/prompts":
+	case about.SFTShareGPT:
+		return layout{messages: shareGPT(entries[about.CutAt] == about.EachTurn)}
+	case about.SFTTRL, about.RLPrompts:
 		return layout{messages: completion}
-	case "preference/dpo":
+	case about.DPO:
 		return layout{messages: pair}
-	case "preference/kto":
+	case about.KTO:
 		return layout{messages: labelledCompletion}
 	default:
 		return layout{}

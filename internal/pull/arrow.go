@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 )
@@ -21,10 +22,10 @@ import (
 var ErrNoTokens = errors.New("--arrow needs the rows of an sft step with `format: tokens`")
 
 func checkTokens(version *lake.Version) error {
-	switch format := version.About["format"]; {
+	switch format := version.About[about.Format]; {
 	case format == "":
 		return fmt.Errorf("%w, and this is no training export", ErrNoTokens)
-	case format != "sft/tokens":
+	case format != about.SFTTokens:
 		return fmt.Errorf("%w, and this is %s", ErrNoTokens, format)
 	case version.Rows == 0:
 		return fmt.Errorf("%w, and this has none", ErrNoTokens)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rowmill/rowmill/internal/about"
 )
 
 // Dataset is what the settings depend on.
@@ -43,7 +45,7 @@ func (d Dataset) validates() bool { return slices.Contains(d.Splits, validation)
 func (d Dataset) nameOf(split string) string { return d.Name + "_" + split }
 
 // lastReplyOnly reports whether the loss of each line is meant to fall on its last message alone.
-func (d Dataset) lastReplyOnly() bool { return d.About["cut_at"] == "turn" }
+func (d Dataset) lastReplyOnly() bool { return d.About[about.CutAt] == about.EachTurn }
 
 // length returns a number of tokens that no sample exceeds. Of a text export only the bytes are known. A token has at
 // least one, and a template adds less to a message than its JSON does, apart from a preamble.
@@ -76,27 +78,27 @@ type recipe struct {
 }
 
 func recipesFor(d Dataset) []recipe {
-	switch d.About["format"] {
-	case "sft/openai":
+	switch d.About[about.Format] {
+	case about.SFTOpenAI:
 		return []recipe{{note: "Each line is a conversation in the layout of OpenAI's chat fine-tuning. Only assistant " +
 			"messages with `weight` 1 are to be trained, and a trainer that ignores the weight trains the others too."}}
-	case "sft/tokens":
+	case about.SFTTokens:
 		return []recipe{trlTokens(d), axolotlTokens(d), factoryTokens(d), {note: sameTokenizer}}
-	case "sft/trl":
+	case about.SFTTRL:
 		return []recipe{trlMessages(d)}
-	case "sft/axolotl":
+	case about.SFTAxolotl:
 		return []recipe{axolotlMessages(d)}
-	case "sft/swift":
+	case about.SFTSwift:
 		return []recipe{swiftMessages(d)}
-	case "sft/sharegpt":
+	case about.SFTShareGPT:
 		return []recipe{factoryShareGPT(d)}
-	case "preference/dpo":
+	case about.DPO:
 		return []recipe{trl(d, "dpo", trlUncut)}
-	case "preference/kto":
+	case about.KTO:
 		return []recipe{trl(d, "kto", trlUncut)}
-	case "rl/prompts":
+	case about.RLPrompts:
 		return []recipe{trlPrompts(d), verlPrompts(d)}
-	case "rl/tokens":
+	case about.RLTokens:
 		return []recipe{{note: "These are stored rollouts, under verl's names. Neither verl's PPO nor TRL's GRPO takes " +
 			"such a dataset, so it needs a loader of your own. Only ids whose `response_mask` is 1 were sampled."}}
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/forks"
 	"github.com/rowmill/rowmill/internal/jsontext"
@@ -41,8 +42,8 @@ func messagesField(name string) arrow.Field {
 func textField(name string) arrow.Field { return columns.Field(name, arrow.BinaryTypes.String) }
 
 // write writes the line about a reply. own writes the fields of the format.
-func (l *lines) write(t *task, about forks.Reply, own func()) error {
-	trial, reply := t.trials[about.Trial], t.reply(about)
+func (l *lines) write(t *task, subject forks.Reply, own func()) error {
+	trial, reply := t.trials[subject.Trial], t.reply(subject)
 	tools := cmp.Or(reply.Tools, trial.Tools, "[]")
 
 	l.prompt = l.prompt[:0]
@@ -61,7 +62,7 @@ func (l *lines) write(t *task, about forks.Reply, own func()) error {
 	intake.Row{Trajectory: trial.Trajectory}.WriteProvenance(&l.Encoder)
 	l.ObjEnd()
 
-	l.out.Measure("bytes", int64(len(l.Bytes())))
+	l.out.Measure(about.Bytes, int64(len(l.Bytes())))
 
 	return l.out.WriteLine(t.split, l.Bytes())
 }

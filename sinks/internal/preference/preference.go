@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
 	"github.com/rowmill/rowmill/sinks/internal/trials"
@@ -72,7 +73,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 
 	sink := o.Sink(dag.JSONL, e.format.schema())
 	sink.Keys, sink.WriteGroups, sink.Finish = e.keys, e.write, e.advise
-	sink.About = map[string]string{"format": "preference/" + o.Format}
+	sink.About = map[string]string{about.Format: "preference/" + o.Format}
 
 	return sink, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/layout"
 	"github.com/rowmill/rowmill/internal/message"
@@ -123,7 +124,7 @@ func (l *promptLayout) write(
 	}
 
 	for _, p := range prompts {
-		out.Measure("bytes", p.size)
+		out.Measure(about.Bytes, p.size)
 	}
 
 	for len(prompts) > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/trials"
@@ -69,7 +70,7 @@ func (o *options) planPrompts(p dag.Planner, reading *intake.Intake, tasks trial
 
 	sink := o.Sink(dag.Parquet, e.layout.schema)
 	sink.Keys, sink.WriteGroups, sink.Finish = e.keys, e.write, adviseOnPrompts
-	sink.About = map[string]string{"format": "rl/prompts"}
+	sink.About = map[string]string{about.Format: about.RLPrompts}
 
 	return sink
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/chat"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
@@ -48,7 +49,7 @@ func (o *options) planTokens(
 
 	sink := o.Sink(dag.Parquet, e.schema)
 	sink.Write, sink.Finish = e.write, e.advise
-	sink.About = map[string]string{"format": "rl/tokens"}
+	sink.About = map[string]string{about.Format: about.RLTokens}
 	e.tokens.Describe(sink)
 
 	return sink, nil

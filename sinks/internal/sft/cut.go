@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -22,7 +23,7 @@ const (
 // describe tells the trainer's settings of the cut. It also keeps lines that need other settings from being appended.
 func (c cut) describe(sink *dag.Sink) {
 	if c == atTurn {
-		sink.About["cut_at"] = string(c)
+		sink.About[about.CutAt] = about.EachTurn
 	}
 }
 

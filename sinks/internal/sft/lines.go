@@ -7,6 +7,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/trajectory"
@@ -70,7 +71,7 @@ func (w *lineWriter) writeLine(row intake.Row, sample trajectory.Sample) error {
 	row.WriteProvenance(&w.line)
 	w.line.ObjEnd()
 
-	w.out.Measure("bytes", int64(len(w.line.Bytes())))
+	w.out.Measure(about.Bytes, int64(len(w.line.Bytes())))
 
 	return w.out.WriteLine(row.Split, w.line.Bytes())
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
@@ -63,7 +64,7 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 
 	sink := o.Sink(e.format.files, e.format.schema)
 	sink.Write, sink.Finish = e.write, e.advise
-	sink.About = map[string]string{"format": "sft/" + o.Format}
+	sink.About = map[string]string{about.Format: "sft/" + o.Format}
 
 	if e.format.describe != nil {
 		e.format.describe(sink)

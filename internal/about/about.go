@@ -1,0 +1,37 @@
+// Package about names what a training export says of itself: the entries of its About, its measures and its
+// attachments. Sinks write them, and the card, the trainers' settings and inspect read them. A lake keeps them for
+// good, so none may be respelled.
+package about
+
+// Format is the entry that every export has. Its value is a sink's name, a slash, and that sink's option `format`.
+const Format = "format"
+
+// The values of [Format].
+const (
+	SFTOpenAI   = "sft/openai"
+	SFTTokens   = "sft/tokens"
+	SFTTRL      = "sft/trl"
+	SFTAxolotl  = "sft/axolotl"
+	SFTSwift    = "sft/swift"
+	SFTShareGPT = "sft/sharegpt"
+	DPO         = "preference/dpo"
+	KTO         = "preference/kto"
+	RLPrompts   = "rl/prompts"
+	RLTokens    = "rl/tokens"
+)
+
+// The entry CutAt has the value EachTurn where the loss of each line is meant to fall on its last message alone.
+// Other exports lack it.
+const (
+	CutAt    = "cut_at"
+	EachTurn = "turn"
+)
+
+// The measures of each sample's length: Tokens in an export of ids, and Bytes in one of text.
+const (
+	Tokens = "tokens"
+	Bytes  = "bytes"
+)
+
+// Tokenizer is the attachment that decodes an export's ids.
+const Tokenizer = "tokenizer/tokenizer.json"
