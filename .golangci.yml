@@ -43,7 +43,7 @@ linters:
             - "!${base-path}/internal/engine/**"
             - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/milltest/**"
-            - "!${base-path}/internal/pull/**"
+            - "!${base-path}/internal/pull/*_test.go"
           deny:
             - {pkg: github.com/rowmill/rowmill/dag, desc: libraries know nothing of DAGs}
             - {pkg: github.com/rowmill/rowmill/specs, desc: libraries know nothing of specs}
