@@ -17,18 +17,30 @@ import (
 // attachmentPath has nothing that any system takes for a way out of a folder, or for a hidden file.
 var attachmentPath = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)*$`)
 
+// checkPaths is all that the log's entries are held to. What a pulled folder keeps for itself may grow, and must not
+// make an older lake unreadable.
+func checkPaths[T any](files map[string]T) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !attachmentPath.MatchString(name) {
+			return fmt.Errorf("an attachment needs a relative path of letters, digits, _, . and -, not %q", name)
+		}
+	}
+
+	return nil
+}
+
 // CheckAttachments returns an error unless the files can lie in a pulled folder, under the paths that are their keys.
 func CheckAttachments[T any](files map[string]T) error {
+	if err := checkPaths(files); err != nil {
+		return err
+	}
+
 	// Some file systems do not tell capitals apart.
-	taken := map[string]bool{"data": true, "arrow": true, "readme.md": true}
+	taken := map[string]bool{"data": true, "arrow": true, "loader": true, "readme.md": true}
 
 	byFolded := func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }
 
 	for _, name := range slices.SortedFunc(maps.Keys(files), byFolded) {
-		if !attachmentPath.MatchString(name) {
-			return fmt.Errorf("an attachment needs a relative path of letters, digits, _, . and -, not %q", name)
-		}
-
 		for at := strings.ToLower(name); at != "."; at = path.Dir(at) {
 			if taken[at] {
 				return fmt.Errorf("the attachment %q is in the way of a pulled folder's %s", name, at)

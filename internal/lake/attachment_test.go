@@ -1,7 +1,9 @@
 package lake_test
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,7 +62,7 @@ func TestAnAttachmentCannotLeaveItsFolderOrCoverAnotherFile(t *testing.T) {
 
 		"../x": false, "a/../../x": false, "/x": false, `a\..\x`: false, "C:x": false, "a//b": false, "a/": false,
 		".unfinished": false, "data/x": false, "Data": false, "arrow/x": false, "readme.md": false,
-		"a a-b A/b": false, "a A": false,
+		"loader/README.md": false, "a a-b A/b": false, "a A": false,
 	} {
 		output := lake.Output{Name: "d", Metadata: lake.Metadata{Attachments: map[string]lake.File{}}}
 		for name := range strings.FieldsSeq(names) {
@@ -69,6 +71,21 @@ func TestAnAttachmentCannotLeaveItsFolderOrCoverAnotherFile(t *testing.T) {
 
 		if _, err := publish(t.Context(), l, output); (err == nil) != allowed {
 			t.Errorf("%s: got %v", names, err)
+		}
+	}
+}
+
+func TestTheLogHoldsAnAttachmentOnlyToItsFolder(t *testing.T) {
+	for name, readable := range map[string]bool{"arrow/x": true, "../x": false} {
+		folder := t.TempDir()
+		put(t, open(t, folder), false, []string{"a"})
+
+		entry := fmt.Sprintf(`{"kind":"run","versions":[{"name":"d","version":2,"attachments":{%q:{}}}]}`, name)
+		content := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(entry)), entry)
+		must(t, os.WriteFile(filepath.Join(folder, "log/000000000002.json"), content, 0o666))
+
+		if _, err := open(t, folder).Catalog(t.Context()); (err == nil) != readable {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

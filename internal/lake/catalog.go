@@ -217,7 +217,7 @@ func (c *Catalog) apply(e entry) error {
 
 // next returns the version that a change would make.
 func (c *Catalog) next(change change) (*Version, error) {
-	if err := CheckAttachments(change.Attachments); err != nil {
+	if err := checkPaths(change.Attachments); err != nil {
 		return nil, err
 	}
 

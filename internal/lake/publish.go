@@ -60,7 +60,7 @@ func (l *Lake) Publish(ctx context.Context, c *Catalog, report Report) error {
 
 // place returns the version that holds an output, and the change that makes it unless it exists.
 func (l *Lake) place(ctx context.Context, c *Catalog, output Output) (*Version, *change, error) {
-	if err := c.Admits(output); err != nil {
+	if err := cmp.Or(CheckAttachments(output.Attachments), c.Admits(output)); err != nil {
 		return nil, nil, err
 	}
 
