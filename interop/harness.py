@@ -1,9 +1,10 @@
-"""Drives the built command from outside, as a user would."""
+"""Drives the built programs from outside, as a user would."""
 
+import contextlib
 import json
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,18 @@ def step(uses: str, id: str | None = None, source: str | list[str] | None = None
     return {key: value for key, value in keys.items() if value}
 
 
+def system(text: str) -> Row:
+    return {"role": "system", "content": text}
+
+
+def user(text: str) -> Row:
+    return {"role": "user", "content": text}
+
+
+def reply(text: str, **more: Any) -> Row:
+    return {"role": "assistant", "content": text, **more}
+
+
 def write_jsonl(path: Path, rows: Iterable[Row]) -> Path:
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
     return path
@@ -29,6 +42,20 @@ def write_jsonl(path: Path, rows: Iterable[Row]) -> Path:
 def read_jsonl(text: str) -> list[Row]:
     # Not splitlines, which also splits at characters that JSON leaves unescaped.
     return [json.loads(line) for line in text.split("\n") if line]
+
+
+@contextlib.contextmanager
+def asking(program: Path) -> Iterator[Callable[..., Row]]:
+    """Starts a program that answers each line of JSON with one, and yields a function that puts a request to it."""
+    with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
+
+        def ask(**request: Any) -> Row:
+            assert process.stdout
+            print(json.dumps(request), file=process.stdin, flush=True)
+            answer: Row = json.loads(process.stdout.readline())
+            return answer
+
+        yield ask
 
 
 class Mill:

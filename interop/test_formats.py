@@ -10,7 +10,7 @@ import pytest
 import transformers
 import trl
 
-from harness import read_jsonl, step
+from harness import read_jsonl, reply, step, user
 
 TEXT_FORMATS = ["openai", "trl", "axolotl", "swift", "sharegpt"]
 
@@ -18,14 +18,6 @@ TOOLS = [
     {"type": "function", "function": {"name": "f", "parameters": {"properties": {"x": {"default": None}}}}},
     {"type": "function", "function": {"name": "g", "parameters": {"properties": {"y": {"minimum": 0.5}}}}},
 ]
-
-
-def user(text):
-    return {"role": "user", "content": text}
-
-
-def reply(text, **more):
-    return {"role": "assistant", "content": text, **more}
 
 
 def call(name, arguments, text=""):

@@ -9,7 +9,7 @@ import pytest
 import transformers
 import trl
 
-from harness import Mill, read_jsonl, step
+from harness import Mill, read_jsonl, reply, step, user
 
 TOOLS = [
     {
@@ -30,17 +30,9 @@ ARGUMENTS = [
 ]
 
 
-def user(text):
-    return {"role": "user", "content": text}
-
-
-def reply(text):
-    return {"role": "assistant", "content": text}
-
-
 def call(id, arguments):
     made = {"id": id, "type": "function", "function": {"name": "refund", "arguments": arguments}}
-    return {**reply(""), "tool_calls": [made]}
+    return reply("", tool_calls=[made])
 
 
 def result(id):

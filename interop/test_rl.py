@@ -9,11 +9,7 @@ import torch
 import transformers
 import trl
 
-from harness import step
-
-
-def said(role, text):
-    return {"role": role, "content": text}
+from harness import reply, step, system, user
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +19,8 @@ def tokenizer(tokenizers):
 
 # A bare date and 0.3 are what load_dataset changes in JSON.
 PROMPTS = [
-    [said("user", "2025-08-01")],
-    [said("system", "Be brief."), said("user", "Which day follows 2025-08-01? 🙂")],
+    [user("2025-08-01")],
+    [system("Be brief."), user("Which day follows 2025-08-01? 🙂")],
 ]
 
 
@@ -32,7 +28,7 @@ PROMPTS = [
 def prompts(mill):
     """The pulled folder of two tasks with three trials each."""
     records = [
-        {"task_id": task, "messages": [*prompt, said("assistant", f"Try {trial}.")]}
+        {"task_id": task, "messages": [*prompt, reply(f"Try {trial}.")]}
         for trial in range(3)
         for task, prompt in enumerate(PROMPTS)
     ]
@@ -92,7 +88,7 @@ def exported(mill, records, **options):
 
 
 def test_tokens_equal_those_of_the_template(mill, tokenizers, tokenizer):
-    chat = [said("user", "2 + 2?"), said("assistant", "5"), said("user", "Sure?"), said("assistant", "No, 4. 🙂")]
+    chat = [user("2 + 2?"), reply("5"), user("Sure?"), reply("No, 4. 🙂")]
     (row,) = exported(mill, [{"task_id": "sum", "reward": -0.3, "messages": chat}], tokenizer=tokenizers["smollm2"])
 
     assert row["prompt_ids"] == ids_of(tokenizer, chat[:1], add_generation_prompt=True)
@@ -122,7 +118,7 @@ def test_recorded_log_probs_are_those_that_the_model_gives_the_row(mill, tokeniz
             scores.append(chances[sampled[-1]].item())
 
         recorded = {"prompt_token_ids": context, "generation_token_ids": sampled, "generation_log_probs": scores}
-        messages += [said("user", f"Question {turn}?"), said("assistant", tokenizer.decode(sampled)) | recorded]
+        messages += [user(f"Question {turn}?"), reply(tokenizer.decode(sampled)) | recorded]
         context = context + sampled
 
     (row,) = exported(mill, [{"reward": 0, "messages": messages}])

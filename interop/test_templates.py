@@ -1,18 +1,18 @@
 """Holds package jinja against transformers: the same text, or a failure on both sides."""
 
+import functools
 import json
 import random
 import re
-import subprocess
-from datetime import datetime
 from importlib.metadata import files
 
 import pytest
 from transformers.utils import chat_template_utils
 
+from harness import asking
+
 TEMPLATES = sorted(file for file in files("trl") if file.suffix == ".jinja")
 CONVERSATIONS = 12  # for each template
-NOW = datetime(2025, 3, 4, 15, 6, 7)
 
 # No template holds this character, so it must never come out as a template's own text.
 MARK = "꙰"
@@ -122,26 +122,11 @@ class Conversation:
         return [{"length": i + 1, "prompt": message["role"] != "assistant"} for i, message in enumerate(self.messages)]
 
 
-@pytest.fixture(scope="module")
-def ask(go_program):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen([go_program("render")], **pipes) as process:
-
-        def exchange(**request):
-            print(json.dumps(request), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
-
-        yield exchange
-
-
-@pytest.fixture(autouse=True)
-def _pinned_time(monkeypatch):
-    class Pinned(datetime):
-        @classmethod
-        def now(cls):
-            return NOW
-
-    monkeypatch.setattr(chat_template_utils, "datetime", Pinned)
+@pytest.fixture
+def ask(go_program, now):
+    """Asks interop/render, whose clock shows the same time as that of transformers."""
+    with asking(go_program("render")) as exchange:
+        yield functools.partial(exchange, now=now.isoformat() + "Z")
 
 
 def reference(source, messages, prompt, variables):
@@ -164,7 +149,7 @@ def own_text(render):
 
 def compare(ask, source, rng):
     """Renders every prefix of some conversations, and says for each whether it gave text."""
-    assert "error" not in ask(template=source, now=NOW.isoformat() + "Z")
+    assert "error" not in ask(template=source)
     rendered = []
 
     for number in range(CONVERSATIONS):
@@ -294,7 +279,7 @@ def test_generated_templates(ask, seed, frame, symbol, depth, count):
 
     for _ in range(count):
         source = frame % expand(rng, symbol, depth)
-        ours = ask(template=source, now=NOW.isoformat() + "Z")
+        ours = ask(template=source)
         if "error" not in ours:
             ours = ask(variables=variables, messages=[], prefixes=[{"length": 0}])["fresh"][0]
 

@@ -3,7 +3,6 @@
 import copy
 import json
 import random
-import subprocess
 import unicodedata
 from itertools import zip_longest
 
@@ -13,6 +12,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, tr
 import stock
 from awkward import awkward_text, random_pattern
 from charsets import CATEGORIES, EVERY, SCRIPTS
+from harness import asking
 
 QWEN_3_5 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*"
@@ -26,13 +26,9 @@ FALLBACK = [f"<0x{byte:02X}>" for byte in range(256)]
 class Ours:
     """The Go package, behind interop/encode."""
 
-    def __init__(self, process, folder):
-        self.process = process
+    def __init__(self, ask, folder):
+        self.ask = ask
         self.file = folder / "tokenizer.json"
-
-    def ask(self, **request):
-        print(json.dumps(request), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
 
     def try_to_load(self, spec, control=()):
         self.file.write_text(json.dumps(spec))
@@ -59,10 +55,8 @@ class Ours:
 
 @pytest.fixture(scope="module")
 def ours(go_program, tmp_path_factory):
-    with subprocess.Popen(
-        [go_program("encode")], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
-    ) as go:
-        yield Ours(go, tmp_path_factory.mktemp("encode"))
+    with asking(go_program("encode")) as ask:
+        yield Ours(ask, tmp_path_factory.mktemp("encode"))
 
 
 @pytest.fixture
