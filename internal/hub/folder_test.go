@@ -162,7 +162,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 		root := folderOf(t, saved)
 
 		wantEqual(t, load(t, root), &hub.Model{
-			Name: root, Tokenizer: []byte(vocabulary),
+			Tokenizer: []byte(vocabulary),
 			Templates: texts{"default": "é\n\nb\n"}, SpecialTokens: texts{"eos_token": "▁"},
 		})
 	}
@@ -173,7 +173,7 @@ func TestNamingAFile(t *testing.T) {
 	t.Setenv("HOME", root)
 
 	wantEqual(t, load(t, "~/tokenizer.json").Templates, texts{"default": "own"})
-	wantEqual(t, load(t, "~/other.json"), &hub.Model{Name: "~/other.json", Tokenizer: []byte("{}")})
+	wantEqual(t, load(t, "~/other.json"), &hub.Model{Tokenizer: []byte("{}")})
 }
 
 func TestFaultyFolders(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 // Model holds what transformers' AutoTokenizer would read.
 type Model struct {
-	// Name is as it was given. Revision is the commit that all files came from, if they came from the hub.
-	Name, Revision string
+	// Revision is the commit that all files came from, if they came from the hub.
+	Revision string
 
 	// Tokenizer is the content of tokenizer.json, as UTF-8.
 	Tokenizer []byte
@@ -50,8 +50,6 @@ func Load(ctx context.Context, ref string, options Options) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("tokenizer %q: %w", ref, err)
 	}
-
-	model.Name = ref
 
 	return model, nil
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/rowmill/rowmill/internal/hub"
 )
 
-func firstModel(ref string) *hub.Model {
+func firstModel() *hub.Model {
 	return &hub.Model{
-		Name: ref, Revision: first, Tokenizer: []byte(vocabulary), Templates: texts{"default": "one"}, StopIDs: []int32{1},
+		Revision: first, Tokenizer: []byte(vocabulary), Templates: texts{"default": "one"}, StopIDs: []int32{1},
 	}
 }
 
@@ -61,7 +61,7 @@ func TestTheCacheHasPythonsLayoutWhoeverWinsTheRace(t *testing.T) {
 	for range 4 {
 		loads.Go(func() error {
 			model, err := hub.Load(t.Context(), name, hub.Options{})
-			wantEqual(t, model, firstModel(name))
+			wantEqual(t, model, firstModel())
 
 			return err
 		})
@@ -90,10 +90,10 @@ func TestWhatIsCachedIsNotAskedForAgain(t *testing.T) {
 	load(t, name)
 	s.seen()
 
-	wantEqual(t, load(t, name), firstModel(name))
+	wantEqual(t, load(t, name), firstModel())
 	wantEqual(t, len(s.seen()), 1)
 
-	wantEqual(t, load(t, name+"@"+first), firstModel(name+"@"+first))
+	wantEqual(t, load(t, name+"@"+first), firstModel())
 	wantEqual(t, len(s.seen()), 0)
 }
 
@@ -127,7 +127,7 @@ func TestACacheThatPythonFilledInPart(t *testing.T) {
 	wantWarning(t, load(t, name), "whether the model has config.json or generation_config.json")
 
 	t.Setenv("HF_HUB_OFFLINE", "0")
-	wantEqual(t, load(t, name), firstModel(name))
+	wantEqual(t, load(t, name), firstModel())
 }
 
 func TestAllFilesComeFromOneCommit(t *testing.T) {
@@ -140,7 +140,7 @@ func TestAllFilesComeFromOneCommit(t *testing.T) {
 		return false
 	})
 
-	wantEqual(t, load(t, name), firstModel(name))
+	wantEqual(t, load(t, name), firstModel())
 	wantEqual(t, load(t, name).Templates["default"], "two")
 	wantEqual(t, tree(t, s.cache)["refs/main"], second)
 }
@@ -150,7 +150,7 @@ func TestReadOnlyWritesNothing(t *testing.T) {
 
 	model, err := hub.Load(t.Context(), name, hub.Options{ReadOnly: true})
 	must(t, err)
-	wantEqual(t, model, firstModel(name))
+	wantEqual(t, model, firstModel())
 
 	entries, _ := os.ReadDir(os.Getenv("HOME"))
 	wantEqual(t, len(entries), 0)
@@ -256,7 +256,7 @@ func TestNamesFromTheHubStayInTheCache(t *testing.T) {
 	s := serve(t)
 	s.commits[first]["additional_chat_templates/../../../../stray.jinja"] = "x"
 
-	wantEqual(t, load(t, name), firstModel(name))
+	wantEqual(t, load(t, name), firstModel())
 
 	s.refs["odd"], s.commits["../odd"] = "../odd", s.commits[first]
 	wantRefused(t, name+"@odd", "does not name the model's commit")
@@ -291,7 +291,7 @@ func TestPassingFaults(t *testing.T) {
 
 				model, err := hub.Load(t.Context(), name, hub.Hasty(hub.Options{}))
 				if times == 1 {
-					wantEqual(t, model, firstModel(name))
+					wantEqual(t, model, firstModel())
 				} else if _, gone := os.Stat(s.cache); err == nil || gone == nil {
 					t.Errorf("%s at %s: got %v, and of the cache %v", kind, failing.line, err, gone)
 				}
@@ -334,7 +334,7 @@ func TestADamagedCacheIsRefusedOrMended(t *testing.T) {
 
 	for _, offline := range []string{"", "1"} {
 		t.Setenv("HF_HUB_OFFLINE", offline)
-		wantEqual(t, load(t, name), firstModel(name))
+		wantEqual(t, load(t, name), firstModel())
 	}
 }
 
