@@ -58,6 +58,11 @@ def text(rng):
     ).strip() or "so"
 
 
+def arguments(rng):
+    more = rng.choice([{}, {"n": 7, "exact": True}, {"near": [1.5, "x", None], "by": {"day": "Friday"}}])
+    return json.dumps({"where": text(rng), **more}, ensure_ascii=False)
+
+
 def conversation(rng, calls, reasoning):
     """A chat of a few exchanges. A call whose result is an error is context."""
     ids = (f"call{n:05}" for n in itertools.count())
@@ -74,7 +79,7 @@ def conversation(rng, calls, reasoning):
                 {
                     "id": next(ids),
                     "type": "function",
-                    "function": {"name": name, "arguments": json.dumps({"where": text(rng)}, ensure_ascii=False)},
+                    "function": {"name": name, "arguments": arguments(rng)},
                 }
                 for name in rng.sample(["find", "fetch"], rng.choice([1, 1, 1, 2]))
             ]
@@ -296,3 +301,7 @@ def test_every_stock_template_is_right_or_refused(mill, tokenizers, seed, now, p
             check(reference, chat, samples[chat["id"]], stops)
         else:
             assert "tools" in chat or not reference.writes_sequels(chat), reasons
+
+    # These are known to write every call whole.
+    if re.fullmatch(r"qwen2_5|qwen3|qwen3_coder|qwen3_5_think|glm4moe|glm5_1|lfm2_2_5|olmo3_instruct", path.stem):
+        assert reasons == {}

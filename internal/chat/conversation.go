@@ -2,8 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"strings"
-	"unicode"
 
 	"github.com/rowmill/rowmill/internal/jinja"
 	"github.com/rowmill/rowmill/internal/trajectory"
@@ -22,28 +20,14 @@ type conversation struct {
 
 	// checked counts the messages that have been looked for in an output.
 	checked int
+
+	// spans are those of the latest output, and removed the origins of those that have left it since the last prompt.
+	spans   []jinja.Span
+	removed []jinja.Origin
+
+	// remarks are those that the checks have found since the last turn.
+	remarks Remarks
 }
-
-// piece is one text of a conversation.
-type piece struct {
-	message int
-	part    part
-
-	// shown counts its bytes in the outputs so far. It takes trained of them for a trained message to be whole, and
-	// context for any other.
-	shown, trained, context int
-}
-
-// part says what a piece is, in words that fit "the template leaves out …".
-type part string
-
-const (
-	textPart      part = "its text, or some of it"
-	reasoningPart part = "its reasoning"
-	callPart      part = "a call"
-	argumentsPart part = "the arguments of a call"
-	labelPart     part = "a name or an id"
-)
 
 // Origin 0 is the template's, and the next one that of the tools.
 const toolsOrigin jinja.Origin = 1
@@ -151,9 +135,7 @@ func (c *conversation) call(call trajectory.Call) (jinja.Value, bool) {
 
 // arguments reports false if the template would write them as something other than what the model wrote.
 func (c *conversation) arguments(text string) (jinja.Value, bool) {
-	// Arguments without a key or a string, such as {}, may leave no trace.
-	needed := min(strings.Count(text, `"`), 1)
-	from := c.origin(piece{part: argumentsPart, trained: needed, context: needed})
+	from := c.origin(argumentsPiece(text))
 
 	if c.style.takesObjects {
 		if value, err := jinja.ParseJSON(text, from); err == nil {
@@ -162,104 +144,4 @@ func (c *conversation) arguments(text string) (jinja.Value, bool) {
 	}
 
 	return jinja.String(text, from), c.style.takesText || !c.style.takesObjects
-}
-
-// The marks around reasoning that a log has left in a message's text.
-const (
-	reasoningOpens  = "<think>"
-	reasoningCloses = "</think>"
-)
-
-// contentPiece says how much of a message's text must show. A template may trim it, put its own marks around inline
-// reasoning, shorten an earlier reply, and take switches such as /no_think out of a system prompt.
-func contentPiece(m *trajectory.Message) piece {
-	whole := len(trim(m.Content))
-	p := piece{part: textPart, trained: whole, context: whole}
-
-	switch m.Role {
-	case trajectory.System:
-		p.context = min(whole, 1)
-	case trajectory.Assistant:
-		p.context = min(whole, 1)
-
-		if reasoning, answer, inline := strings.Cut(m.Content, reasoningCloses); inline {
-			p.trained = len(trim(strings.TrimPrefix(trim(reasoning), reasoningOpens))) + len(trim(answer))
-			p.context = min(len(trim(answer)), 1)
-		}
-	}
-
-	return p
-}
-
-// trim removes what Python counts as white space.
-func trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' })
-}
-
-// piecesOf returns the pieces of a message.
-func (c *conversation) piecesOf(message int) []piece {
-	return c.pieces[c.first[message]:c.first[message+1]]
-}
-
-// show counts the bytes of spans as shown.
-func (c *conversation) show(spans []jinja.Span) {
-	for _, span := range spans {
-		c.pieces[span.From].shown += span.End - span.Start
-	}
-}
-
-// checkContext refuses a prompt that lacks part of a message which no earlier output had. What a template does with a
-// message once it has written it whole is a rewrite of history, which the served model sees too.
-func (c *conversation) checkContext(prompt jinja.Output, messages int) *Refusal {
-	if c.checked == 0 {
-		c.show(prompt.Spans)
-	} else {
-		c.show(spansFrom(prompt.Spans, prompt.Same))
-	}
-
-	for ; c.checked < messages; c.checked++ {
-		for _, p := range c.piecesOf(c.checked) {
-			if p.shown < p.context {
-				return c.lost(p)
-			}
-		}
-	}
-
-	return nil
-}
-
-// checkTarget refuses a target that lacks part of the next message, or holds the text of another.
-func (c *conversation) checkTarget(spans []jinja.Span) *Refusal {
-	at := c.checked
-	c.checked++
-	c.show(spans)
-
-	for _, p := range c.piecesOf(at) {
-		if p.shown < p.trained {
-			return c.lost(p)
-		}
-	}
-
-	for _, span := range spans {
-		if p := c.pieces[span.From]; p.message != at && p.part == textPart {
-			return refuse(TemplateMismatch, c.messages[at].Position, "the template writes another message into its turn")
-		}
-	}
-
-	return nil
-}
-
-func (c *conversation) lost(p piece) *Refusal {
-	return refuse(ContentLost, c.messages[p.message].Position, "the template leaves out %s", p.part)
-}
-
-// lostReasoning reports whether a message has reasoning that has not shown.
-func (c *conversation) lostReasoning(message int) bool {
-	for _, p := range c.piecesOf(message) {
-		if p.part == reasoningPart {
-			return p.shown == 0 && trim(c.messages[message].Reasoning) != ""
-		}
-	}
-
-	return false
 }

@@ -119,9 +119,8 @@ func (d *draft) take(ids []int32, same int) {
 	d.returned, d.stitched = len(ids), min(d.stitched, same)
 }
 
-// replace makes the ids those of a recorded prompt.
-func (d *draft) replace(ids []int32) {
-	same := sharedPrefix(d.ids, ids)
+// replace makes the ids those of a recorded prompt, which begin with that many of the draft's.
+func (d *draft) replace(ids []int32, same int) {
 	d.ids = append(d.ids[:same], ids[same:]...)
 	d.returned, d.stitched = min(d.returned, same), min(d.stitched, same)
 }

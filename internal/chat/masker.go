@@ -25,7 +25,7 @@ type Masker struct {
 	tools     jinja.Value
 	toolsText string
 
-	spelled []byte
+	decoded []byte
 }
 
 // NewMasker returns a masker of the model's.
@@ -40,7 +40,7 @@ func (m *Model) NewMasker() *Masker {
 }
 
 // Mask returns the token samples of one trajectory's message samples, or why it gives none. They are valid until the
-// next call.
+// next call. The masker keeps the messages' strings beyond that, so their memory must never be written to again.
 func (m *Masker) Mask(samples []trajectory.Sample) (*Masks, *Refusal) {
 	config := &m.model.config
 	m.masks.reset()
@@ -54,7 +54,7 @@ func (m *Masker) Mask(samples []trajectory.Sample) (*Masks, *Refusal) {
 		}
 
 		if made := len(m.masks.closed) - first; made > 1 && config.OnRewrite == Refuse {
-			return nil, &Refusal{HistoryRewritten, fmt.Sprintf("its history is rewritten, so it needs %d samples", made)}
+			return nil, &Refusal{HistoryRewritten, fmt.Sprintf("its history changes, so it needs %d samples", made)}
 		}
 
 		m.masks.settle(first, config.OnRewrite == KeepLast)
@@ -86,8 +86,9 @@ func (m *Masker) add(sample trajectory.Sample) *Refusal {
 
 		switch recorded := m.recorded(message.Message); {
 		case len(recorded.Prompt) > 0:
-			m.draft.replace(recorded.Prompt)
-			turn, why = m.recordedTurn(message)
+			if why = m.recordedPrompt(message); why == nil {
+				turn, why = m.recordedTurn(message)
+			}
 		case m.model.plain == nil:
 			why = refuse(NotRecorded, message.Position, "its prompt's and reply's ids are not recorded, and no tokenizer is set")
 		case at > 0:

@@ -193,6 +193,14 @@ func TestRefusals(t *testing.T) {
 		"no calls":      {changed(calls, ""), twoCalls, chat.ContentLost, "message 1: the template leaves out a call"},
 		"only one call": {changed("m.tool_calls or []", "(m.tool_calls or [])[:1]"), twoCalls, chat.ContentLost, "a call"},
 		"no arguments":  {changed("c.function.arguments | tojson", "''"), twoCalls, chat.ContentLost, "the arguments"},
+		"only their keys": {
+			changed("c.function.arguments | tojson", "c.function.arguments | join"), twoCalls, chat.ContentLost, "the arguments",
+		},
+		"a system prompt that is given only before a question that is last": {
+			changed("{{ m.content }}", "{{ m.content if m.role != 'system' or messages[-1].role == 'user' }}"),
+			[]message{{Role: trajectory.System, Content: "s"}, user("q"), reply("", find("{}")), result("x"), reply("a")},
+			chat.ContentLost, "message 0",
+		},
 		"no text beside a call in the context": {
 			changed("{{ m.content }}", "{{ m.content if not m.tool_calls }}"),
 			[]message{user("q"), untrained(reply("see", find("{}"))), result("x"), reply("a")},
@@ -273,6 +281,29 @@ func TestRemarks(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %b, want %b", template, got, want)
 		}
+	}
+}
+
+func TestATemplateMayTakeReasoningOutOfAReply(t *testing.T) {
+	splitting := strings.Replace(appending, "{{ m.content }}", `{% set parts = m.content.split('</think>') %}`+
+		`{% if loop.last and parts[1:] %}<think>{{ parts[0].split('<think>')[-1] }}</think>{% endif %}{{ parts[-1] }}`, 1)
+	masker := newMasker(t, splitting)
+
+	for content, want := range map[string]chat.Remarks{"<think>r</think>a": 0, "r</think>a": chat.ImpliedReasoning} {
+		trained, _ := collect(t, masker, talk(user("q"), reply(content)))
+		if !strings.HasSuffix(drawn(trained)[0], "«<think>r</think>a<|im_end|>»") || trained[0].Turns[0].Remarks != want {
+			t.Errorf("%s, trained: %q, %+v", content, drawn(trained), trained[0].Turns)
+		}
+
+		after, _ := collect(t, masker, talk(user("q"), untrained(reply(content)), user("Q"), reply("b")))
+		if after[0].Turns[0].Remarks != want {
+			t.Errorf("%s, as context: %+v", content, after[0].Turns)
+		}
+	}
+
+	_, why := masker.Mask(talk(user("q"), reply("r</think>lost</think>a")))
+	if why == nil || why.Reason != chat.ContentLost {
+		t.Errorf("with two marks: %+v", why)
 	}
 }
 

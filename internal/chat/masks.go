@@ -25,18 +25,25 @@ type Turn struct {
 	Remarks Remarks
 }
 
-// Remarks is a set of things to know about a turn, none of which makes its mask wrong.
-type Remarks uint8
+// Remarks is a set of things to know about a turn, none of which is a cause to refuse it.
+type Remarks uint16
 
 const (
 	// Recorded says that the turn's ids are the log's.
 	Recorded Remarks = 1 << iota
+
+	// NoStop says that those ids end with no stop token, though the reply was not cut off.
+	NoStop
 
 	// Cut says that the prompt and the target are encoded apart, as a token would have reached across.
 	Cut
 
 	// EmptyReasoning says that the target closes a reasoning block with nothing in it.
 	EmptyReasoning
+
+	// ImpliedReasoning says that the template has acted on a </think> that no <think> comes before, in the message or
+	// in one that has joined its context since the last turn.
+	ImpliedReasoning
 
 	// LostReasoning says that the template has no place for the message's reasoning.
 	LostReasoning

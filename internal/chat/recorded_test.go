@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,16 +68,44 @@ func TestARecordedReplyIsNotEncodedAgain(t *testing.T) {
 	}
 }
 
-func TestIDsOfAnotherTokenizerAreRefused(t *testing.T) {
-	for _, ids := range [][]int32{encode("something else"), {1 << 20}} {
-		given := talk(user("q"), recorded(reply("the"), []int32{1}, ids))
+func TestARecordedReplyWithoutAStopTokenIsRemarkedOn(t *testing.T) {
+	for text, want := range map[string]chat.Remarks{"a": chat.Recorded | chat.NoStop, "a<|im_end|>": chat.Recorded} {
+		samples, _ := collect(t, newMasker(t, appending), talk(user("q"), recorded(reply("a"), nil, encode(text))))
+		if turn := samples[0].Turns[0]; turn.Remarks != want || decode(samples[0].IDs[turn.Start:]) != text {
+			t.Errorf("%s: got %q, %+v", text, drawn(samples), turn)
+		}
+	}
+}
 
-		if _, why := newMasker(t, appending).Mask(given); why == nil || why.Reason != chat.ForeignTokens {
-			t.Errorf("%v: got %+v", ids, why)
+func TestIDsThatDoNotSpellTheirMessageAreRefused(t *testing.T) {
+	const text = "One two three four five six seven eight: the refund is 250 dollars."
+
+	message := reply(text, find(`{"for":["Zoë\nLee",17],"share":0.50}`))
+	written := "<think>So.</think>" + text + ` <tool_call>find for=Zo\u00eb\nLee,17 share=.5`
+	masker := newMasker(t, appending)
+
+	collect(t, masker, talk(user("q"), recorded(message, []int32{1}, encode(written))))
+
+	for _, ids := range []trajectory.Recorded{
+		{Prompt: []int32{1}, Completion: encode(strings.Replace(written, "250", "100", 1))},
+		{Prompt: []int32{1}, Completion: encode(strings.Replace(written, "Lee", "Kim", 1))},
+		{Prompt: []int32{1}, Completion: encode(strings.Replace(written, "17", "18", 1))},
+		{Prompt: []int32{1}, Completion: encode(strings.Replace(written, "find", "look", 1))},
+		{Prompt: []int32{1}, Completion: []int32{1 << 20}},
+		{Prompt: []int32{1, 1 << 20}, Completion: encode(written)},
+	} {
+		given := talk(user("q"), recorded(message, ids.Prompt, ids.Completion))
+
+		for range 2 {
+			if _, why := masker.Mask(given); why == nil || why.Reason != chat.ForeignTokens {
+				t.Errorf("%v: got %+v", ids, why)
+			}
 		}
 
 		trusting := newMasker(t, appending, func(c *chat.Config) { c.Recorded = chat.Trust })
-		if samples, _ := collect(t, trusting, given); !slices.Equal(samples[0].IDs[1:], ids) {
+		samples, _ := collect(t, trusting, given)
+
+		if !slices.Equal(samples[0].IDs, slices.Concat(ids.Prompt, ids.Completion)) {
 			t.Errorf("%v: trusting them gives %v", ids, samples)
 		}
 	}

@@ -160,6 +160,81 @@ func TestSamplesEqualThoseOfBruteForce(t *testing.T) {
 	}
 }
 
+// spoil changes some messages so that their rows are refused, or take a rarer path.
+func spoil(random *rand.Rand, samples []trajectory.Sample) {
+	for _, m := range samples[0].Messages {
+		sampled := encode(m.Content + " find<|im_end|>")
+
+		switch random.IntN(40) {
+		case 0:
+			m.Content = "boom"
+		case 1:
+			m.Content += "<|im_end|>"
+		case 2:
+			m.Content = "\xff"
+		case 3:
+			m.Unfinished = true
+		case 4:
+			m.Content = ""
+		case 5, 6:
+			m.Recorded.Completion = sampled
+		case 7, 8:
+			m.Recorded = trajectory.Recorded{Prompt: encode("<|im_start|>user:x"), Completion: sampled}
+		case 9:
+			m.Recorded = trajectory.Recorded{Prompt: []int32{1 << 20}, Completion: sampled}
+		}
+	}
+}
+
+func outcome(masker *chat.Masker, given []trajectory.Sample) (text, reason string) {
+	masks, why := masker.Mask(given)
+	if why != nil {
+		return why.Detail, why.Reason
+	}
+
+	text = fmt.Sprint(masks.TooLong, masks.NoContext, masks.Superseded, masks.Unsplit)
+	for sample := range masks.Samples() {
+		text += fmt.Sprint(sample)
+	}
+
+	return text, ""
+}
+
+// Which trajectories a masker meets depends on the threads, so no result may depend on them.
+func TestAUsedMaskerGivesWhatANewOneDoes(t *testing.T) {
+	failing := `{% for m in messages if m.content == 'boom' %}{{ raise_exception('no') }}{% endfor %}` + forgetful
+	losing := strings.Replace(appending, "{{ m.content }}", "{{ m.content if m.content != 'boom' }}", 1)
+	templates := []string{appending, forgetful, unclosed, spaced, moving, counting, ending, failing, losing}
+	reasons := map[string]bool{}
+
+	for i, template := range templates {
+		random := rand.New(rand.NewPCG(2, uint64(i)))
+		model := must(chat.NewModel(chat.Config{
+			Tokenizer: vocabulary(), Template: chat.Source{Text: template}, MaxTokens: i % 2 * 120,
+			ToolTemplate: chat.Source{Text: templates[i/2*2]},
+			OnRewrite:    []chat.OnRewrite{chat.Split, chat.KeepLast, chat.Refuse}[i%3],
+		}))
+		used := model.NewMasker()
+
+		for range 300 {
+			// With so few seeds, most trajectories start as one before them did.
+			given := randomTalk(rand.New(rand.NewPCG(random.Uint64N(4), 0)), 1+random.IntN(6))
+			spoil(random, given)
+
+			got, reason := outcome(used, given)
+			if want, _ := outcome(model.NewMasker(), given); got != want {
+				t.Fatalf("template %d: got %s, want %s", i, got, want)
+			}
+
+			reasons[reason] = true
+		}
+	}
+
+	if len(reasons) < 6 {
+		t.Errorf("only these outcomes came up: %v", reasons)
+	}
+}
+
 func BenchmarkMask(b *testing.B) {
 	for _, turns := range []int{10, 250, 1000, 4000} {
 		b.Run(fmt.Sprint(turns, " turns"), func(b *testing.B) {

@@ -17,7 +17,7 @@ type style struct {
 	template *jinja.Template
 	control  []tokenizer.Added
 
-	// takesObjects and takesText say in which forms it writes a call's arguments rightly. With neither, it writes none.
+	// takesObjects and takesText say in which forms it writes a call's arguments rightly.
 	takesObjects, takesText bool
 
 	// reasoningAlias is the key that it reads reasoning from, if that is not reasoningKey.

@@ -3,6 +3,7 @@ package chat
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/internal/jinja"
 )
@@ -17,6 +18,8 @@ func (m *Masker) renderedTurn(c *conversation, at int) (Turn, *Refusal) {
 	}
 
 	turn := Turn{Start: len(m.draft.ids)}
+	c.remarks |= when(hasTools(m.toolsText) && c.pieces[toolsOrigin].shown == 0, LostTools)
+
 	if len(m.recorded(message.Message).Completion) > 0 {
 		turn, why = m.recordedTurn(message)
 	} else {
@@ -24,9 +27,7 @@ func (m *Masker) renderedTurn(c *conversation, at int) (Turn, *Refusal) {
 		turn.End = len(m.draft.ids)
 	}
 
-	if hasTools(m.toolsText) && c.pieces[toolsOrigin].shown == 0 {
-		turn.Remarks |= LostTools
-	}
+	turn.Remarks, c.remarks = turn.Remarks|c.remarks, 0
 
 	return turn, why
 }
@@ -35,11 +36,14 @@ func (m *Masker) render(c *conversation, messages int, prompt bool) (jinja.Outpu
 	setConversation(m.variables, c.values[:messages], m.tools, prompt)
 
 	out, err := m.renderer.Render(m.variables)
-	if m.draft.rendered = min(m.draft.rendered, out.Same); err != nil {
-		m.style = nil // the next conversation gets a new renderer
+	if err != nil {
+		return out, err
 	}
 
-	return out, err
+	m.draft.rendered = min(m.draft.rendered, out.Same)
+	c.follow(out)
+
+	return out, nil
 }
 
 // draftPrompt starts the draft of a turn, and returns the length of the header that the prompt ends with.
@@ -51,7 +55,7 @@ func (m *Masker) draftPrompt(c *conversation, at int) (header int, why *Refusal)
 		return 0, refuse(TemplateError, position, "in its context: %v", err)
 	}
 
-	if why := c.checkContext(prompt, at); why != nil {
+	if why := c.checkContext(at); why != nil {
 		return 0, why
 	}
 
@@ -94,7 +98,7 @@ func (m *Masker) draftTarget(c *conversation, at, header int) (Remarks, *Refusal
 		return 0, refuse(TemplateMismatch, message.Position, "the tokenizer does not keep its stop token whole")
 	}
 
-	return when(cut, Cut) | when(c.lostReasoning(at), LostReasoning) | m.remarks(whole, t), nil
+	return when(cut, Cut) | m.remarks(whole, t), nil
 }
 
 // target is where a message stands in the output that ends with it.
@@ -149,8 +153,13 @@ func (c *conversation) afterHeader(whole jinja.Output, header []byte, at int) (i
 		return start + bytes.Index(gap, header) + len(header), nil
 	}
 
+	kind := "without"
+	if m := c.messages[at]; m.Reasoning != "" || strings.Contains(m.Content, reasoningCloses) {
+		kind = "with"
+	}
+
 	return 0, refuse(TemplateMismatch, c.messages[at].Position,
-		"the template writes it without something that its generation prompt has, such as an opened reasoning block")
+		"the template does not write this reply, which is one %s reasoning, as the sequel of its generation prompt", kind)
 }
 
 // lastByteOf returns where the text of a reply ends that was cut off. The model wrote nothing to close it.

@@ -187,9 +187,14 @@ func TestTokensFollowTheFilesAndNotTheClock(t *testing.T) {
 	mill.Run(steps(dated, "date: 2024-02-29"))
 	equal(t, mill.drawn(), []string{"0 2024-02-29\nq<|endoftext|>«a<|endoftext|>»"})
 
-	if _, err := mill.Try(steps("Today: "+dated, "mode: append")); err == nil ||
-		!strings.Contains(err.Error(), "template_sha256") {
-		t.Errorf("appending with another template gives %v", err)
+	for differs, other := range map[string][2]string{
+		"template_sha256": {"Today: " + dated, "date: 2024-02-29"},
+		"date":            {dated, "date: 2024-03-01"},
+		"template_args":   {dated, "date: 2024-02-29, template_args: {eos_token: <|im_end|>}"},
+	} {
+		if _, err := mill.Try(steps(other[0], "mode: append, "+other[1])); !strings.Contains(fmt.Sprint(err), differs) {
+			t.Errorf("appending with another %s gives %v", differs, err)
+		}
 	}
 }
 

@@ -38,10 +38,15 @@ func (t *Tokens) adviseOnGrowth(export dag.Export) {
 		return
 	}
 
-	export.Warn(fmt.Sprintf("the export has %.1f times the tokens of its conversations, as the template rewrites their "+
-		"history and each rewrite starts a new sample (samples: %d, trajectories: %d). `on_rewrite: last` keeps only the "+
-		"last sample of each. To train every turn in one sample, use %s, and serve the model so too",
-		float64(all.Sum)/float64(unsplit.Sum), all.Count, unsplit.Count, t.keepingHistory()))
+	cause := "the template rewrites their history"
+	if 2*export.Measured(cut).Sum > all.Count {
+		cause += ", or the first token of a reply merges with its prompt once it is history,"
+	}
+
+	export.Warn(fmt.Sprintf("the export has %.1f times the tokens of its conversations, as %s and each such change "+
+		"starts a new sample (samples: %d, trajectories: %d). `on_rewrite: last` keeps only the last sample of each. To "+
+		"train every turn in one sample, use %s, and serve the model so too",
+		float64(all.Sum)/float64(unsplit.Sum), cause, all.Count, unsplit.Count, t.keepingHistory()))
 }
 
 // keepingHistory names the way to have earlier turns rendered as they were written.
@@ -60,17 +65,25 @@ func (t *Tokens) keepingHistory() string {
 // withoutReasoning names the way to train on replies that have no reasoning.
 func (t *Tokens) withoutReasoning() string {
 	if t.model.Mentions("enable_thinking") {
-		return "set `template_args: {enable_thinking: false}`"
+		return "export them with `template_args: {enable_thinking: false}`, and those with reasoning apart, without it"
 	}
 
-	return "give the `template` of a model that does not reason"
+	return "use the `template` of a model that does not reason"
 }
 
 func (t *Tokens) adviceOnMessages() []advice {
 	return []advice{
 		{
 			emptyReasoning, "empty reasoning blocks are trained, which teaches the model to skip its reasoning",
-			". To keep them out of the loss, " + t.withoutReasoning(),
+			". For replies without reasoning, " + t.withoutReasoning(),
+		},
+		{
+			impliedReasoning, "the template takes the text before a reply's </think> for reasoning, though no <think> opens it",
+			". That is right if the server's prompt opened the block; if the replies only speak of the tag, `filter` them out",
+		},
+		{
+			noStop, "recorded ids end with no stop token, so those replies do not teach the model to stop",
+			". Have the server return that token, or encode the text with `recorded_tokens: ignore`",
 		},
 		{
 			lostReasoning, "the template has no place for reasoning, so replies are trained without theirs",
@@ -82,7 +95,8 @@ func (t *Tokens) adviceOnMessages() []advice {
 		},
 		{
 			spelledControl, "replies spell out control tokens, which are trained as plain text",
-			". If the model really wrote those tokens, such as <tool_call>, list them in `allow_tokens`",
+			". If the model really wrote those tokens, such as <tool_call>, list them in `allow_tokens`. A tool's result " +
+				"inside a reply is trained in any case, and must be made a message of its own",
 		},
 		{
 			tooLong,
@@ -101,12 +115,13 @@ func (t *Tokens) adviceOnDrops() []advice {
 		{chat.ContentLost, "the template leaves out text or calls", where + "; another `template` may write them"},
 		{
 			chat.TemplateMismatch, "the template does not write some replies as the sequel of their prompts",
-			where + ". If its prompt opens a reasoning block and the replies have no reasoning, " + t.withoutReasoning(),
+			where + ". For replies without reasoning, " + t.withoutReasoning() +
+				". Replies with reasoning need a `template` that writes it, which DeepSeek R1's own does not",
 		},
 		{chat.TooLong, "some prompts leave no room for a reply", ". Raise `max_tokens` to train them"},
 		{chat.Unencodable, "the tokenizer has no token for some characters, and would lose them", where},
 		{
-			chat.ForeignTokens, "recorded token ids are not this tokenizer's",
+			chat.ForeignTokens, "recorded token ids do not spell their messages, and may be another tokenizer's",
 			". `recorded_tokens: ignore` encodes the text instead, and `trust` takes the ids unchecked",
 		},
 		{chat.NotRecorded, "some replies have no recorded token ids", ". Set `tokenizer` to encode their text"},

@@ -2,12 +2,13 @@ package tokenize
 
 import (
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/chat"
 )
 
 // The measures that every sample has a value of, and the one that every trajectory has.
 const (
-	tokens        = "tokens"
+	tokens        = about.Tokens
 	trainedTokens = "trained_tokens"
 	unsplitTokens = "unsplit_tokens"
 )
@@ -21,12 +22,14 @@ const (
 
 // The measures that count the trained messages of a sample that have a remark. A sample with none gives no value.
 const (
-	recorded       = "turns_with_recorded_ids"
-	cut            = "turns_cut_from_prompt"
-	emptyReasoning = "turns_with_empty_reasoning"
-	lostReasoning  = "turns_that_lost_reasoning"
-	lostTools      = "turns_that_lost_tools"
-	spelledControl = "turns_that_spell_control_tokens"
+	recorded         = "turns_with_recorded_ids"
+	noStop           = "turns_without_stop_token"
+	impliedReasoning = "turns_with_implied_reasoning"
+	cut              = "turns_cut_from_prompt"
+	emptyReasoning   = "turns_with_empty_reasoning"
+	lostReasoning    = "turns_that_lost_reasoning"
+	lostTools        = "turns_that_lost_tools"
+	spelledControl   = "turns_that_spell_control_tokens"
 )
 
 func measureTrajectory(out dag.Shards, masks *chat.Masks) {
@@ -46,6 +49,8 @@ func measureSample(out dag.Shards, sample chat.Sample) {
 	out.Measure(trainedTokens, int64(trained))
 
 	measureIfAny(out, recorded, countTurns(sample, chat.Recorded))
+	measureIfAny(out, noStop, countTurns(sample, chat.NoStop))
+	measureIfAny(out, impliedReasoning, countTurns(sample, chat.ImpliedReasoning))
 	measureIfAny(out, cut, countTurns(sample, chat.Cut))
 	measureIfAny(out, emptyReasoning, countTurns(sample, chat.EmptyReasoning))
 	measureIfAny(out, lostReasoning, countTurns(sample, chat.LostReasoning))

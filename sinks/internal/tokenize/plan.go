@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/chat"
 	"github.com/rowmill/rowmill/internal/hub"
 	"github.com/rowmill/rowmill/internal/jinja"
@@ -213,7 +214,7 @@ func (p *planning) describe(model *chat.Model) description {
 		},
 		facts: map[string]string{"tokenizer": p.shortName(), "stop_tokens": strings.Join(model.Stops(), " ")},
 		attachments: map[string][]byte{
-			"tokenizer/tokenizer.json":        p.files.Tokenizer,
+			about.Tokenizer:                   p.files.Tokenizer,
 			"tokenizer/tokenizer_config.json": tokenizerConfig(p.files.SpecialTokens),
 			"tokenizer/chat_template.jinja":   []byte(template),
 		},
@@ -224,15 +225,17 @@ func (p *planning) describe(model *chat.Model) description {
 		d.attachments["tokenizer/additional_chat_templates/tool_use.jinja"] = []byte(toolTemplate)
 	}
 
-	d.facts["tokenizer_revision"], d.facts["template_args"] = p.files.Revision, p.TemplateArgs.Text
+	d.facts["tokenizer_revision"], d.about["template_args"] = p.files.Revision, p.TemplateArgs.Text
 
 	if model.Mentions("strftime_now") {
-		if d.facts["date"] = cmp.Or(p.Date, defaultDate); p.Date == "" {
+		if d.about["date"] = cmp.Or(p.Date, defaultDate); p.Date == "" {
 			p.planner.Warn("the template may write today's date, which is taken to be " + defaultDate + "; `date` sets another")
 		}
 	}
 
-	maps.DeleteFunc(d.facts, func(_, value string) bool { return value == "" })
+	unset := func(_, value string) bool { return value == "" }
+	maps.DeleteFunc(d.about, unset)
+	maps.DeleteFunc(d.facts, unset)
 	p.planner.DependsOn(fmt.Sprint(d.about, p.files.SpecialTokens, p.files.StopIDs))
 
 	return d

@@ -1,0 +1,100 @@
+package chat
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// piece is one text of a conversation.
+type piece struct {
+	message int
+	part    part
+
+	// It takes trained bytes of it for a trained message to be whole, and context for any other.
+	trained, context int
+
+	// shown counts its bytes in the latest output, and inTarget those in the target of its message.
+	shown, inTarget int
+
+	// unopened is the length of a reply that closes a reasoning block which it never opened, and else 0.
+	unopened int
+}
+
+// part says what a piece is, in words that fit "the template leaves out …".
+type part string
+
+const (
+	textPart      part = "its text, or some of it"
+	reasoningPart part = "its reasoning"
+	callPart      part = "a call"
+	argumentsPart part = "the arguments of a call, or some of them"
+	labelPart     part = "a name or an id"
+)
+
+// The marks around reasoning that a log has left in a message's text.
+const (
+	reasoningOpens  = "<think>"
+	reasoningCloses = "</think>"
+)
+
+// contentPiece says how much of a message's text must show. A template may trim it, put its own marks around inline
+// reasoning, shorten an earlier reply, and take switches such as /no_think out of a system prompt.
+func contentPiece(m *trajectory.Message) piece {
+	whole := len(trim(m.Content))
+	p := piece{part: textPart, trained: whole, context: whole}
+
+	switch m.Role {
+	case trajectory.System:
+		p.context = min(whole, 1)
+	case trajectory.Assistant:
+		p.context = min(whole, 1)
+
+		if before, answer, inline := strings.Cut(m.Content, reasoningCloses); inline {
+			reasoning, opened := strings.CutPrefix(trim(before), reasoningOpens)
+			p.trained, p.context = len(trim(reasoning))+len(trim(answer)), min(len(trim(answer)), 1)
+
+			if !opened && reasoning != "" {
+				p.unopened = whole
+			}
+		}
+	}
+
+	return p
+}
+
+// argumentsPiece says how much of a call's arguments must show, in whatever syntax a template writes them.
+func argumentsPiece(text string) piece {
+	needed := len(trim(text))
+	if jsontext.Valid(text) {
+		needed = leastBytes(gjson.Parse(text))
+	}
+
+	return piece{part: argumentsPart, trained: needed, context: needed}
+}
+
+// leastBytes counts a value's keys and strings, and a digit for each number. Templates have words of their own for
+// true, false and null.
+func leastBytes(value gjson.Result) (n int) {
+	switch value.Type {
+	case gjson.String:
+		n = len(trim(value.Str))
+	case gjson.Number:
+		n = 1
+	case gjson.JSON:
+		for key, item := range value.ForEach {
+			n += len(trim(key.Str)) + leastBytes(item)
+		}
+	}
+
+	return n
+}
+
+// trim removes what Python counts as white space.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' })
+}
