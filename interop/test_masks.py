@@ -303,5 +303,7 @@ def test_every_stock_template_is_right_or_refused(mill, tokenizers, seed, now, p
             assert "tools" in chat or not reference.writes_sequels(chat), reasons
 
     # These are known to write every call whole.
-    if re.fullmatch(r"qwen2_5|qwen3|qwen3_coder|qwen3_5_think|glm4moe|glm5_1|lfm2_2_5|olmo3_instruct", path.stem):
+    if re.fullmatch(
+        r"qwen2_5|qwen3|qwen3_coder|qwen3_5_think|glm4moe|glm5_1|lfm2_2_5|lfm2_2_5_v4|olmo3_instruct", path.stem
+    ):
         assert reasons == {}

@@ -58,6 +58,11 @@ func TestWorkedExamples(t *testing.T) {
 			strings.Replace(appending, "c.function.arguments | tojson", "c.function.arguments", 1), looking[:2],
 			[]string{`<|im_start|>user:q<|im_end|> <|im_start|>assistant:«<tool_call>find {"n":1.0}</tool_call><|im_end|>»`},
 		},
+		"a template may escape arguments in its own way": {
+			strings.Replace(appending, "c.function.arguments | tojson", "c.function.arguments | tojson | replace('_', '-')", 1),
+			[]message{user("q"), reply("", find(`{"a":"_x_"}`))},
+			[]string{`<|im_start|>user:q<|im_end|> <|im_start|>assistant:«<tool_call>find {"a": "-x-"}</tool_call><|im_end|>»`},
+		},
 		"reasoning reaches a template that calls it thinking": {
 			strings.ReplaceAll(appending, "reasoning_content", "thinking"), twice[:2],
 			[]string{"<|im_start|>user:q<|im_end|> <|im_start|>assistant:«<think>r</think>a<|im_end|>»"},

@@ -3,6 +3,7 @@ package chat
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -69,7 +70,7 @@ func contentPiece(m *trajectory.Message) piece {
 
 // argumentsPiece says how much of a call's arguments must show, in whatever syntax a template writes them.
 func argumentsPiece(text string) piece {
-	needed := len(trim(text))
+	needed := wordBytes(text)
 	if jsontext.Valid(text) {
 		needed = leastBytes(gjson.Parse(text))
 	}
@@ -77,17 +78,28 @@ func argumentsPiece(text string) piece {
 	return piece{part: argumentsPart, trained: needed, context: needed}
 }
 
-// leastBytes counts a value's keys and strings, and a digit for each number. Templates have words of their own for
+// leastBytes counts the words of a value's keys and strings, and a digit for each number. Templates have their own for
 // true, false and null.
 func leastBytes(value gjson.Result) (n int) {
 	switch value.Type {
 	case gjson.String:
-		n = len(trim(value.Str))
+		n = wordBytes(value.Str)
 	case gjson.Number:
 		n = 1
 	case gjson.JSON:
 		for key, item := range value.ForEach {
-			n += len(trim(key.Str)) + leastBytes(item)
+			n += wordBytes(key.Str) + leastBytes(item)
+		}
+	}
+
+	return n
+}
+
+// wordBytes leaves out spaces and punctuation, which a template may replace with escapes of its own.
+func wordBytes(text string) (n int) {
+	for _, r := range text {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			n += utf8.RuneLen(r)
 		}
 	}
 
