@@ -252,6 +252,8 @@ func (c *compiler) methodCall(e *expression) evaluator {
 }
 
 func (r *Renderer) call(callee Value, push argumentList) Value {
+	r.acts++
+
 	switch callee.kind() {
 	case kindFunction:
 		return r.applyTo(Value{}, as[builtin](callee), push)

@@ -163,6 +163,7 @@ func (c *compiler) branch(s *statement) action {
 
 		switch {
 		case holds(r):
+			r.acts++
 			return then(r)
 		case otherwise != nil:
 			return otherwise(r)

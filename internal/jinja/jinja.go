@@ -36,7 +36,7 @@ type Template struct {
 	slots  []Value        // the top frame as every render starts with it
 	inputs map[string]int // the slot of each variable that the caller may give
 
-	traces, searches int
+	traces, searches, stretches int
 }
 
 // Parse compiles a template. An error reads "name:line: cause".
@@ -61,24 +61,27 @@ type Renderer struct {
 	line   int
 	calls  int
 	steps  int
+	acts   int // goes up whenever the test of an if holds, or something other than a method of a string or dict is called
 
-	traces   []trace
-	findings []findings
-	trace    *trace // the one being recorded, if any
-	ran      int    // how many iterations of traces have run, rather than been skipped
-	draft    draft
-	result   result
+	traces    []trace
+	findings  []findings
+	stretches []stretch
+	trace     *trace // the one being recorded, if any
+	ran       int    // how many iterations of traces and backwards have run, rather than been skipped
+	draft     draft
+	result    result
 }
 
 // NewRenderer returns a Renderer whose strftime_now tells the given time.
 func (t *Template) NewRenderer(now time.Time) *Renderer {
 	return &Renderer{
-		template: t,
-		now:      now,
-		budget:   maxSteps,
-		top:      frame{slots: make([]Value, len(t.slots))},
-		traces:   make([]trace, t.traces),
-		findings: make([]findings, t.searches),
+		template:  t,
+		now:       now,
+		budget:    maxSteps,
+		top:       frame{slots: make([]Value, len(t.slots))},
+		traces:    make([]trace, t.traces),
+		findings:  make([]findings, t.searches),
+		stretches: make([]stretch, t.stretches),
 	}
 }
 

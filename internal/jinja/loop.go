@@ -4,12 +4,13 @@ import "slices"
 
 // A loop is one run of a for statement, and the value of its variable named loop.
 type loop struct {
-	items   Value      // a collection: all the items, or those that the source has given so far
-	source  *generator // nil once all are known
-	fetched []Value
-	index   int
-	changed Value  // the latest arguments of loop.changed, or undefined
-	input   *input // what a trace knows about the items, if one is recording this loop
+	items    Value      // a collection: all the items, or those that the source has given so far
+	source   *generator // nil once all are known
+	fetched  []Value
+	reversed bool // the loop takes them from the end
+	index    int
+	changed  Value  // the latest arguments of loop.changed, or undefined
+	input    *input // what a trace knows about the items, if one is recording this loop
 }
 
 // has says whether there is an item at an index. Like Jinja, it takes no more from a generator than it must.
@@ -47,6 +48,9 @@ func (l *loop) item(r *Renderer, index int, name string) Value {
 	l.input.needItem(index)
 	if !l.has(r, index) {
 		return undefined(name)
+	}
+	if l.reversed {
+		index = int(l.items.n) - 1 - index
 	}
 
 	return l.items.at(index)
@@ -121,6 +125,8 @@ type forStatement struct {
 	otherwise action // nil if the loop has no else
 	trace     int    // -1 unless the loop is an outermost one
 	captured  bool
+	reverses  bool      // it is an outermost loop over list[::-1], and items gives the list
+	backward  *backward // nil unless it is one
 }
 
 func (c *compiler) loop(s *statement) action {
@@ -129,7 +135,10 @@ func (c *compiler) loop(s *statement) action {
 	}
 
 	f := &forStatement{line: s.line, tail: c.tail(s), loopSlot: -1, trace: -1, captured: c.captured}
-	if f.tail == nil {
+	switch {
+	case !c.recorded() && s.value.isReversal():
+		f.items, f.reverses = c.value(s.value.operands[0]), true
+	case f.tail == nil:
 		f.items = c.value(s.value)
 	}
 	start := c.searchStart(s)
@@ -154,6 +163,9 @@ func (c *compiler) loop(s *statement) action {
 		c.scope.function.captured = c.scope.function.captured || s.test != nil
 	}
 	f.assign, f.body = c.assignment(s.target), c.untilIdle(s, c.scopeBody(s.body))
+	if f.reverses {
+		f.backward = c.backward(s)
+	}
 
 	return c.search(s, start, f.run)
 }
@@ -182,8 +194,15 @@ func (f *forStatement) run(r *Renderer) flow {
 		over.items = f.items(r)
 	}
 
+	isBackward := f.backward != nil && f.backward.suits(r, over.items)
+	if f.reverses && !isBackward {
+		over.items = r.slice(over.items, None(), None(), Int(-1))
+	}
+
 	var completed bool
 	switch items := over.items; {
+	case isBackward:
+		completed = f.runBackward(r, items)
 	case f.admits != nil && f.loopSlot >= 0:
 		completed = f.iterate(r, &loop{source: f.admitted(r, items)})
 	case !items.isCollection():

@@ -21,7 +21,8 @@ import "math"
 //     one from outside, or lets one out, therefore runs again, and so do all after it.
 //   - The one exception is a namespace used as name.field, whose fields are inputs of their own.
 //
-// Loops that look ahead from each message get rules of their own, in scan.go and search.go.
+// Loops that look ahead from each message get rules of their own, in scan.go and search.go, and so do loops that look
+// back from the last one, in backward.go.
 //
 // When a need is not met the loop resumes earlier, at worst from its start. A trace can only save time.
 type trace struct {
@@ -123,7 +124,8 @@ func (r *Renderer) begin(index int, items Value) *trace {
 		t.variables, t.items.trace = make([]*input, len(r.top.slots)), t
 	}
 
-	if !t.rewind(t.stillHolding(r, items)) {
+	// A render that runs out of steps must do so on the line where a fresh one would.
+	if !t.rewind(t.stillHolding(r, items)) || r.steps+t.latest().steps > r.budget {
 		t.rewind(0)
 	}
 	for _, in := range t.inputs {

@@ -30,6 +30,7 @@ func (f *follower) render(t testing.TB, variables []Entry) {
 	t.Helper()
 
 	fresh := f.renderer.template.NewRenderer(now)
+	fresh.budget = f.renderer.budget
 	want, wantErr := fresh.Render(variables)
 	got, err := f.renderer.Render(variables)
 	if got, want := fmt.Sprint(marked(t, got), err), fmt.Sprint(marked(t, want), wantErr); got != want {
