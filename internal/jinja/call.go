@@ -200,6 +200,9 @@ func (c *compiler) filter(e *expression) evaluator {
 	case e.isLength():
 		subject := c.value(e.operands[0])
 		return func(r *Renderer) Value { return integer(r.length(subject(r))) }
+	case e.isFilter("list"):
+		subject, list, push := c.iterable(e.operands[0]), filterNamed(e.name), c.arguments(e)
+		return func(r *Renderer) Value { return r.applyTo(subject(r), list, push) }
 	}
 
 	return c.apply(e, c.known(e, "filter", filterNamed(e.name)))

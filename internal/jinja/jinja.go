@@ -36,7 +36,7 @@ type Template struct {
 	slots  []Value        // the top frame as every render starts with it
 	inputs map[string]int // the slot of each variable that the caller may give
 
-	traces, searches, stretches int
+	traces, searches, stretches, selections int
 }
 
 // Parse compiles a template. An error reads "name:line: cause".
@@ -66,6 +66,7 @@ type Renderer struct {
 	traces    []trace
 	findings  []findings
 	stretches []stretch
+	picks     []picks
 	trace     *trace // the one being recorded, if any
 	ran       int    // how many iterations of traces and backwards have run, rather than been skipped
 	draft     draft
@@ -82,6 +83,7 @@ func (t *Template) NewRenderer(now time.Time) *Renderer {
 		traces:    make([]trace, t.traces),
 		findings:  make([]findings, t.searches),
 		stretches: make([]stretch, t.stretches),
+		picks:     make([]picks, t.selections),
 	}
 }
 

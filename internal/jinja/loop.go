@@ -139,7 +139,7 @@ func (c *compiler) loop(s *statement) action {
 	case !c.recorded() && s.value.isReversal():
 		f.items, f.reverses = c.value(s.value.operands[0]), true
 	case f.tail == nil:
-		f.items = c.value(s.value)
+		f.items = c.iterable(s.value)
 	}
 	start := c.searchStart(s)
 

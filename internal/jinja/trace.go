@@ -22,7 +22,7 @@ import "math"
 //   - The one exception is a namespace used as name.field, whose fields are inputs of their own.
 //
 // Loops that look ahead from each message get rules of their own, in scan.go and search.go, and so do loops that look
-// back from the last one, in backward.go.
+// back from the last one, in backward.go. Filtered lists are kept from one render to the next by selection.go.
 //
 // When a need is not met the loop resumes earlier, at worst from its start. A trace can only save time.
 type trace struct {

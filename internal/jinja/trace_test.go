@@ -224,6 +224,7 @@ func TestWorkGrowsWithTheTurns(t *testing.T) {
 		"{% for i in range(messages | length) %}{{ messages[i].content }}{% endfor %}",
 		"{% for m in messages if m.role == 'user' %}{{ m.content }}{% endfor %}",
 		"{% for m in messages | selectattr('content') | list %}{{ m.content }}{% endfor %}",
+		"{% for m in messages | rejectattr('role', 'eq', 'user') %}{{ m.content }}{% endfor %}",
 		"{% set all %}" + each("{{ m.content }}") + "{% endset %}{{ all | trim }}",
 		"{% set ns = namespace(all='') %}" + each("{% set ns.all = ns.all + m.content %}") + "{{ ns.all }}",
 		each("{{ loop.index0 < messages | length - 1 }}{{ loop.index == loop.length }}{{ 1 if messages }}"),
