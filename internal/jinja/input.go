@@ -5,8 +5,12 @@ import (
 	"slices"
 )
 
-// maxKept bounds the bytes of old values that a trace keeps for one field, which a template may use to gather text.
-const maxKept = 32 << 20
+// A template may use a field to gather text or items, so the bytes of old values that a trace keeps for it are bounded.
+// Most loops resume near their end, and so the bound starts low, and grows each time that it has proved too low.
+const (
+	minKept = 2 << 20
+	maxKept = 32 << 20
+)
 
 // An input is something outside a trace that its iterations read or write: the list that it runs over, an outer
 // variable, or a field of the namespace in one. The methods that note a need do nothing on a nil input.
@@ -22,6 +26,7 @@ type input struct {
 	writes  []write // once there is one, reading the field tells nothing about the outside
 	dropped int     // how many of the first writes have lost their values
 	kept    int     // the weight of the others
+	room    int     // for that weight, or 0 for minKept
 }
 
 // A need is what a new value must be like for all iterations up to one to get the answers that they got.
@@ -138,7 +143,7 @@ func (in *input) noteWrite(v Value) {
 	in.forgetWrites(iteration)
 	in.writes = append(in.writes, write{iteration, v})
 
-	for in.kept += weight(v); in.kept > maxKept && in.dropped < len(in.writes)-1; in.dropped++ {
+	for in.kept += weight(v); in.kept > max(in.room, minKept) && in.dropped < len(in.writes)-1; in.dropped++ {
 		in.kept -= weight(in.writes[in.dropped].value)
 		in.writes[in.dropped].value = Value{}
 	}
@@ -172,7 +177,12 @@ func (in *input) rewind(count int) bool {
 	}
 	in.forgetWrites(count)
 
-	return len(in.writes) == 0 || in.dropped < len(in.writes)
+	if len(in.writes) == 0 || in.dropped < len(in.writes) {
+		return true
+	}
+	in.room = min(4*max(in.room, minKept), maxKept)
+
+	return false
 }
 
 // sharedItems says how many leading items, up to a limit, two sequences have in common. For two prefixes of one slice

@@ -288,13 +288,13 @@ func TestResumingBeforeTheWritesThatAreKept(t *testing.T) {
 	f := follow(t, `{% set ns = namespace(text='') %}
 		{% for m in messages %}{% set ns.text = m.content %}{% endfor %}{{ ns.text | length }}`)
 
-	text := strings.Repeat("a", maxKept/2)
+	text := strings.Repeat("a", minKept/2)
 	messages := []Value{message("user", text[1:], 1), message("user", text[2:], 1), message("user", text[3:], 1)}
 
-	for _, length := range []int{3, 2, 1, 3} {
+	for _, length := range []int{3, 2, 1, 3, 1} { // the second time, there is room for all
 		f.render(t, []Entry{{"messages", List(messages[:length])}})
 	}
-	if f.renderer.ran != 3+0+1+2 {
+	if f.renderer.ran != 3+0+1+2+0 {
 		t.Errorf("ran %d iterations", f.renderer.ran)
 	}
 }
