@@ -9,7 +9,7 @@ type loop struct {
 	fetched  []Value
 	reversed bool // the loop takes them from the end
 	index    int
-	changed  Value  // the latest arguments of loop.changed, or undefined
+	changed  *Value // the latest arguments of loop.changed, if any
 	input    *input // what a trace knows about the items, if one is recording this loop
 }
 
@@ -103,10 +103,10 @@ func loopMethod(name string) *builtin {
 
 			l := as[loop](v)
 			l.input.needThisRender()
-			before := l.changed
-			l.changed = sequence(kindTuple, slices.Clone(a.values))
+			before, given := l.changed, sequence(kindTuple, slices.Clone(a.values))
+			l.changed = &given
 
-			return Bool(!r.equal(before, l.changed))
+			return Bool(before == nil || !r.equal(*before, given))
 		})
 	}
 

@@ -8,7 +8,7 @@ import (
 
 var selections = map[string][]string{
 	"list":  {"messages", "messages", "messages[1:]", "messages[::-1]", "title", "missing", "messages|select"},
-	"field": {"'role'", "'role'", "'content'", "'missing'", "'items'", "'role.0'", "'0'", "attribute='role'"},
+	"field": {"'role'", "'role'", "'content'", "'missing'", "'items'", "'upper'", "'role.0'", "'0'", "attribute='role'"},
 	"test": {
 		"", ", 'undefined'", ", 'string'", ", 'equalto', 'user'", ", '==', 'tool'", ", 'ne', 'a'", ", '!=', 'assistant'",
 		", 'eq', wanted", ", 'lt', 'b'", ", 'eq'", ", 'none', 'a'", ", 'in', 'users'",
