@@ -41,6 +41,15 @@ func (f *Filter) Field(name, value string) string {
 	return f.redactor.Field(name, value)
 }
 
+// Data returns a value that may hold free text, such as JSON, as the content level leaves a call's arguments.
+func (f *Filter) Data(text string) string {
+	if text = f.text(text); f.level != trajectory.FullContent {
+		return f.abridgeArguments(text)
+	}
+
+	return text
+}
+
 func (f *Filter) text(text string) string {
 	if f.redactor == nil || text == "" {
 		return text

@@ -27,6 +27,12 @@ const (
 	ContentLevelColumn  = "content_level"
 )
 
+// The columns that exports heed where rows have them. They are no part of [Schema].
+const (
+	SplitColumn    = "split"
+	VerdictsColumn = "step_verdicts"
+)
+
 // Schema returns the columns of trajectories, `_id` first.
 func Schema() *arrow.Schema { return table.Schema() }
 

@@ -2,7 +2,10 @@ package transcript
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/privacy"
@@ -43,4 +46,20 @@ func (t *Transcript) Trajectory(id string, filter *privacy.Filter) *trajectory.T
 	built.FromTranscript(filter.Turns(t.Turns), filter.Tools(t.Tools))
 
 	return built
+}
+
+// CheckVerdicts returns an error if the record's step verdicts name messages by positions that are not the same in
+// its trajectory. They would be taken for verdicts on other messages.
+func (t *Transcript) CheckVerdicts(built *trajectory.Trajectory) error {
+	verdicts := t.Record.Value(trajectory.VerdictsColumn)
+	if verdicts.Type == gjson.Null || !gjson.Get(message.Text(verdicts), "#(message>=0)").Exists() {
+		return nil
+	}
+
+	if listed := int(gjson.Get(t.listed, "#").Int()); listed != len(t.Turns) || listed != len(built.Messages) {
+		return fmt.Errorf("`%s` names messages by position, but the record's %d are read as %d; give one verdict for "+
+			"each reply instead", trajectory.VerdictsColumn, listed, len(built.Messages))
+	}
+
+	return nil
 }

@@ -24,6 +24,9 @@ type Transcript struct {
 	// Record holds the record's fields by name.
 	Record Record
 
+	// listed is the JSON of the record's messages.
+	listed string
+
 	// parsed has the fields too, and reader is what made it. They serve only while the record is being read.
 	parsed map[string]tape.Value
 	reader *Reader
@@ -32,16 +35,34 @@ type Transcript struct {
 // Record is the fields of a JSON object.
 type Record map[string]gjson.Result
 
-// Text returns the first of the named fields that is a string, a number or a boolean, as text. A field of the
-// record's `metadata` counts too.
-func (r Record) Text(names ...string) string {
-	for _, name := range names {
-		value := r[name]
-		if value.Type == gjson.Null {
-			value = r["metadata"].Get(gjson.Escape(name))
+// Fields returns those of a record that may not be valid JSON, without reading its messages.
+func Fields(text []byte) Record {
+	r := Record{}
+
+	gjson.ParseBytes(text).ForEach(func(name, value gjson.Result) bool {
+		if _, found := r[name.Str]; !found {
+			r[name.Str] = value
 		}
 
-		if value.Type != gjson.Null && value.Type != gjson.JSON {
+		return true
+	})
+
+	return r
+}
+
+// Value returns a field of the record, or else of its `metadata`.
+func (r Record) Value(name string) gjson.Result {
+	if value := r[name]; value.Type != gjson.Null {
+		return value
+	}
+
+	return r["metadata"].Get(gjson.Escape(name))
+}
+
+// Text returns the first [Record.Value] of those names that is a string, a number or a boolean, as text.
+func (r Record) Text(names ...string) string {
+	for _, name := range names {
+		if value := r.Value(name); value.Type != gjson.Null && value.Type != gjson.JSON {
 			return message.Text(value)
 		}
 	}
@@ -123,8 +144,10 @@ func (t *Transcript) addField(name string, value tape.Value) {
 
 func (t *Transcript) readMessages(field string) (err error) {
 	if list := t.Record[field]; list.IsArray() {
+		t.listed = list.Raw
 		t.Turns, err = message.ReadParsed(t.parsed[field])
 	} else {
+		t.listed = list.Str
 		t.Turns, err = message.ReadList(list.Str)
 	}
 

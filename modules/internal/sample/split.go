@@ -19,8 +19,6 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
-const splitColumn = "split"
-
 // Split returns the module that assigns rows to named splits.
 func Split() dag.Module {
 	return dag.Module{
@@ -47,11 +45,15 @@ type splitOptions struct {
 }
 
 func (o *splitOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
+	if p.Schema().HasField(trajectory.SplitColumn) {
+		p.Warn("the rows have a `split` already, and this step replaces it; leave the step out to keep theirs")
+	}
+
 	s := &splitter{
 		seed:   o.Seed,
 		parts:  o.parts(p),
 		group:  p.Text(o.groupIn(p.Schema())),
-		schema: columns.Extend(p.Schema(), columns.Field(splitColumn, arrow.BinaryTypes.String)),
+		schema: columns.Extend(p.Schema(), columns.Field(trajectory.SplitColumn, arrow.BinaryTypes.String)),
 	}
 
 	return &dag.Map{Schema: s.schema, Reads: s.group.Columns(), Apply: s.apply}, nil
@@ -133,5 +135,5 @@ func (s *splitter) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, 
 		names.Append(s.parts[slices.IndexFunc(s.parts, func(p part) bool { return point < p.end })].name)
 	}
 
-	return columns.Assemble(s.schema, in.Rows(), map[string]arrow.Array{splitColumn: names.NewArray()}), nil
+	return columns.Assemble(s.schema, in.Rows(), map[string]arrow.Array{trajectory.SplitColumn: names.NewArray()}), nil
 }

@@ -79,3 +79,11 @@ func TestSplitMistakes(t *testing.T) {
 		`- {uses: split}`: "fractions",
 	})
 }
+
+func TestReplacingASplitIsWarnedOf(t *testing.T) {
+	for column, want := range map[string]int{"split": 1, "other": 0} {
+		run, _ := milltest.New(t).Through([]map[string]string{{"k": "a", column: "test"}},
+			`- {uses: split, with: {fractions: {tune: 1}}}`)
+		equal(t, want, len(run.Warnings))
+	}
+}

@@ -39,8 +39,8 @@ type finding struct {
 	Note   []byte
 }
 
-// surveyFiles surveys the files of the option `path`. Without inspect, it takes JSON alone. It returns nil after a
-// mistake in the spec.
+// surveyFiles surveys the files of the option `path`. It takes Parquet only if the inspector observes that. It
+// returns nil after a mistake in the spec.
 func surveyFiles(ctx context.Context, p dag.Planner, paths []string, inspect func() inspector) (*input, error) {
 	in := findFiles(p, paths)
 	if in == nil {
@@ -77,7 +77,8 @@ func surveyFiles(ctx context.Context, p dag.Planner, paths []string, inspect fun
 
 	records.Number(slices.Concat(in.splits...))
 
-	if !in.passOver(p, unread, inspect != nil, len(results) == len(tasks)) {
+	parquet := inspect != nil && inspect().observer().Parquet != nil
+	if !in.passOver(p, unread, parquet, len(results) == len(tasks)) {
 		return nil, nil
 	}
 

@@ -33,25 +33,33 @@ func defaultLogOptions() logOptions {
 // [logReader.drop]; its own error ends the split. The text is valid only during the call.
 type recordReader func(r *logReader, id string, text []byte) error
 
-// plan returns a source whose splits each get a recordReader of their own.
-func (o logOptions) plan(
-	ctx context.Context, p dag.Planner, schema *arrow.Schema, newReader func(*privacy.Filter) recordReader,
-) (*dag.Source, error) {
+// logs is the surveyed files of traces or chats, and the filter that all their text must pass.
+type logs struct {
+	*input
+
+	filter *privacy.Filter
+}
+
+// survey is [surveyFiles] for logs.
+func (o logOptions) survey(ctx context.Context, p dag.Planner, inspect func() inspector) (*logs, error) {
 	var redactor *redact.Redactor
 	if o.Redact.On {
 		redactor = o.Redact.Options.Redactor(p, "redact")
 	}
 
-	in, err := surveyFiles(ctx, p, o.Path, nil)
+	in, err := surveyFiles(ctx, p, o.Path, inspect)
 	if in == nil {
 		return nil, err
 	}
 
-	filter := privacy.New(redactor, o.Content)
+	return &logs{input: in, filter: privacy.New(redactor, o.Content)}, nil
+}
 
-	return &dag.Source{Schema: schema, Splits: in.split(func(out dag.Feed) pieceReader {
-		return &logReader{out: out, rows: array.NewRecordBuilder(memory.DefaultAllocator, schema), each: newReader(filter)}
-	})}, nil
+// source returns a source whose splits each get a recordReader of their own.
+func (l *logs) source(schema *arrow.Schema, newReader func() recordReader) *dag.Source {
+	return &dag.Source{Schema: schema, Splits: l.split(func(out dag.Feed) pieceReader {
+		return &logReader{out: out, rows: array.NewRecordBuilder(memory.DefaultAllocator, schema), each: newReader()}
+	})}
 }
 
 // logReader is the pieceReader of traces and chats.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -16,8 +17,9 @@ func ReadChats() dag.Module {
 		Name:    "read_chats",
 		Summary: "Reads transcripts and benchmark runs as trajectories, with credentials removed.",
 		Doc: "Reads records of OpenAI `messages` and of tau-bench runs, one trajectory for each. Every assistant " +
-			"message counts as generated unless its `weight` is 0. A `reward` of 1 or `true` is `accepted` and one " +
-			"of 0 is `failed`, both by `verifier`. A record that cannot be read is dropped as `unreadable`, which " +
+			"message counts as generated unless its `weight`, `train` or `loss` is 0 or false. A `reward` of 1 or " +
+			"`true` is `accepted` and one of 0 is `failed`, both by `verifier`. `split` and `step_verdicts` become " +
+			"columns if any record has them. A record that cannot be read is dropped as `unreadable`, which " +
 			"makes the run partial.\n\n" +
 			"`redact` and `content` work as in `read_traces`. [Trajectories](trajectories.md) has the columns and " +
 			"the details.",
@@ -34,45 +36,67 @@ type readChatsOptions struct {
 }
 
 func (o *readChatsOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
-	source, err := o.plan(ctx, p, trajectory.Schema(), func(filter *privacy.Filter) recordReader {
-		var chats transcript.Reader
-
-		return func(r *logReader, id string, text []byte) error {
-			chat, err := chats.Read(text)
-			if err != nil {
-				return r.drop(id, err)
-			}
-
-			return o.addChat(r, filter, id, chat, len(text))
-		}
-	})
-	if source != nil {
-		source.GivenIDs = o.IDColumn != ""
+	in, err := o.survey(ctx, p, func() inspector { return &carriedInspector{} })
+	if in == nil {
+		return nil, err
 	}
 
-	return source, err
+	own := joinCarried(in.notes)
+
+	// One file's fields give the rows of all the others a column.
+	p.DependsOn(fmt.Sprint(own))
+
+	source := in.source(own.extend(trajectory.Schema()), func() recordReader {
+		return (&chatReader{idColumn: o.IDColumn, filter: in.filter, carried: own}).read
+	})
+	source.GivenIDs = o.IDColumn != ""
+
+	return source, nil
 }
 
-func (o *readChatsOptions) addChat(
-	r *logReader, filter *privacy.Filter, id string, chat *transcript.Transcript, size int,
-) error {
-	if o.IDColumn != "" {
-		switch own := chat.Record.Text(o.IDColumn); {
-		case own == "":
-			r.out.Warn(fmt.Sprintf("some records have no %q, so their ids are FILE:ROW", o.IDColumn))
-		case filter.Field(o.IDColumn, own) != own:
-			r.out.Warn(fmt.Sprintf("some values of %q had to be redacted, so those ids are FILE:ROW", o.IDColumn))
-		default:
-			id = own
-		}
+// chatReader reads the transcripts of one split.
+type chatReader struct {
+	idColumn string
+	filter   *privacy.Filter
+	carried  carried
+	chats    transcript.Reader
+}
+
+func (c *chatReader) read(r *logReader, place string, text []byte) error {
+	chat, err := c.chats.Read(text)
+	if err != nil {
+		return r.drop(place, err)
 	}
 
-	t := chat.Trajectory(id, filter)
+	t := chat.Trajectory(c.idOf(chat, place, r.out), c.filter)
+	if err := cmp.Or(c.carried.covers(chat.Record), chat.CheckVerdicts(t)); err != nil {
+		return r.drop(place, err)
+	}
+
 	if detail, found := t.FirstGap(trajectory.UnknownOutcome); found {
 		r.out.Warn("in some records, " + detail)
 	}
 
 	trajectory.Append(r.rows, t)
+	c.carried.append(r.rows, chat.Record, c.filter)
 
-	return r.appended(size)
+	return r.appended(len(text))
+}
+
+// idOf returns a record's own id, or its place if it has none that can be used.
+func (c *chatReader) idOf(chat *transcript.Transcript, place string, out dag.Feed) string {
+	if c.idColumn == "" {
+		return place
+	}
+
+	switch own := chat.Record.Text(c.idColumn); {
+	case own == "":
+		out.Warn(fmt.Sprintf("some records have no %q, so their ids are FILE:ROW", c.idColumn))
+	case c.filter.Field(c.idColumn, own) != own:
+		out.Warn(fmt.Sprintf("some values of %q had to be redacted, so those ids are FILE:ROW", c.idColumn))
+	default:
+		return own
+	}
+
+	return place
 }

@@ -28,3 +28,59 @@ func TestReadChatsTakesIDsFromAColumnWhereItCan(t *testing.T) {
 		t.Errorf("got the warnings %s", warnings)
 	}
 }
+
+// chatsWith returns the lines of one short chat for each set of fields.
+func chatsWith(fields ...string) string {
+	var text strings.Builder
+	for _, more := range fields {
+		fmt.Fprintf(&text, `{"messages":[{"role":"user","content":"q"},{"role":"assistant","content":"a"}],%s}`+"\n", more)
+	}
+
+	return text.String()
+}
+
+func TestReadChatsCarriesSplitsAndVerdicts(t *testing.T) {
+	mill, key := milltest.New(t), "AKIA"+"ABCDEFGHIJKLMNOP"
+	path := mill.Write("c.jsonl", chatsWith(`"n":1`, `"split":"test"`,
+		`"split":null,"metadata":{"split":"dev","step_verdicts":[ true ]}`, `"split":["a"],"step_verdicts":false`,
+		`"split":7,"step_verdicts":""`, `"step_verdicts":[{"message":1,"verdict":"fail","why":"`+key+`"}]`))
+
+	mill.Run(logSteps("read_chats", path, ""))
+	expectRows(t, mill, "coalesce(split, '-'), coalesce(step_verdicts, '-') LIKE '%AKIA%', "+
+		"coalesce(step_verdicts[:29], '-') FROM out",
+		"- false -", "test false -", "dev false [true]", `["a"] false false`, "7 false ",
+		`- false [{"message":1,"verdict":"fail`)
+
+	path = mill.Write("c.jsonl", chatsWith(`"split":"test","step_verdicts":[{"why":"it told Ann's address"}]`))
+
+	for _, level := range []string{"structured", "digest"} {
+		mill.Run(logSteps("read_chats", path, "content: "+level))
+		expectRows(t, mill, "split, step_verdicts LIKE '%Ann%' FROM out", "test false")
+	}
+}
+
+func TestReadChatsAddsAColumnOnlyIfARecordHasIt(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"info":{"split":"test"},"x":"step_verdicts","split":null`: "content_level",
+		`"split":"test"`:                      "content_level split",
+		`"metadata":{"step_verdicts":[true]}`: "content_level step_verdicts",
+	} {
+		mill := milltest.New(t)
+		mill.Write("in/a.jsonl", chatsWith(`"n":1`))
+		mill.Write("in/b.jsonl", chatsWith(fields))
+		mill.Run(logSteps("read_chats", mill.Dir+"/in", ""))
+
+		expectRows(t, mill, "string_agg(column_name, ' ') FROM (DESCRIBE out) "+
+			"WHERE column_name IN ('content_level', 'split', 'step_verdicts')", want)
+	}
+}
+
+func TestReadChatsRefusesFieldsThatItWouldGetWrong(t *testing.T) {
+	mill := milltest.New(t)
+	mill.Run(logSteps("read_chats", mill.Write("c.jsonl", chatsWith(`"\u0073plit":"test"`,
+		`"system":"s","step_verdicts":[{"message":1,"verdict":true}]`, `"system":"s","step_verdicts":[true]`)), ""))
+
+	expectRows(t, mill, "_id FROM out", "c.jsonl:3")
+	expectRows(t, mill, "row_id, regexp_extract(detail, 'escapes|2 are read as 3') FROM meta.drops ORDER BY 1",
+		"c.jsonl:1 escapes", "c.jsonl:2 2 are read as 3")
+}

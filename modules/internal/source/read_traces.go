@@ -33,11 +33,16 @@ type readTracesOptions struct {
 }
 
 func (o *readTracesOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
-	return o.plan(ctx, p, span.Schema(), func(filter *privacy.Filter) recordReader {
-		spans := filter.Spans()
+	in, err := o.survey(ctx, p, nil)
+	if in == nil {
+		return nil, err
+	}
+
+	return in.source(span.Schema(), func() recordReader {
+		spans := in.filter.Spans()
 
 		return func(r *logReader, id string, text []byte) error { return readSpans(r, spans, id, string(text)) }
-	})
+	}), nil
 }
 
 func readSpans(r *logReader, filter *privacy.Spans, id, text string) error {
