@@ -13,35 +13,16 @@ import (
 // the caller has opened. Stock templates fail on null content and on a null or empty list of calls, so it writes
 // neither. The JSON of each call's arguments goes through writeArguments, to be kept as an object or as a string.
 func WriteTemplated(e *jx.Encoder, m *trajectory.Message, writeArguments func(*jx.Encoder, string) bool) {
-	textField(e, "role", TemplateRole(m))
-	textField(e, "name", m.Name)
-	textField(e, "tool_call_id", m.ToolCallID)
-	textField(e, "reasoning_content", m.Reasoning)
+	writeHead(e, TemplateRole(m), m)
 	e.FieldStart("content")
 	e.Str(m.Content)
 
-	if len(m.Calls) == 0 {
-		return
-	}
-
-	e.FieldStart("tool_calls")
-	e.ArrStart()
-
-	for _, call := range m.Calls {
-		e.ObjStart()
-		textField(e, "id", call.ID)
-		textField(e, "type", "function")
-		e.FieldStart("function")
-		e.ObjStart()
+	writeCalls(e, m.Calls, func(call trajectory.Call) {
 		e.FieldStart("name")
 		e.Str(call.Name)
 		e.FieldStart("arguments")
 		writeArguments(e, jsontext.Compact(call.Arguments))
-		e.ObjEnd()
-		e.ObjEnd()
-	}
-
-	e.ArrEnd()
+	})
 }
 
 // TemplateRole returns a message's role as chat templates know it. Most leave a developer's message out without a word.

@@ -3,14 +3,12 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
-	"io"
 	"log"
 	"os"
 
 	"github.com/rowmill/rowmill/internal/tokenizer"
+	"github.com/rowmill/rowmill/interop/internal/pipe"
 )
 
 // request loads a tokenizer if it names a file. Otherwise it is a text for the one that was loaded last.
@@ -25,7 +23,6 @@ type request struct {
 }
 
 type answer struct {
-	Error   string            `json:"error,omitempty"`
 	Added   []tokenizer.Added `json:"added,omitempty"`
 	IDs     []int32           `json:"ids"`
 	Lost    int               `json:"lost"`
@@ -38,36 +35,17 @@ type server struct {
 }
 
 func main() {
-	if err := serve(bufio.NewReader(os.Stdin), os.Stdout); err != nil {
+	if err := pipe.Serve(new(server).handle); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func serve(in io.Reader, out io.Writer) error {
-	var s server
-
-	for requests, answers := json.NewDecoder(in), json.NewEncoder(out); requests.More(); {
-		var r request
-		if err := requests.Decode(&r); err != nil {
-			return err
-		}
-
-		handle := s.encode
-		if r.File != "" {
-			handle = s.load
-		}
-
-		a, err := handle(r)
-		if err != nil {
-			a = answer{Error: err.Error()}
-		}
-
-		if err := answers.Encode(a); err != nil {
-			return err
-		}
+func (s *server) handle(r request) (answer, error) {
+	if r.File != "" {
+		return s.load(r)
 	}
 
-	return nil
+	return s.encode(r)
 }
 
 func (s *server) load(r request) (answer, error) {

@@ -3,15 +3,12 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
-	"io"
 	"log"
-	"os"
 	"time"
 
 	"github.com/rowmill/rowmill/internal/jinja"
+	"github.com/rowmill/rowmill/interop/internal/pipe"
 )
 
 // request loads a template if it has one. Otherwise it is a conversation for the one that was loaded last. Values
@@ -32,7 +29,6 @@ type prefix struct {
 
 // answer holds two renders of each prefix: by the Renderer that has done all before it, and by a new one.
 type answer struct {
-	Error  string   `json:"error,omitempty"`
 	Reused []render `json:"reused"`
 	Fresh  []render `json:"fresh"`
 }
@@ -50,36 +46,17 @@ type server struct {
 }
 
 func main() {
-	if err := serve(bufio.NewReader(os.Stdin), os.Stdout); err != nil {
+	if err := pipe.Serve(new(server).handle); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func serve(in io.Reader, out io.Writer) error {
-	var s server
-
-	for requests, answers := json.NewDecoder(in), json.NewEncoder(out); requests.More(); {
-		var r request
-		if err := requests.Decode(&r); err != nil {
-			return err
-		}
-
-		handle := s.render
-		if r.Template != nil {
-			handle = s.load
-		}
-
-		a, err := handle(r)
-		if err != nil {
-			a = answer{Error: err.Error()}
-		}
-
-		if err := answers.Encode(a); err != nil {
-			return err
-		}
+func (s *server) handle(r request) (answer, error) {
+	if r.Template != nil {
+		return s.load(r)
 	}
 
-	return nil
+	return s.render(r)
 }
 
 func (s *server) load(r request) (answer, error) {
