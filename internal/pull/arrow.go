@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/trainers"
 )
 
 // ErrNoTokens marks a version that cannot be pulled with [Options.Arrow].
@@ -42,7 +43,7 @@ func (p puller) writeArrow(ctx context.Context) error {
 	}
 
 	splits := slices.Sorted(maps.Keys(p.version.SplitRows()))
-	names := arrowNames(splits)
+	names := trainers.ArrowNames(splits)
 
 	for i, split := range splits {
 		if err := p.writeSplit(ctx, schema, split, "arrow/"+names[i]+"/"); err != nil {
@@ -72,21 +73,6 @@ func trainedColumns(version *lake.Version) (*arrow.Schema, error) {
 	}
 
 	return arrow.NewSchema(fields, nil), nil
-}
-
-// arrowNames renames a split that is plainly for validation, since LLaMA-Factory evaluates on no other name.
-func arrowNames(splits []string) []string {
-	names := slices.Clone(splits)
-
-	for _, alias := range []string{"validation", "valid", "val", "dev", "eval"} {
-		if at := slices.Index(names, alias); at >= 0 {
-			names[at] = "validation"
-
-			break
-		}
-	}
-
-	return names
 }
 
 func (p puller) writeSplit(ctx context.Context, schema *arrow.Schema, split, folder string) error {

@@ -1,6 +1,9 @@
 package trainers
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // factory returns a recipe for LLaMA-Factory, whose data the given settings name.
 func factory(d Dataset, settings ...string) recipe {
@@ -19,7 +22,25 @@ func factoryTokens(d Dataset) recipe {
 		return recipe{note: "For LLaMA-Factory, pull with `--arrow`."}
 	}
 
+	d.Splits = ArrowNames(d.Splits)
+
 	return factory(d, "tokenized_path: arrow", "dataset: "+d.nameOf(train)+"  # never read, but a name is required")
+}
+
+// ArrowNames returns the names that splits have under arrow/. One that is plainly for validation is renamed, since
+// LLaMA-Factory evaluates on no other name.
+func ArrowNames(splits []string) []string {
+	names := slices.Clone(splits)
+
+	for _, alias := range []string{validation, "valid", "val", "dev", "eval"} {
+		if at := slices.Index(names, alias); at >= 0 {
+			names[at] = validation
+
+			break
+		}
+	}
+
+	return names
 }
 
 // factoryShareGPT names the folder as a script, which makes LLaMA-Factory hand it to load_dataset, with the splits

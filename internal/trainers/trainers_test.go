@@ -37,6 +37,9 @@ func TestSettingsKeepTheMaskAndCutNothing(t *testing.T) {
 	tokens, text := export("sft/tokens", "train", "validation"), export("sft/sharegpt", "holdout", "train")
 	tokens.Longest, tokens.Arrow, text.LongestBytes = 5000, true, 3000
 
+	dev := export("sft/tokens", "dev", "train")
+	dev.Arrow = true
+
 	turns := func(format string) trainers.Dataset {
 		d := export(format, "train")
 		d.About["cut_at"] = "turn"
@@ -51,6 +54,7 @@ func TestSettingsKeepTheMaskAndCutNothing(t *testing.T) {
 		{tokens, "trl.yaml", "[max_length,dataset_test_split,assistant_only_loss]", `[5000,"validation"]`},
 		{tokens, "axolotl.yaml", "[sequence_len,datasets.0.type,test_datasets.0.split]", `[5000,null,"validation"]`},
 		{tokens, "llamafactory.yaml", "[cutoff_len,tokenized_path]", `[5000,"arrow"]`},
+		{dev, "llamafactory.yaml", "[eval_dataset,eval_strategy]", `["d_validation","epoch"]`},
 		{text, "llamafactory.yaml", "[cutoff_len,dataset,eval_dataset,mask_history]", `[4024,"d_train"]`},
 		{text, "dataset_info.json", "[d_holdout.split,d_train.columns.tools]", `["holdout","tools"]`},
 		{turns("sft/sharegpt"), "llamafactory.yaml", "mask_history", "true"},
