@@ -26,10 +26,12 @@ type Sink struct {
 	// Packing says how the rows are dealt into files.
 	Packing Packing
 
-	// About says what holds for every row, such as the hash of a tokenizer. Appending to a version that has other
-	// values is refused. Facts is the like for what may differ from run to run, such as a tokenizer's name. Both
-	// are kept for good and shown in the dataset's card, so neither may quote a row.
+	// About says what holds for every row of the dataset, such as the hash of a tokenizer. Appending to a version
+	// that has other values is refused. It is kept for good and shown in the dataset's card, so it must quote no row.
 	About map[string]string
+
+	// Facts says what held in this run alone, such as the name by which the tokenizer was found. It is kept and shown
+	// as About is, but a run with other values may append.
 	Facts map[string]string
 
 	// Attachments are files that are kept with the version and pulled with it, by their paths in the pulled folder,
@@ -82,6 +84,9 @@ type Export interface {
 	// Exported counts the input rows that were exported, and Dropped those dropped for one reason.
 	Exported() int64
 	Dropped(reason string) int64
+
+	// Written counts the rows that this run wrote to a split of the dataset.
+	Written(split string) int64
 
 	// Measured returns a measure of this run's rows. One that was given no value is zero.
 	Measured(name string) Measure

@@ -207,7 +207,7 @@ func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (ou
 	tally := x.made.tally(step)
 
 	if sink.Finish != nil {
-		done := export{step: step, tally: tally, warnings: &x.outcome.Warnings}
+		done := export{step: step, tally: tally, shards: x.made.Shards[step], warnings: &x.outcome.Warnings}
 		if err := shielded(func() error { return sink.Finish(ctx, done) }); err != nil {
 			return output, err
 		}

@@ -162,12 +162,23 @@ func (w *work) finishShard(step string, writer *lake.ShardWriter) error {
 type export struct {
 	step     string
 	tally    *Tally
+	shards   []lake.NewShard
 	warnings *[]string
 }
 
 func (e export) Exported() int64             { return e.tally.RowsOut }
 func (e export) Dropped(reason string) int64 { return e.tally.DropReasons[reason] }
 func (e export) Warn(message string)         { *e.warnings = append(*e.warnings, e.step+": "+message) }
+
+func (e export) Written(split string) (rows int64) {
+	for _, shard := range e.shards {
+		if shard.Split == split {
+			rows += shard.Rows
+		}
+	}
+
+	return rows
+}
 
 func (e export) Measured(name string) dag.Measure {
 	m := e.tally.Measures[name]

@@ -20,6 +20,9 @@ type Trial struct {
 
 	Score float64
 
+	// Passed is [trajectory.Loss.Passed]. A reply that it does not pass can only be a bad example.
+	Passed func(position int) bool
+
 	// Unwritable marks by position the messages that the export cannot hold. It is nil if there are none.
 	Unwritable []bool
 }

@@ -101,7 +101,12 @@ func gradesOf(t Trial) []grade {
 	grades := slices.Repeat([]grade{damaged}, len(t.Messages))
 
 	for _, earned := range []grade{whole, fit} {
-		samples, _, err := t.Samples(trajectory.Loss{Sampled: earned == whole})
+		loss := trajectory.Loss{Sampled: true}
+		if earned == fit {
+			loss = trajectory.Loss{Passed: t.Passed}
+		}
+
+		samples, _, err := t.Samples(loss)
 		if err != nil {
 			return nil
 		}

@@ -87,8 +87,8 @@ func (d *Draft) field(name string, value gjson.Result) {
 		if len(value.Raw) > len("[]") {
 			d.Omit(name, value.Raw)
 		}
-	case "weight":
-		d.Copied = isZero(Text(value))
+	case "weight", "train", "loss":
+		d.Copied = d.Copied || isZero(Text(value))
 	case "finish_reason", "finishReason", "stop_reason", "stopReason":
 		d.Stopped = cmp.Or(d.Stopped, Stopped(value.Str))
 	case "is_error", "isError":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/internal/redact"
 )
@@ -139,7 +140,7 @@ func (t *Trajectory) hindrances(sampled bool) []Hindrance {
 			why[i] = notWhole
 		case m.Unfinished && !sampled:
 			why[i] = unfinished
-		case m.Content == "" && len(m.Calls) == 0 && !sampled:
+		case !sampled && len(m.Calls) == 0 && strings.TrimSpace(m.Content) == "":
 			why[i] = empty
 		case m.Generated && m.redacted():
 			why[i] = redacted

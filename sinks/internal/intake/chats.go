@@ -13,12 +13,12 @@ import (
 
 // PlanChats is [Reading.Plan] for a sink that also takes plain chats, as a query makes them: rows whose `messages`
 // have a role and a content. Any further field is refused, as it would be lost.
-func (o Reading) PlanChats(p dag.Planner, module string) *Intake {
+func (o Reading) PlanChats(p dag.Planner, module string, needed ...string) *Intake {
 	switch {
 	case trajectory.Is(p.Schema()):
-		return o.Plan(p, module)
+		return o.Plan(p, module, needed...)
 	case isChats(p.Schema()):
-		return o.plan(p, module, true, nil)
+		return o.plan(p, module, true, needed)
 	default:
 		p.Errorf("", "%s takes trajectories, as assemble and read_chats make them, or rows whose `messages` is a list "+
 			"of just `role` and `content`, both text", module)

@@ -23,8 +23,7 @@ type Intake struct {
 	// reads names the columns that a trajectory is filled from.
 	reads []string
 
-	// tools is the JSON of the definitions that stand in for a log's.
-	tools string
+	tools standIns
 
 	// split is nil if the rows have no split column.
 	split dag.Expr
@@ -64,8 +63,8 @@ func (o Reading) plan(p dag.Planner, module string, chats bool, needed []string)
 		return name == trajectory.StepsColumn && !slices.Contains(needed, name)
 	})
 
-	if p.Schema().HasField(splitColumn) {
-		i.split = p.Text(specs.Expr{SQL: splitColumn})
+	if p.Schema().HasField(trajectory.SplitColumn) {
+		i.split = p.Text(specs.Expr{SQL: trajectory.SplitColumn})
 	}
 
 	return i
@@ -75,7 +74,7 @@ func (o Reading) plan(p dag.Planner, module string, chats bool, needed []string)
 type Rows struct {
 	in     dag.Batch
 	reader trajectory.Reader
-	tools  string
+	tools  standIns
 	splits splits
 	chats  bool
 }
@@ -103,7 +102,8 @@ type Row struct {
 // At returns the trajectory in a row, or why nothing can be exported of it. Its strings share the batch's memory.
 func (r *Rows) At(row int) (Row, *dag.Drop) {
 	t := r.reader.At(row)
-	t.ID, t.Tools = cmp.Or(t.ID, r.in.ID(row)), cmp.Or(t.Tools, r.tools)
+	t.ID = cmp.Or(t.ID, r.in.ID(row))
+	r.tools.define(t)
 
 	if r.chats {
 		link(t)

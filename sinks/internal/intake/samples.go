@@ -17,6 +17,10 @@ const (
 	ContentWithheld = "content_withheld"
 	NothingToTrain  = "nothing_to_train"
 	Unreadable      = "unreadable"
+
+	// UnsupportedTurns is for messages that a format cannot hold, and UnsupportedValue for a value that it would change.
+	UnsupportedTurns = "unsupported_turns"
+	UnsupportedValue = "unsupported_value"
 )
 
 // Fault returns the drop of a row whose columns do not hold what they should.
@@ -69,6 +73,8 @@ func (r Row) Samples(loss trajectory.Loss) ([]trajectory.Sample, map[trajectory.
 // Advise warns of what any export may lack. It reports whether it has explained an empty one.
 func Advise(export dag.Export) (explained bool) {
 	adviseOnTools(export)
+	adviseOnVerdicts(export)
+	adviseOnSplits(export)
 
 	switch {
 	case export.Dropped(ContentWithheld) > 0:

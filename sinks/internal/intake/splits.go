@@ -9,8 +9,6 @@ import (
 	"github.com/rowmill/rowmill/dag"
 )
 
-const splitColumn = "split"
-
 // splits names the split of each row of a batch.
 type splits struct {
 	in dag.Batch
@@ -59,6 +57,13 @@ func (s splits) at(row int) (string, *dag.Drop) {
 	}
 
 	return name, nil
+}
+
+func adviseOnSplits(export dag.Export) {
+	if export.Exported() > 0 && export.Written(dag.Train) == 0 {
+		export.Warn("no row of this run went to the split `train`, which is the one that trainers are pointed to. It " +
+			"takes the rows whose `split` is `train` or `tune`, in small letters, or null; map other values with `extend`")
+	}
 }
 
 // longestSplit keeps a shard's name within what file systems allow.

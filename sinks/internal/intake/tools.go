@@ -12,12 +12,20 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/message"
+	"github.com/rowmill/rowmill/internal/privacy"
+	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-func loadTools(p dag.Planner, path string) string {
+// standIns are the definitions of the option `tools`, for logs that have none.
+type standIns struct {
+	json     string
+	redacted bool
+}
+
+func loadTools(p dag.Planner, path string) standIns {
 	if path == "" {
-		return ""
+		return standIns{}
 	}
 
 	text, err := os.ReadFile(path)
@@ -28,7 +36,7 @@ func loadTools(p dag.Planner, path string) string {
 	if err != nil {
 		p.Errorf("tools", "%v", err)
 
-		return ""
+		return standIns{}
 	}
 
 	tools, err := message.ReadTools(string(text))
@@ -38,7 +46,35 @@ func loadTools(p dag.Planner, path string) string {
 
 	p.DependsOn(fmt.Sprintf("%x", sha256.Sum256(text)))
 
-	return trajectory.ToolsJSON(tools)
+	return withoutSecrets(p, path, tools)
+}
+
+// withoutSecrets returns definitions as a reader of logs would leave them by default.
+func withoutSecrets(p dag.Planner, path string, tools []trajectory.Definition) standIns {
+	redactor, _ := redact.New(redact.Rules{}) // only added rules can be wrong
+
+	given := trajectory.ToolsJSON(tools)
+
+	kept := trajectory.ToolsJSON(privacy.New(redactor, trajectory.FullContent).Tools(tools))
+	if kept != given {
+		p.Warn(fmt.Sprintf("%s holds credentials, which are exported as placeholders; remove them from the file", path))
+	}
+
+	return standIns{json: kept, redacted: redact.Marked(kept)}
+}
+
+// define gives them to a trajectory without its own. Its recorded ids would spell out what was redacted of them, and
+// so go with it.
+func (s standIns) define(t *trajectory.Trajectory) {
+	if t.Tools != "" {
+		return
+	}
+
+	if t.Tools = s.json; s.redacted {
+		for i := range t.Messages {
+			t.Messages[i].Recorded = trajectory.Recorded{}
+		}
+	}
 }
 
 // undefinedCalls measures, for each sample that has any, its trained calls to tools without a definition.

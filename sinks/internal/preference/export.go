@@ -16,15 +16,14 @@ import (
 
 // The reasons for which a trial is not exported, beside those of every export.
 const (
-	noTask           = "no_task_id"
-	noRival          = "no_rival"
-	noSharedPrefix   = "no_shared_prefix"
-	sameAction       = "same_action"
-	contradicted     = "contradicted"
-	unfitReply       = "unfit_reply"
-	unsupportedValue = "unsupported_value"
-	duplicateReply   = "duplicate_reply"
-	overMaxPairs     = "over_max_pairs"
+	noTask         = "no_task_id"
+	noRival        = "no_rival"
+	noSharedPrefix = "no_shared_prefix"
+	sameAction     = "same_action"
+	contradicted   = "contradicted"
+	unfitReply     = "unfit_reply"
+	duplicateReply = "duplicate_reply"
+	overMaxPairs   = "over_max_pairs"
 )
 
 // format makes the lines of one layout.
@@ -51,9 +50,10 @@ type task struct {
 
 // exporter gathers the trials of each task, whatever the format.
 type exporter struct {
-	intake *intake.Intake
-	tasks  trials.Tasks
-	scores trials.Scores
+	intake   *intake.Intake
+	tasks    trials.Tasks
+	scores   trials.Scores
+	verdicts intake.Verdicts
 
 	format    format
 	needsTask bool
@@ -78,7 +78,7 @@ func (e *exporter) keys(ctx context.Context, in dag.Batch) ([][]byte, error) {
 }
 
 func (e *exporter) write(ctx context.Context, in dag.GroupedBatch, out dag.Shards) error {
-	b := batch{in: in}
+	b := batch{in: in, out: out}
 
 	var err error
 	if b.rows, err = e.intake.Open(ctx, in); err != nil {
@@ -90,6 +90,10 @@ func (e *exporter) write(ctx context.Context, in dag.GroupedBatch, out dag.Shard
 	}
 
 	if b.scoreOf, err = e.scores.Eval(ctx, in.Rows()); err != nil {
+		return err
+	}
+
+	if b.judge, err = e.verdicts.Eval(ctx, in.Rows()); err != nil {
 		return err
 	}
 
@@ -127,7 +131,9 @@ func (e *exporter) drop(in dag.Batch, t *task, missed []forks.Miss) {
 // batch is some whole groups, and what is known of their rows.
 type batch struct {
 	in      dag.Batch
+	out     dag.Shards
 	rows    *intake.Rows
+	judge   intake.Judge
 	taskOf  func(row int) trials.Task
 	scoreOf func(row int) (float64, *dag.Drop)
 }
@@ -172,7 +178,18 @@ func (b *batch) trial(row int) (trial forks.Trial, split string, why *dag.Drop) 
 		return trial, "", why
 	}
 
-	trial.Trajectory, trial.Unwritable = read.Trajectory, unwritable(read.Messages)
+	loss, why := b.judge(row, read.Trajectory)
+	if why != nil {
+		return trial, "", why
+	}
+
+	// A trial in which nothing passed can still be the worse one.
+	if loss.Passed != nil {
+		_, hindered, _ := read.Samples(loss)
+		intake.CountUnpassed(b.out, hindered)
+	}
+
+	trial.Trajectory, trial.Passed, trial.Unwritable = read.Trajectory, loss.Passed, unwritable(read.Messages)
 
 	return trial, read.Split, nil
 }
@@ -182,9 +199,9 @@ func (e *exporter) advise(_ context.Context, export dag.Export) error {
 	e.scores.Advise(export)
 	e.format.advise(export)
 
-	if n := export.Dropped(unsupportedValue); n > 0 {
+	if n := export.Dropped(intake.UnsupportedValue); n > 0 {
 		export.Warn(fmt.Sprintf("some trials would reach the model with a value changed (dropped as %s: %d)",
-			unsupportedValue, n))
+			intake.UnsupportedValue, n))
 	}
 
 	return nil

@@ -22,7 +22,8 @@ func Module() dag.Module {
 			"Trials that part elsewhere are dropped as `no_shared_prefix`, and those that make equal calls as " +
 			"`same_action`. `kto` needs no pairs: it labels each reply by its own trial's score.\n\n" +
 			"By default a trial's score is its `reward`, else 1 or 0 for a verified success or failure. One without " +
-			"is dropped as `no_score`. Besides trajectories, the rows may be plain chats, whose `messages` have just " +
+			"is dropped as `no_score`. A reply that its step verdicts do not pass is never chosen or labelled good. " +
+			"Besides trajectories, the rows may be plain chats, whose `messages` have just " +
 			"`role` and `content`. [Preferences and RL](preferences.md) has the rules and the formats.",
 		Example: "name: support_pairs\nformat: dpo\nmargin: 0.5",
 		Options: func() dag.Options { return new(defaults()) },
@@ -42,6 +43,7 @@ type options struct {
 	Threshold float64 `spec:"threshold" doc:"For kto: the least score of a good trial."`
 	Turns     string  `spec:"turns" enum:"all,last" doc:"For kto: which replies of a trial are labelled."`
 
+	intake.Judging
 	intake.Reading
 }
 
@@ -50,8 +52,8 @@ func defaults() options {
 }
 
 func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	e := &exporter{intake: o.PlanChats(p, "preference")}
-	if e.intake == nil {
+	e := &exporter{verdicts: o.PlanVerdicts(p)}
+	if e.intake = o.PlanChats(p, "preference", e.verdicts.Needs(p.Schema())...); e.intake == nil {
 		return nil, nil
 	}
 

@@ -222,3 +222,31 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAReplyFitForLossIsChosenOrGood(t *testing.T) {
+	records := []string{
+		chat("a1", `"task_id":"a","reward":1,"step_verdicts":[false]`, says("x")),
+		chat("a2", `"task_id":"a","reward":0`, says("y")),
+		chat("b1", `"task_id":"b","reward":1,"step_verdicts":[{"step":1,"verdict":"pass"}]`, says("x")),
+		chat("b2", `"task_id":"b","reward":0,"step_verdicts":[false]`, says("y")),
+		chat("b3", `"task_id":"b","reward":1,"step_verdicts":[true,true]`, says("z")),
+		chat("c1", `"task_id":"c","reward":1`, says(" \n")),
+		chat("c2", `"task_id":"c","reward":0`, says("y")),
+	}
+
+	mill := milltest.New(t)
+	run := export(mill, "", "", records...)
+
+	equal(t, pairs(mill), []string{"b1>b2"})
+	equal(t, drops(mill, run), []string{
+		"a1 unfit_reply a2", "a2 unfit_reply a1", "b3 bad_verdicts", "c1 unfit_reply c2", "c2 unfit_reply c1",
+	})
+	warns(t, run, "(messages: 2, trajectories: 2)")
+
+	export(mill, "", "format: kto", records...)
+	equal(t, mill.SQL("SELECT string_agg(trajectory_id, ' ' ORDER BY trajectory_id) AS ids FROM out "+
+		"GROUP BY label ORDER BY label"), []map[string]any{{"ids": "a2 b2 c2"}, {"ids": "b1"}})
+
+	export(mill, "", `step_verdicts: "NULL"`, records[:2]...)
+	equal(t, pairs(mill), []string{"a1>a2"})
+}

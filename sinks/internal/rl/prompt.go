@@ -109,11 +109,11 @@ func unfit(m *trajectory.Message, at int) *dag.Drop {
 	case m.Incomplete:
 		return drop(noPrompt, "was not recorded whole")
 	case !message.HasKnownRole(m):
-		return drop(unsupportedTurns, "has a role other than system, user and assistant")
+		return drop(intake.UnsupportedTurns, "has a role other than system, user and assistant")
 	case m.Role == trajectory.Tool || len(m.Calls) > 0:
-		return drop(unsupportedTurns, "is a call or a result")
+		return drop(intake.UnsupportedTurns, "is a call or a result")
 	case m.Reasoning != "" || m.Name != "":
-		return drop(unsupportedTurns, "has reasoning or a name")
+		return drop(intake.UnsupportedTurns, "has reasoning or a name")
 	default:
 		return nil
 	}

@@ -19,12 +19,11 @@ import (
 
 // The reasons for which a trial gives no prompt, beside those of every export.
 const (
-	noPrompt         = "no_prompt"
-	unsupportedTurns = "unsupported_turns"
-	noGroundTruth    = "no_ground_truth"
-	disputedTruth    = "conflicting_ground_truth"
-	duplicatePrompt  = "duplicate_prompt"
-	sameTask         = "same_task"
+	noPrompt        = "no_prompt"
+	noGroundTruth   = "no_ground_truth"
+	disputedTruth   = "conflicting_ground_truth"
+	duplicatePrompt = "duplicate_prompt"
+	sameTask        = "same_task"
 )
 
 type promptOptions struct {
@@ -210,7 +209,7 @@ func adviseOnPrompts(_ context.Context, export dag.Export) error {
 		{noGroundTruth, "`ground_truth` is null for some trials", "Another trial of the task is used if it has one"},
 		{disputedTruth, "some prompts have several ground truths", "If they come from the runs, keep only verified ones"},
 		{sameTask, "trials of one task start with different prompts", "`group: input` keeps one for each request"},
-		{unsupportedTurns, "some prompts hold more than roles and text", "The details in meta.drops say what"},
+		{intake.UnsupportedTurns, "some prompts hold more than roles and text", "The details in meta.drops say what"},
 	} {
 		if n := export.Dropped(advice.reason); n > 0 {
 			export.Warn(fmt.Sprintf("%s (dropped as %s: %d). %s", advice.finding, advice.reason, n, advice.help))

@@ -72,3 +72,14 @@ func TestFailedCallsAreSampledToo(t *testing.T) {
 	equal(t, len(row.Mask), len(row.Response))
 	equal(t, row.Turns[0].End < row.Turns[1].Start, true)
 }
+
+func TestRecordedIDsGoWithACredentialInTheToolsFile(t *testing.T) {
+	for description, want := range map[string]int{"plain": 1, "AKIA" + "ABCDEFGHIJKLMNOP": 0} {
+		mill := milltest.New(t)
+		tools := mill.Write("t.json", fmt.Sprintf(`[{"name":"f","description":%q}]`, description))
+		mill.Run(steps(mill, "", "format: tokens, tools: "+tools,
+			chat("a", `"reward":1,`, said("user", "q"), sampled("[1,2]", "[3]", "[-1]"))))
+
+		equal(t, len(mill.Rows("out")), want)
+	}
+}

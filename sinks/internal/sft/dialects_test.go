@@ -126,7 +126,7 @@ func TestWhatATrainerWouldGetWrongIsDropped(t *testing.T) {
 		"greeting":             {chat(say("system", "s"), a, q, a), "", "", turns, turns},
 		"no context":           {chat(a, q, a), turns, turns, turns, turns},
 		"other role":           {chat(say("critic", "s"), q, a), turns, turns, turns, turns},
-		"two results":          {chat(q, two, r, result("b", "s"), a), "", "", "", turns},
+		"two results":          {chat(q, two, r, result("b", "s"), a), "", "", "", ""},
 		"one of two results":   {chat(q, two, result("b", "s"), a), "", "", turns, turns},
 		"two calls at the end": {chat(q, two), "", "", "", ""},
 		"list as arguments":    {call("[1]"), value, value, value, value},
@@ -198,6 +198,17 @@ func TestSwiftGetsResultsInTheOrderOfTheirCalls(t *testing.T) {
 
 	equal(t, mill.SQL("SELECT messages[4].content || ' ' || messages[5].content AS results FROM out"),
 		[]map[string]any{{"results": "first second"}})
+}
+
+func TestShareGPTJoinsTheResultsOfOneTurn(t *testing.T) {
+	mill := milltest.New(t)
+	run := mill.Run(transcripts(mill, map[string]string{"t": chat(
+		user("q"), calls("", "{}", "{}"), result("b", "second"), result("a", "first"), reply("a"),
+	)}) + export("format: sharegpt"))
+
+	equal(t, mill.SQL("SELECT len(conversations) AS turns, conversations[3].value AS results FROM out"),
+		[]map[string]any{{"turns": 4.0, "results": "first\n</tool_response>\n<tool_response>\nsecond"}})
+	warned(t, run.Warnings, "joined into one observation (turns: 1, samples: 1)")
 }
 
 // line is a line of trl or sharegpt, of messages that are only text.

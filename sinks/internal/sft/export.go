@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
@@ -12,7 +11,7 @@ import (
 type exporter struct {
 	intake   *intake.Intake
 	verifier intake.Verifier
-	verdicts stepVerdicts
+	verdicts intake.Verdicts
 	format   *format
 }
 
@@ -22,7 +21,7 @@ func (e *exporter) write(ctx context.Context, in dag.Batch, out dag.Shards) erro
 		return err
 	}
 
-	verdicts, err := e.verdicts.eval(ctx, in.Rows())
+	judge, err := e.verdicts.Eval(ctx, in.Rows())
 	if err != nil {
 		return err
 	}
@@ -32,7 +31,7 @@ func (e *exporter) write(ctx context.Context, in dag.Batch, out dag.Shards) erro
 		return err
 	}
 
-	b := batch{verified: verified, verdicts: verdicts, rows: rows, writer: e.format.open(out), out: out}
+	b := batch{verified: verified, judge: judge, rows: rows, writer: e.format.open(out), out: out}
 
 	for row := range in.Len() {
 		why, err := b.export(row)
@@ -51,7 +50,7 @@ func (e *exporter) write(ctx context.Context, in dag.Batch, out dag.Shards) erro
 // batch is the export of one batch.
 type batch struct {
 	verified func(row int) bool
-	verdicts func(row int) string
+	judge    intake.Judge
 	rows     *intake.Rows
 	writer   writer
 	out      dag.Shards
@@ -68,15 +67,13 @@ func (b *batch) export(at int) (*dag.Drop, error) {
 		return why, nil
 	}
 
-	loss, why := lossUnder(b.verdicts(at), row.Trajectory)
+	loss, why := b.judge(at, row.Trajectory)
 	if why != nil {
 		return why, nil
 	}
 
 	samples, hindered, why := row.Samples(loss)
-	if n := hindered[trajectory.NotPassed]; n > 0 {
-		b.out.Measure(unpassed, int64(n))
-	}
+	intake.CountUnpassed(b.out, hindered)
 
 	if why != nil {
 		return why, nil
@@ -96,8 +93,6 @@ func (e *exporter) advise(_ context.Context, export dag.Export) error {
 	if explained := intake.Advise(export); !explained {
 		e.verifier.Advise(export)
 	}
-
-	adviseOnVerdicts(export)
 
 	if e.format.advise != nil {
 		e.format.advise(export)

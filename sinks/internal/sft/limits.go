@@ -7,14 +7,11 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
-// The reasons for which a dialect refuses a trajectory.
-const (
-	unsupportedMask  = "unsupported_mask"
-	unsupportedTurns = "unsupported_turns"
-	unsupportedValue = "unsupported_value"
-)
+// unsupportedMask is the reason for a trajectory whose loss a dialect cannot express.
+const unsupportedMask = "unsupported_mask"
 
 // limit returns why a trainer would get a sample wrong, or nil.
 type limit func(trajectory.Sample) *dag.Drop
@@ -35,8 +32,8 @@ func adviseOnLimits(export dag.Export) {
 	for _, advice := range []struct{ reason, text string }{
 		{unsupportedMask, "has no flag for an assistant message without loss. `cut_at` exports them in several lines, " +
 			"and the formats `tokens`, `axolotl` and `swift` have exact masks"},
-		{unsupportedTurns, "cannot hold their order of messages. The details in meta.drops say which formats can"},
-		{unsupportedValue, "would reach the model with a value changed. The details in meta.drops say which formats keep it"},
+		{intake.UnsupportedTurns, "cannot hold their order of messages. The details in meta.drops say which formats can"},
+		{intake.UnsupportedValue, "would reach the model with a value changed. The details in meta.drops say which formats keep it"},
 	} {
 		if n := export.Dropped(advice.reason); n > 0 {
 			export.Warn(fmt.Sprintf("trajectories were dropped as %s (%d), since this format %s", advice.reason, n, advice.text))
@@ -48,16 +45,16 @@ func adviseOnLimits(export dag.Export) {
 // first trained message cannot tell where that starts.
 func knownRoles(sample trajectory.Sample) *dag.Drop {
 	if first := sample.Messages[0]; first.Trained {
-		return refuse(unsupportedTurns, first, "is a reply to nothing", useOpenAI)
+		return refuse(intake.UnsupportedTurns, first, "is a reply to nothing", useOpenAI)
 	}
 
 	for _, m := range sample.Messages {
 		if !message.HasKnownRole(m.Message) {
-			return refuse(unsupportedTurns, m, "has a role other than system, user, assistant and tool", useOpenAI)
+			return refuse(intake.UnsupportedTurns, m, "has a role other than system, user, assistant and tool", useOpenAI)
 		}
 
 		if m.Role != trajectory.Assistant && (m.Trained || len(m.Calls) > 0) {
-			return refuse(unsupportedTurns, m, "is trained or makes calls, but is not the assistant's", useOpenAI)
+			return refuse(intake.UnsupportedTurns, m, "is trained or makes calls, but is not the assistant's", useOpenAI)
 		}
 	}
 
@@ -69,7 +66,7 @@ func objectArguments(sample trajectory.Sample) *dag.Drop {
 	for _, m := range sample.Messages {
 		for _, call := range m.Calls {
 			if !message.IsObject(call.Arguments) {
-				return refuse(unsupportedValue, m, "has a call whose arguments are no JSON object", useOpenAI)
+				return refuse(intake.UnsupportedValue, m, "has a call whose arguments are no JSON object", useOpenAI)
 			}
 		}
 	}
@@ -88,7 +85,7 @@ func notOnlyDates(sample trajectory.Sample) *dag.Drop {
 		}
 
 		if m.Trained {
-			return refuse(unsupportedValue, m, "and all before it are bare dates, which load_dataset would respell", useTokens)
+			return refuse(intake.UnsupportedValue, m, "and all before it are bare dates, which load_dataset would respell", useTokens)
 		}
 	}
 

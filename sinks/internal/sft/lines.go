@@ -26,6 +26,9 @@ type dialect struct {
 
 	// write writes a line's own fields. It is given only what is within the limits.
 	write func(e *jx.Encoder, sample trajectory.Sample)
+
+	// measure, if set, is shown each sample that is exported.
+	measure func(out dag.Shards, sample trajectory.Sample)
 }
 
 func (d dialect) format() *format {
@@ -34,7 +37,10 @@ func (d dialect) format() *format {
 		schema:   arrow.NewSchema(slices.Concat(d.fields, intake.ProvenanceFields()), nil),
 		open:     func(out dag.Shards) writer { return &lineWriter{dialect: d, out: out} },
 		describe: d.cut.describe,
-		advise:   adviseOnLimits,
+		advise: func(export dag.Export) {
+			adviseOnLimits(export)
+			adviseOnJoins(export)
+		},
 	}
 }
 
@@ -54,6 +60,10 @@ func (w *lineWriter) write(row intake.Row, samples []trajectory.Sample) (*dag.Dr
 	}
 
 	for _, sample := range samples {
+		if w.dialect.measure != nil {
+			w.dialect.measure(w.out, sample)
+		}
+
 		for piece := range w.dialect.cut.pieces(sample) {
 			if err := w.writeLine(row, piece); err != nil {
 				return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
 // dialogue is a sample as ms-swift and LLaMA-Factory see it: strictly in turns, and without the ids of calls.
@@ -45,7 +46,7 @@ func dialogueOf(sample trajectory.Sample) (d dialogue, why *dag.Drop) {
 
 	for i, m := range messages {
 		if cause := outOfTurn(messages[from:i], m); cause != "" {
-			return dialogue{}, refuse(unsupportedTurns, m, cause, useAxolotl)
+			return dialogue{}, refuse(intake.UnsupportedTurns, m, cause, useAxolotl)
 		}
 
 		if m.Role != trajectory.Assistant {
@@ -54,7 +55,7 @@ func dialogueOf(sample trajectory.Sample) (d dialogue, why *dag.Drop) {
 
 		told, paired := inOrderOf(calls, messages[from:i])
 		if !paired {
-			return dialogue{}, refuse(unsupportedTurns, m, "does not follow exactly one result for each call", useAxolotl)
+			return dialogue{}, refuse(intake.UnsupportedTurns, m, "does not follow exactly one result for each call", useAxolotl)
 		}
 
 		d.rounds = append(d.rounds, round{told: told, reply: m})

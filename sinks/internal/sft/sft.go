@@ -40,8 +40,9 @@ type options struct {
 
 	Format string `spec:"format" enum:"openai,tokens,trl,axolotl,swift,sharegpt" doc:"The layout of the samples."`
 
-	Verified     specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
-	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"Verdicts on a row's steps; by default the column of this name."`
+	Verified specs.Expr `spec:"verified" doc:"Which trajectories to export, instead of the default rule."`
+
+	intake.Judging
 
 	CutAt string `spec:"cut_at" enum:"untrained,turn" doc:"For trl and sharegpt: where to cut a sample into lines."`
 
@@ -50,8 +51,8 @@ type options struct {
 }
 
 func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
-	e := &exporter{verdicts: planVerdicts(p, o.StepVerdicts)}
-	if e.intake = o.Reading.Plan(p, "sft", e.verdicts.needs(p.Schema())...); e.intake == nil {
+	e := &exporter{verdicts: o.PlanVerdicts(p)}
+	if e.intake = o.Reading.Plan(p, "sft", e.verdicts.Needs(p.Schema())...); e.intake == nil {
 		return nil, nil
 	}
 

@@ -155,3 +155,27 @@ func TestMistakesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportWithoutATrainSplitIsWarnedOf(t *testing.T) {
+	mill := milltest.New(t)
+
+	for _, options := range []string{"format: openai", "shard_rows: 1"} {
+		run := mill.Run(chats(mill, "", `"split":"Train"`, `"split":"test"`) + export(options))
+		warned(t, run.Warnings, "no row of this run went to the split `train`")
+
+		run = mill.Run(chats(mill, "", `"split":"tune"`, `"split":"test"`) + export(options))
+		equal(t, len(run.Warnings), 0)
+	}
+}
+
+func TestACredentialInTheToolsFileIsRedacted(t *testing.T) {
+	mill, key := milltest.New(t), "AKIA"+"ABCDEFGHIJKLMNOP"
+	tools := `[{"name":"f","description":"Signs in with ` + key + `."}]`
+
+	run := mill.Run(chats(mill, "", `"n":1`, `"tools":`+tools) + export("tools: "+mill.Write("t.json", tools)))
+	warned(t, run.Warnings, "t.json holds credentials")
+
+	rows := mill.Rows("out")
+	equal(t, rows[0]["tools"], rows[1]["tools"])
+	equal(t, strings.Contains(fmt.Sprint(rows, run.Warnings), key), false)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trainers"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
 // swift is ms-swift's own layout, in which each call is a message, with the flag `loss` on those of the model.
@@ -88,12 +89,12 @@ func noSwiftSlots(sample trajectory.Sample) *dag.Drop {
 	const cause = "has a placeholder that ms-swift would fill in"
 
 	if swiftSlot.MatchString(sample.Tools) {
-		return &dag.Drop{Reason: unsupportedValue, Detail: "a tool's definition " + cause + "; " + useAxolotl}
+		return &dag.Drop{Reason: intake.UnsupportedValue, Detail: "a tool's definition " + cause + "; " + useAxolotl}
 	}
 
 	for _, m := range sample.Messages {
 		if m.Role != trajectory.Assistant && swiftSlot.MatchString(m.Content) {
-			return refuse(unsupportedValue, m, cause, useAxolotl)
+			return refuse(intake.UnsupportedValue, m, cause, useAxolotl)
 		}
 	}
 
@@ -107,6 +108,6 @@ func loadableTools(sample trajectory.Sample) *dag.Drop {
 	}
 
 	return &dag.Drop{
-		Reason: unsupportedValue, Detail: "a tool's definition has a number that ms-swift would change; " + useAxolotl,
+		Reason: intake.UnsupportedValue, Detail: "a tool's definition has a number that ms-swift would change; " + useAxolotl,
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trainers"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/sinks/internal/intake"
 )
 
 // trl is the conversational prompt-completion layout of TRL's SFTTrainer. It has no flag for a message, but nothing in
@@ -70,7 +71,7 @@ func loadableArguments(sample trajectory.Sample) *dag.Drop {
 	for _, m := range sample.Messages {
 		for _, call := range m.Calls {
 			if !trainers.LoadsExactly(call.Arguments) {
-				return refuse(unsupportedValue, m, "has a call with a number that load_dataset would change", useAxolotl)
+				return refuse(intake.UnsupportedValue, m, "has a call with a number that load_dataset would change", useAxolotl)
 			}
 		}
 	}

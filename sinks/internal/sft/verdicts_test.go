@@ -104,3 +104,35 @@ func TestVerdictsThatDoNotFitAreAFault(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordsOwnVerdictsAndSplitAreHeeded(t *testing.T) {
+	mill, messages := milltest.New(t), judged()["t"]
+	run := mill.Run(transcripts(mill, map[string]string{
+		"a": `"step_verdicts":[true,false,true],` + messages,
+		"b": `"metadata":{"split":"test","step_verdicts":[{"message":4,"verdict":"pass"}]},` + messages,
+		"c": `"step_verdicts":{"2":true},` + messages,
+		"d": `"step_verdicts":"",` + messages,
+		"e": `"split":{"name":"test"},` + messages,
+	}) + export("format: openai"))
+
+	equal(t, run.DropReasons, map[string]int64{"bad_verdicts": 2, "bad_split": 1})
+	equal(t, mill.SQL("SELECT trajectory_id AS id, array_to_string([m.weight FOR m IN messages], '') AS weights "+
+		"FROM out ORDER BY 1"), []map[string]any{{"id": "a", "weights": "101"}, {"id": "b", "weights": "01"}})
+
+	version, err := mill.History().Catalog.Find("out")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	equal(t, version.SplitRows(), map[string]int64{"train": 1, "test": 1})
+}
+
+func TestMaskedAndBlankRepliesCarryNoLoss(t *testing.T) {
+	mill, q := milltest.New(t), user("q")
+	mill.Run(transcripts(mill, map[string]string{"t": chat(
+		q, with(reply("a"), `"train":false`), q, with(reply("b"), `"loss":false,"weight":1`), q, reply(" \n\u3000"),
+		q, calls(" ", "{}"), result("a", "r"), with(reply("c"), `"train":true,"loss":true`),
+	)}) + export("format: openai"))
+
+	equal(t, weights(mill), "00011")
+}

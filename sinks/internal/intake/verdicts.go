@@ -1,4 +1,4 @@
-package sft
+package intake
 
 import (
 	"context"
@@ -18,43 +18,47 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
-// verdictsColumn is read if the option of the same name is not given.
-const verdictsColumn = "step_verdicts"
+// Judging is the option of the sinks that heed verdicts on single steps. Their own options embed it.
+type Judging struct {
+	StepVerdicts specs.Expr `spec:"step_verdicts" doc:"Verdicts on a row's steps; by default the column of this name."`
+}
 
 // unpassed measures, for each trajectory that has any, the messages that only their verdicts keep out of the loss.
 const unpassed = "unpassed_messages"
 
-// stepVerdicts reads the verdicts on the steps of each trajectory.
-type stepVerdicts struct {
+// Verdicts reads the verdicts on the steps of each trajectory.
+type Verdicts struct {
 	// json yields each row's list as JSON, which spares a reader for every type that SQL may give it. It is nil if
 	// the rows have no verdicts.
 	json dag.Expr
 }
 
-func planVerdicts(p dag.Planner, given specs.Expr) stepVerdicts {
+// PlanVerdicts binds the option, or else the column of its name if the rows have one.
+func (o Judging) PlanVerdicts(p dag.Planner) Verdicts {
+	given := o.StepVerdicts
 	if !given.Given() {
-		if !p.Schema().HasField(verdictsColumn) {
-			return stepVerdicts{}
+		if !p.Schema().HasField(trajectory.VerdictsColumn) {
+			return Verdicts{}
 		}
 
-		given.SQL = verdictsColumn
+		given.SQL = trajectory.VerdictsColumn
 	}
 
 	switch p.Expr(given).Type().ID() {
 	case arrow.NULL:
-		return stepVerdicts{}
+		return Verdicts{}
 	case arrow.LIST, arrow.STRING:
-		return stepVerdicts{json: p.Text(given)}
+		return Verdicts{json: p.Text(given)}
 	default:
-		p.Errorf(verdictsColumn, "step_verdicts must be a list: of verdicts, or of structs with `verdict` and either "+
-			"`message` or `step`")
+		p.Errorf(trajectory.VerdictsColumn, "step_verdicts must be a list: of verdicts, or of structs with `verdict` "+
+			"and either `message` or `step`")
 
-		return stepVerdicts{}
+		return Verdicts{}
 	}
 }
 
-// needs names the columns that verdicts can refer to, beside those that every export reads.
-func (v stepVerdicts) needs(schema *arrow.Schema) []string {
+// Needs names the columns that verdicts can refer to, beside those that every export reads.
+func (v Verdicts) Needs(schema *arrow.Schema) []string {
 	if v.json == nil || !schema.HasField(trajectory.StepsColumn) {
 		return nil
 	}
@@ -62,10 +66,13 @@ func (v stepVerdicts) needs(schema *arrow.Schema) []string {
 	return []string{trajectory.StepsColumn}
 }
 
-// eval returns the JSON of each row's verdicts, which is "null" for a row that has none.
-func (v stepVerdicts) eval(ctx context.Context, rows arrow.RecordBatch) (func(row int) string, error) {
+// Judge returns the rule for a row's trajectory under its verdicts, or how they do not fit it.
+type Judge func(row int, t *trajectory.Trajectory) (trajectory.Loss, *dag.Drop)
+
+// Eval returns the judge of a batch.
+func (v Verdicts) Eval(ctx context.Context, rows arrow.RecordBatch) (Judge, error) {
 	if v.json == nil {
-		return func(int) string { return "null" }, nil
+		return func(int, *trajectory.Trajectory) (trajectory.Loss, *dag.Drop) { return trajectory.Loss{}, nil }, nil
 	}
 
 	values, err := v.json.Eval(ctx, rows)
@@ -73,13 +80,20 @@ func (v stepVerdicts) eval(ctx context.Context, rows arrow.RecordBatch) (func(ro
 		return nil, err
 	}
 
-	return func(row int) string {
+	return func(row int, t *trajectory.Trajectory) (trajectory.Loss, *dag.Drop) {
 		if values.IsNull(row) {
-			return "null"
+			return trajectory.Loss{}, nil
 		}
 
-		return values.(*array.String).Value(row)
+		return lossUnder(values.(*array.String).Value(row), t)
 	}, nil
+}
+
+// CountUnpassed notes the messages of one trajectory that only their verdicts hinder, for [Advise] to warn of.
+func CountUnpassed(out dag.Shards, hindered map[trajectory.Hindrance]int) {
+	if n := hindered[trajectory.NotPassed]; n > 0 {
+		out.Measure(unpassed, int64(n))
+	}
 }
 
 func adviseOnVerdicts(export dag.Export) {
@@ -89,7 +103,6 @@ func adviseOnVerdicts(export dag.Export) {
 	}
 }
 
-// lossUnder returns the rule for a trajectory with these verdicts, or how they do not fit it.
 func lossUnder(verdicts string, t *trajectory.Trajectory) (trajectory.Loss, *dag.Drop) {
 	passed, err := judge(verdicts, t)
 	if err != nil {
