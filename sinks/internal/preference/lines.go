@@ -123,6 +123,6 @@ func unwritable(messages []trajectory.Message) (marks []bool) {
 }
 
 func unwritableDrop() dag.Drop {
-	return dag.Drop{Reason: intake.UnsupportedValue, Detail: "its reply or the prompt has a role that templates pass over, " +
-		"arguments that are no JSON object, or a number in them that load_dataset would change"}
+	return dag.Drop{Reason: intake.UnsupportedValue, Detail: "its reply or the prompt has a role that templates " +
+		"pass over, arguments that are no JSON object, or a number in them that load_dataset would change"}
 }

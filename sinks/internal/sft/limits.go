@@ -33,7 +33,8 @@ func adviseOnLimits(export dag.Export) {
 		{unsupportedMask, "has no flag for an assistant message without loss. `cut_at` exports them in several lines, " +
 			"and the formats `tokens`, `axolotl` and `swift` have exact masks"},
 		{intake.UnsupportedTurns, "cannot hold their order of messages. The details in meta.drops say which formats can"},
-		{intake.UnsupportedValue, "would reach the model with a value changed. The details in meta.drops say which formats keep it"},
+		{intake.UnsupportedValue, "would reach the model with a value changed. The details in meta.drops say which " +
+			"formats keep it"},
 	} {
 		if n := export.Dropped(advice.reason); n > 0 {
 			export.Warn(fmt.Sprintf("trajectories were dropped as %s (%d), since this format %s", advice.reason, n, advice.text))
@@ -85,7 +86,8 @@ func notOnlyDates(sample trajectory.Sample) *dag.Drop {
 		}
 
 		if m.Trained {
-			return refuse(intake.UnsupportedValue, m, "and all before it are bare dates, which load_dataset would respell", useTokens)
+			return refuse(intake.UnsupportedValue, m,
+				"and all before it are bare dates, which load_dataset would respell", useTokens)
 		}
 	}
 
