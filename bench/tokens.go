@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -128,7 +129,28 @@ func (b *bench) prepare(a *author, name string, size int64, next func() chat) (*
 
 // withRowmill times the whole command, and leaves its lake for withTransformers.
 func (b *bench) withRowmill(e *export, name string) error {
+	// While transformers ran, which has its input in memory, these may have left the system's cache of files.
+	for _, path := range []string{
+		b.rowmill, filepath.Join(b.folder, name+".jsonl"), filepath.Join(b.tokenizer, "tokenizer.json"),
+	} {
+		if err := readThrough(path); err != nil {
+			return err
+		}
+	}
+
 	return e.rowmill.run(b.folder, exec.Command(b.rowmill, "run", name+".yaml", "--lake", outFolder))
+}
+
+func readThrough(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	_, err = io.Copy(io.Discard, file)
+
+	return err
 }
 
 // withTransformers times transformers, and fails unless its ids are those of the latest export.

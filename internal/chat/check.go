@@ -38,7 +38,7 @@ func (c *conversation) checkContext(messages int) *Refusal {
 
 	for c.removed = c.removed[:0]; c.checked < messages; c.checked++ {
 		for _, p := range c.piecesOf(c.checked) {
-			if p.shown < p.context {
+			if p.lacks(p.shown, p.context) {
 				return c.lost(p)
 			}
 
@@ -62,7 +62,7 @@ func (c *conversation) checkTarget(spans []jinja.Span) *Refusal {
 	}
 
 	for _, p := range c.piecesOf(at) {
-		if p.inTarget < p.trained {
+		if p.lacks(p.inTarget, p.trained) {
 			return c.lost(p)
 		}
 

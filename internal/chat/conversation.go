@@ -38,7 +38,8 @@ const noMessage = -1
 func newConversation(s *style, messages []trajectory.Weighted) (*conversation, *Refusal) {
 	c := &conversation{
 		style: s, messages: messages, values: make([]jinja.Value, len(messages)), first: make([]int, 0, len(messages)+1),
-		pieces: append(make([]piece, 0, 2*len(messages)+2), piece{message: noMessage}, piece{message: noMessage}),
+		pieces: append(make([]piece, 0, 3*len(messages)+2), piece{message: noMessage}, piece{message: noMessage}),
+		spans:  make([]jinja.Span, 0, 4*len(messages)),
 	}
 
 	for i, m := range messages {

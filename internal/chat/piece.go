@@ -24,6 +24,9 @@ type piece struct {
 
 	// unopened is the length of a reply that closes a reasoning block which it never opened, and else 0.
 	unopened int
+
+	// arguments is the text of a call's.
+	arguments string
 }
 
 // part says what a piece is, in words that fit "the template leaves out …".
@@ -68,14 +71,17 @@ func contentPiece(m *trajectory.Message) piece {
 	return p
 }
 
-// argumentsPiece says how much of a call's arguments must show, in whatever syntax a template writes them.
+// argumentsPiece says how much of a call's arguments is sure to be enough: every byte that might be part of a word.
 func argumentsPiece(text string) piece {
-	needed := wordBytes(text)
-	if jsontext.Valid(text) {
-		needed = leastBytes(gjson.Parse(text))
-	}
+	enough := wordBytes(text)
 
-	return piece{part: argumentsPart, trained: needed, context: needed}
+	return piece{part: argumentsPart, trained: enough, context: enough, arguments: text}
+}
+
+// lacks reports whether so many bytes are too few, where it takes that many to be sure. Arguments are parsed only if
+// they come short, as their text also has escapes and digits that a template need not write.
+func (p *piece) lacks(shown, enough int) bool {
+	return shown < enough && (!jsontext.Valid(p.arguments) || shown < leastBytes(gjson.Parse(p.arguments)))
 }
 
 // leastBytes counts the words of a value's keys and strings, and a digit for each number. Templates have their own for
@@ -83,7 +89,7 @@ func argumentsPiece(text string) piece {
 func leastBytes(value gjson.Result) (n int) {
 	switch value.Type {
 	case gjson.String:
-		n = wordBytes(value.Str)
+		n = wordBytes(trim(value.Str))
 	case gjson.Number:
 		n = 1
 	case gjson.JSON:
@@ -95,11 +101,11 @@ func leastBytes(value gjson.Result) (n int) {
 	return n
 }
 
-// wordBytes leaves out spaces and punctuation, which a template may replace with escapes of its own.
+// wordBytes leaves out the spaces and punctuation of ASCII, which a template may replace with escapes of its own.
 func wordBytes(text string) (n int) {
-	for _, r := range text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			n += utf8.RuneLen(r)
+	for i := range len(text) {
+		if b := text[i]; b >= utf8.RuneSelf || (b|0x20)-'a' < 26 || b-'0' < 10 {
+			n++
 		}
 	}
 

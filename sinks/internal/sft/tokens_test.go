@@ -209,6 +209,7 @@ func TestMistakesInTheOptionsOfTokens(t *testing.T) {
 		strings.Replace(good, mill.model, mill.model+"/missing", 1):       "no such folder",
 		with("template: ./missing.jinja"):                                 "missing.jinja",
 		with(fmt.Sprintf("template: %q", mill.Write("b.jinja", "\n{% "))): "b.jinja:2",
+		with(fmt.Sprintf("tools: %q", mill.Write("t.json", "[\n{},\n]"))): "t.json:3",
 		with("date: tomorrow"):                                            "date must be a day",
 		with("template_args: {messages: []}"):                             "cannot be set",
 		with("stop_tokens: <|im_ends|>"):                                  `did you mean "<|im_end|>"`,
