@@ -3,7 +3,6 @@ package hub
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rowmill/rowmill/internal/jsontext"
 )
 
 // decodeText returns a file's text as UTF-8 with no byte order mark.
@@ -58,12 +59,13 @@ func decodeConfig(name string, content []byte) (config, error) {
 
 	var settings config
 
-	err = json.Unmarshal(text, &settings)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %w", name, 1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")), err)
-	} else if err != nil || settings == nil {
-		return nil, fmt.Errorf("%s must hold a JSON object", name)
+	if err = json.Unmarshal(text, &settings); err == nil && settings != nil {
+		return settings, nil
 	}
 
-	return settings, nil
+	if line := jsontext.BrokenLine(text); line > 0 {
+		return nil, fmt.Errorf("%s:%d: %w", name, line, err)
+	}
+
+	return nil, fmt.Errorf("%s must hold a JSON object", name)
 }

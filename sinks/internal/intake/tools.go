@@ -1,11 +1,8 @@
 package intake
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 
@@ -14,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/privacy"
 	"github.com/rowmill/rowmill/internal/redact"
@@ -44,22 +42,17 @@ func loadTools(p dag.Planner, path string) standIns {
 
 	tools, err := message.ReadTools(string(text))
 	if err != nil {
-		p.Errorf("tools", "cannot use %s%s: %v", path, placeOfBreak(text), err)
+		place := path
+		if line := jsontext.BrokenLine(text); line > 0 {
+			place = fmt.Sprintf("%s:%d", path, line)
+		}
+
+		p.Errorf("tools", "cannot use %s: %v", place, err)
 	}
 
 	p.DependsOn(fmt.Sprintf("%x", sha256.Sum256(text)))
 
 	return withoutSecrets(p, path, tools)
-}
-
-// placeOfBreak returns ":LINE" for where a text stops being JSON, or nothing if it does not.
-func placeOfBreak(text []byte) string {
-	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage)))
-	if !broken {
-		return ""
-	}
-
-	return fmt.Sprintf(":%d", 1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")))
 }
 
 // withoutSecrets returns definitions as a reader of logs would leave them by default.
