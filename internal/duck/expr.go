@@ -33,7 +33,7 @@ type Expr struct {
 	reads  []arrow.Field
 	result arrow.Field
 
-	// The rest is unset for a bare column, which is the one in reads.
+	// The rest is unset where DuckDB is not needed: for a bare column, which is the one in reads, and for true.
 	in    *instance
 	text  string // as the user wrote it
 	value string // as it runs
@@ -45,6 +45,10 @@ type Expr struct {
 func (db *DB) Bind(ctx context.Context, schema *arrow.Schema, sql string, as Kind) (*Expr, error) {
 	if field, ok := bareColumn(schema, sql); ok && as.takes(field.Type) {
 		return &Expr{reads: []arrow.Field{field}, result: field}, nil
+	}
+
+	if as == Condition && strings.EqualFold(sql, "true") {
+		return &Expr{result: columns.Field("value", arrow.FixedWidthTypes.Boolean)}, nil
 	}
 
 	in, err := db.instance(ctx)
@@ -227,6 +231,13 @@ func (e *Expr) Eval(ctx context.Context, rows arrow.RecordBatch) (arrow.Array, e
 		if columns.Named(rows, field.Name) == nil {
 			return nil, fmt.Errorf("the rows lack the column %q", field.Name)
 		}
+	}
+
+	if e.in == nil && len(e.reads) == 0 {
+		always := array.NewBooleanBuilder(memory.DefaultAllocator)
+		always.AppendValues(slices.Repeat([]bool{true}, int(rows.NumRows())), nil)
+
+		return always.NewArray(), nil
 	}
 
 	if e.in == nil {

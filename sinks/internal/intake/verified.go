@@ -2,7 +2,6 @@ package intake
 
 import (
 	"context"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -22,11 +21,6 @@ type Verifier struct {
 // NewVerifier binds a sink's option `verified`. If that is not given, the rule decides. It sees only a trajectory's
 // outcome and the outcome's source.
 func NewVerifier(p dag.Planner, verified specs.Expr, rule func(*trajectory.Trajectory) bool) Verifier {
-	// The commonest expression is not worth starting DuckDB for.
-	if strings.EqualFold(verified.SQL, "true") {
-		return Verifier{rule: func(*trajectory.Trajectory) bool { return true }}
-	}
-
 	if verified.Given() {
 		return Verifier{condition: p.Condition(verified)}
 	}
