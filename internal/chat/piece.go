@@ -2,11 +2,11 @@ package chat
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/jinja"
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -112,7 +112,5 @@ func wordBytes(text string) (n int) {
 	return n
 }
 
-// trim removes what Python counts as white space.
-func trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' })
-}
+// trim removes what a template's trim would.
+func trim(text string) string { return strings.TrimFunc(text, jinja.IsSpace) }

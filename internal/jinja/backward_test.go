@@ -95,6 +95,19 @@ func outcome(t *testing.T, template *Template, given []Entry) string {
 	return fmt.Sprint(marked(t, out), err)
 }
 
+// wanderBeside holds each render against that of a template which means the same, and counts the renders.
+func (f *follower) wanderBeside(t *testing.T, random *rand.Rand, plain *Template) (renders int) {
+	wander(random, func(given []Entry) {
+		f.render(t, given)
+		if got, want := outcome(t, f.renderer.template, given), outcome(t, plain, given); got != want {
+			t.Fatalf("%s\n got %s\nwant %s", f.source, got, want)
+		}
+		renders++
+	})
+
+	return renders
+}
+
 func TestSearchingBackwardGivesWhatAFreshRenderGives(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	renders, rendered := 0, 0
@@ -111,13 +124,7 @@ func TestSearchingBackwardGivesWhatAFreshRenderGives(t *testing.T) {
 			f.renderer.budget = 10 + random.IntN(30)
 		}
 
-		wander(random, func(given []Entry) {
-			f.render(t, given)
-			if got, want := outcome(t, f.renderer.template, given), outcome(t, plain, given); got != want {
-				t.Fatalf("%s\n got %s\nwant %s", source, got, want)
-			}
-			renders++
-		})
+		renders += f.wanderBeside(t, random, plain)
 		rendered += f.rendered
 	}
 

@@ -94,7 +94,7 @@ func textFilter(name string) *builtin {
 }
 
 func titleFilter(r *Renderer, v Value, _ arguments) Value {
-	separates := func(c rune) bool { return isSpace(c) || strings.ContainsRune("-({[<", c) }
+	separates := func(c rune) bool { return IsSpace(c) || strings.ContainsRune("-({[<", c) }
 	text, mark := v.text(), r.out.len()
 
 	for start := 0; start < len(text); {

@@ -82,7 +82,7 @@ func isAll(name, text string) bool {
 
 	switch name {
 	case "isspace":
-		return all(isSpace)
+		return all(IsSpace)
 	case "isalpha":
 		return all(unicode.IsLetter)
 	case "isalnum":

@@ -78,7 +78,7 @@ func (l *lexer) skip(length int) {
 }
 
 func (l *lexer) skipSpace() {
-	l.skip(len(l.rest()) - len(strings.TrimLeftFunc(l.rest(), isSpace)))
+	l.skip(len(l.rest()) - len(strings.TrimLeftFunc(l.rest(), IsSpace)))
 }
 
 func (l *lexer) emit(kind tokenKind, text string, length int) {
@@ -94,11 +94,11 @@ func (l *lexer) textBeforeTag(length int) {
 
 	switch {
 	case strings.HasPrefix(tag[2:], "-"):
-		text = strings.TrimRightFunc(text, isSpace)
+		text = strings.TrimRightFunc(text, IsSpace)
 	case !strings.HasPrefix(tag[2:], "+") && tag[1] != '{':
 		lineStart := strings.LastIndexByte(text, '\n') + 1
 		beginsLine := lineStart > 0 || l.at == 0 || l.source[l.at-1] == '\n'
-		if beginsLine && strings.TrimLeftFunc(text[lineStart:], isSpace) == "" {
+		if beginsLine && strings.TrimLeftFunc(text[lineStart:], IsSpace) == "" {
 			text = text[:lineStart]
 		}
 	}

@@ -37,13 +37,7 @@ func TestSelectingGivesWhatAGeneratorGives(t *testing.T) {
 		f := follow(t, strings.Replace(source, "@", "", 1))
 		plain := mustParse(t, strings.Replace(source, "@", "|select('defined')", 1))
 
-		wander(random, func(given []Entry) {
-			f.render(t, given)
-			if got, want := outcome(t, f.renderer.template, given), outcome(t, plain, given); got != want {
-				t.Fatalf("%s\n got %s\nwant %s", source, got, want)
-			}
-			renders++
-		})
+		renders += f.wanderBeside(t, random, plain)
 		rendered += f.rendered
 	}
 

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// isSpace is Python's idea of white space.
-func isSpace(c rune) bool { return unicode.IsSpace(c) || 0x1c <= c && c <= 0x1f }
+// IsSpace is Python's idea of white space.
+func IsSpace(c rune) bool { return unicode.IsSpace(c) || 0x1c <= c && c <= 0x1f }
 
 func stringMethod(name string) *builtin {
 	switch name {
@@ -60,7 +60,7 @@ func stringMethod(name string) *builtin {
 
 func stripping(left, right bool) builtinFunc {
 	return func(_ *Renderer, v Value, a arguments) Value {
-		stripped := isSpace
+		stripped := IsSpace
 		if a.at(0).isGiven() {
 			set := a.at(0).mustText()
 			stripped = func(c rune) bool { return strings.ContainsRune(set, c) }
@@ -187,10 +187,10 @@ func split(r *Renderer, v Value, a arguments) Value {
 		if a.at(0).isGiven() {
 			length, gap = strings.Index(text[start:], mustSeparator(a.at(0))), int(a.at(0).n)
 		} else {
-			if start = len(text) - len(strings.TrimLeftFunc(text[start:], isSpace)); start == len(text) {
+			if start = len(text) - len(strings.TrimLeftFunc(text[start:], IsSpace)); start == len(text) {
 				return List(pieces)
 			}
-			length = strings.IndexFunc(text[start:], isSpace)
+			length = strings.IndexFunc(text[start:], IsSpace)
 		}
 
 		if length < 0 || splits == 0 {
@@ -210,10 +210,10 @@ func splitFromRight(r *Renderer, v Value, a arguments) Value {
 		if a.at(0).isGiven() {
 			at, gap = strings.LastIndex(text, mustSeparator(a.at(0))), int(a.at(0).n)
 		} else {
-			if text = strings.TrimRightFunc(text, isSpace); text == "" {
+			if text = strings.TrimRightFunc(text, IsSpace); text == "" {
 				break
 			}
-			at = strings.LastIndexFunc(text, isSpace)
+			at = strings.LastIndexFunc(text, IsSpace)
 			_, gap = utf8.DecodeRuneInString(text[max(at, 0):])
 		}
 
