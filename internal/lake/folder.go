@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,23 +77,67 @@ func (f Folder) PutIfAbsent(ctx context.Context, name string, content []byte) er
 }
 
 // List implements [Store].
-func (f Folder) List(_ context.Context, folder, after string) ([]string, error) {
-	var names []string
+func (f Folder) List(_ context.Context, folder, after string, limit int) ([]Listed, error) {
+	l := listing{root: f, after: after, limit: limit}
+	err := l.walk(folder)
 
-	err := fs.WalkDir(os.DirFS(string(f)), folder, func(name string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
+	return l.found, err
+}
+
+type listing struct {
+	root  Folder
+	after string
+	limit int
+	found []Listed
+}
+
+// walk opens no folder whose names all sort before after. What is deleted while it runs is left out.
+func (l *listing) walk(folder string) error {
+	entries, err := os.ReadDir(l.root.Locate(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+
+	// A folder sorts as the names below it do.
+	byName := map[string]fs.DirEntry{}
+
+	for _, entry := range entries {
+		name := folder + "/" + entry.Name()
+		if entry.IsDir() {
+			name += "/"
 		}
 
-		if err == nil && !entry.IsDir() && name > after {
-			names = append(names, name)
+		if name > l.after || entry.IsDir() && strings.HasPrefix(l.after, name) {
+			byName[name] = entry
+		}
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if err != nil || l.limit > 0 && len(l.found) == l.limit {
+			break
 		}
 
-		return err
-	})
-	slices.Sort(names)
+		err = l.add(name, byName[name])
+	}
 
-	return names, err
+	return err
+}
+
+func (l *listing) add(name string, entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return l.walk(strings.TrimSuffix(name, "/"))
+	}
+
+	info, err := entry.Info()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+
+	if err == nil {
+		l.found = append(l.found, Listed{Name: name, Bytes: info.Size(), Modified: info.ModTime()})
+	}
+
+	return err
 }
 
 // Delete implements [Store].

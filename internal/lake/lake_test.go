@@ -385,8 +385,8 @@ func (f *flaky) Create(ctx context.Context, name string) (upload lake.Upload, er
 	return upload, f.call(func() error { upload, err = f.Store.Create(ctx, name); return err })
 }
 
-func (f *flaky) List(ctx context.Context, folder, after string) (names []string, err error) {
-	return names, f.call(func() error { names, err = f.Store.List(ctx, folder, after); return err })
+func (f *flaky) List(ctx context.Context, folder, after string, limit int) (names []lake.Listed, err error) {
+	return names, f.call(func() error { names, err = f.Store.List(ctx, folder, after, limit); return err })
 }
 
 func (f *flaky) PutIfAbsent(ctx context.Context, name string, content []byte) error {

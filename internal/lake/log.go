@@ -56,14 +56,14 @@ func (l *Lake) Catalog(ctx context.Context) (*Catalog, error) {
 
 // catchUp reads the entries that a catalog has not seen.
 func (l *Lake) catchUp(ctx context.Context, c *Catalog) error {
-	names, err := l.store.List(ctx, logFolder, entryPath(c.entries))
+	files, err := l.store.List(ctx, logFolder, entryPath(c.entries), 0)
 	if err != nil {
 		return fmt.Errorf("reading the lake's log: %w", err)
 	}
 
 	// A listing can miss an entry that is written while it runs, so it serves only to say how far to read.
-	for _, name := range names {
-		for entryName.MatchString(name) && entryPath(c.entries) < name {
+	for _, file := range files {
+		for entryName.MatchString(file.Name) && entryPath(c.entries) < file.Name {
 			if err := l.readNext(ctx, c); errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("the lake's log is %w: %s is missing", ErrDamaged, l.store.Locate(entryPath(c.entries+1)))
 			} else if err != nil {

@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // Store is the storage under a lake. Names are paths with forward slashes. An object never changes once it has
@@ -17,16 +18,27 @@ type Store interface {
 	Create(ctx context.Context, name string) (Upload, error)
 
 	// PutIfAbsent writes a small object, or returns fs.ErrExist. Of any number of writers, exactly one succeeds.
+	// After any other error the object may be there all the same, and after [ErrUnsettled] it may still appear.
 	PutIfAbsent(ctx context.Context, name string, content []byte) error
 
-	// List returns the names below a folder that sort after the given one, in order.
-	List(ctx context.Context, folder, after string) ([]string, error)
+	// List returns the objects below a folder whose names sort after the given one, in order: all of them, or if
+	// limit is not 0, the first so many.
+	List(ctx context.Context, folder, after string, limit int) ([]Listed, error)
 
 	// Delete removes an object. One that is not there is no error.
 	Delete(ctx context.Context, name string) error
 
 	// Locate returns the path by which other programs can read an object.
 	Locate(name string) string
+}
+
+// Listed is an object in a listing.
+type Listed struct {
+	Name  string
+	Bytes int64
+
+	// Modified is by the store's clock.
+	Modified time.Time
 }
 
 // Object is a stored object, open for reading.

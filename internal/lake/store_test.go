@@ -55,7 +55,7 @@ func testEmptyStore(t *testing.T, store lake.Store) {
 		t.Errorf("Open: %v", err)
 	}
 
-	if names, err := store.List(t.Context(), "a", ""); err != nil || len(names) > 0 {
+	if names, err := store.List(t.Context(), "a", "", 0); err != nil || len(names) > 0 {
 		t.Errorf("List: %v, %v", names, err)
 	}
 
@@ -116,8 +116,10 @@ func testListing(t *testing.T, store lake.Store) {
 
 	must(t, store.Delete(t.Context(), "a/4"))
 
-	names, err := store.List(t.Context(), "a", "a/1")
-	if err != nil || !slices.Equal(names, []string{"a/2.", "a/2/x", "a/3"}) {
-		t.Errorf("got %v, %v", names, err)
+	for limit, want := range map[int][]string{0: {"a/2.", "a/2/x", "a/3"}, 2: {"a/2.", "a/2/x"}} {
+		files, err := store.List(t.Context(), "a", "a/1", limit)
+		if err != nil || !slices.EqualFunc(files, want, func(f lake.Listed, name string) bool { return f.Name == name }) {
+			t.Errorf("with the limit %d, got %v, %v", limit, files, err)
+		}
 	}
 }

@@ -31,10 +31,10 @@ func (l *Lake) Private(runID string) Workspace {
 func (l *Lake) ClearPrivate(ctx context.Context, runID string) error {
 	prefix := l.Private(runID).prefix
 
-	names, err := l.store.List(ctx, privateFolder, prefix)
-	for _, name := range names {
-		if strings.HasPrefix(name, prefix) {
-			err = errors.Join(err, l.store.Delete(ctx, name))
+	files, err := l.store.List(ctx, privateFolder, prefix, 0)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name, prefix) {
+			err = errors.Join(err, l.store.Delete(ctx, file.Name))
 		}
 	}
 
@@ -43,9 +43,9 @@ func (l *Lake) ClearPrivate(ctx context.Context, runID string) error {
 
 // HasPrivate reports whether any run has files in its private workspace.
 func (l *Lake) HasPrivate(ctx context.Context) (bool, error) {
-	names, err := l.store.List(ctx, privateFolder, "")
+	files, err := l.store.List(ctx, privateFolder, "", 1)
 
-	return len(names) > 0, err
+	return len(files) > 0, err
 }
 
 // marker records a finished task.
