@@ -98,6 +98,8 @@ func (f *form) words() string {
 		return "number"
 	case sizeForm:
 		return "size"
+	case durationForm:
+		return "duration"
 	case exprForm:
 		return "SQL"
 	case columnForm:
@@ -125,7 +127,7 @@ func (f *form) words() string {
 
 func (f *form) plural() string {
 	switch f.kind {
-	case intForm, floatForm, sizeForm, columnForm, stepForm:
+	case intForm, floatForm, sizeForm, durationForm, columnForm, stepForm:
 		return f.words() + "s"
 	case structForm:
 		return "maps of options"
@@ -143,6 +145,8 @@ func (f *form) expected() string {
 		return f.words()
 	case sizeForm:
 		return "a " + sizeWords
+	case durationForm:
+		return "a " + durationWords
 	default:
 		return "a " + f.words()
 	}
@@ -180,6 +184,8 @@ func (f *form) written(v reflect.Value) any {
 		return v.String()
 	case sizeForm:
 		return Size(v.Int()).String()
+	case durationForm:
+		return Duration(v.Int()).String()
 	case exprForm, columnForm, stepForm:
 		return v.Field(0).String()
 	case jsonForm:

@@ -20,7 +20,7 @@
 // An option's type is one of:
 //
 //   - string, bool, int, int64 or float64
-//   - [Expr], [Column], [StepRef], [Columns], [Size], [JSON] or [Switch]
+//   - [Expr], [Column], [StepRef], [Columns], [Size], [Duration], [JSON] or [Switch]
 //   - a struct of further options
 //   - *T, which stays nil unless the spec has the option
 //   - []T, for which a single value is a list of one

@@ -18,6 +18,7 @@ const (
 	intForm
 	floatForm
 	sizeForm
+	durationForm
 	exprForm
 	columnForm
 	stepForm
@@ -126,6 +127,8 @@ func kindOf(t reflect.Type) (formKind, bool) {
 		return columnsForm, true
 	case reflect.TypeFor[Size]():
 		return sizeForm, true
+	case reflect.TypeFor[Duration]():
+		return durationForm, true
 	case reflect.TypeFor[JSON]():
 		return jsonForm, true
 	case reflect.TypeFor[*node]():

@@ -35,6 +35,12 @@ func (d *decoder) decodeScalar(n *node, f *form, v reflect.Value, path string) {
 		} else {
 			d.mismatch(n, f.expected(), path)
 		}
+	case durationForm:
+		if duration, err := ParseDuration(n.text); err == nil && duration > 0 {
+			v.SetInt(int64(duration))
+		} else {
+			d.mismatch(n, f.expected(), path)
+		}
 	case textForm, exprForm, columnForm, stepForm:
 		d.decodeText(n, f, v, path)
 	default:

@@ -187,6 +187,8 @@ func (f *form) scalarSchema() schema {
 		return lim.numberSchema("integer")
 	case f.kind == floatForm:
 		return lim.numberSchema("number")
+	case f.kind == durationForm:
+		return anyOf(schema{"type": "string", "pattern": durationPattern}, ref("param"))
 	case lim.enum != nil:
 		return anyOf(schema{"enum": lim.enum}, ref("param"))
 	case lim.matcher != nil:
