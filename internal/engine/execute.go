@@ -73,8 +73,8 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcom
 }
 
 func (x *execution) warnOfLeftovers(ctx context.Context) error {
-	found, err := x.engine.Lake.HasPrivate(ctx)
-	if found {
+	found, err := x.engine.Lake.Orphans(ctx)
+	if len(found) > 0 {
 		x.outcome.Warnings = append(x.outcome.Warnings, "the lake's work/private/ holds rows that another run has not "+
 			"redacted yet. If that run was killed, delete the folder")
 	}

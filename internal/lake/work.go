@@ -2,13 +2,20 @@ package lake
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
+
+const sharedFolder = workFolder + "/shared"
 
 // Workspace is where tasks keep what they make. A task is known by a key, which stands for everything that its
 // result depends on, and is done once it has a marker.
@@ -19,12 +26,20 @@ type Workspace struct {
 
 // Shared returns the workspace of all runs. Its work is kept, so that later runs need not repeat it.
 func (l *Lake) Shared() Workspace {
-	return Workspace{lake: l, prefix: workFolder + "/shared/"}
+	return Workspace{lake: l, prefix: sharedFolder + "/"}
 }
 
-// Private returns a workspace of one run alone.
+// Private returns the workspace for what must not outlive a run.
 func (l *Lake) Private(runID string) Workspace {
-	return Workspace{lake: l, prefix: privateFolder + "/" + runID + "-"}
+	return Workspace{lake: l, prefix: privateFolder + "/" + runID + "."}
+}
+
+// privateOwner returns the run in whose private workspace a file is.
+func privateOwner(path string) (runID string, private bool) {
+	name, private := strings.CutPrefix(path, privateFolder+"/")
+	runID, _, named := strings.Cut(name, ".")
+
+	return runID, private && named
 }
 
 // ClearPrivate deletes everything in a run's private workspace.
@@ -32,20 +47,74 @@ func (l *Lake) ClearPrivate(ctx context.Context, runID string) error {
 	prefix := l.Private(runID).prefix
 
 	files, err := l.store.List(ctx, privateFolder, prefix, 0)
+	if err != nil {
+		return err
+	}
+
+	return l.Discard(ctx, slices.DeleteFunc(files, func(file Listed) bool { return !strings.HasPrefix(file.Name, prefix) }))
+}
+
+// Orphans returns the runs that died and left files in their private workspaces. It removes their temporary folders
+// on this machine, which may hold the same rows.
+func (l *Lake) Orphans(ctx context.Context) ([]string, error) {
+	files, err := l.store.List(ctx, privateFolder, "", 0)
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+
+	// A run announces itself before it writes, so whoever wrote these files and still lives is listed now.
+	processes, err := l.Processes(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	var orphans []string
+
 	for _, file := range files {
-		if strings.HasPrefix(file.Name, prefix) {
-			err = errors.Join(err, l.store.Delete(ctx, file.Name))
+		if owner, ok := privateOwner(file.Name); ok && !processes[owner].Alive && !slices.Contains(orphans, owner) {
+			orphans = append(orphans, owner)
+			processes[owner].RemoveScratch()
 		}
 	}
 
-	return err
+	return orphans, nil
 }
 
-// HasPrivate reports whether any run has files in its private workspace.
-func (l *Lake) HasPrivate(ctx context.Context) (bool, error) {
-	files, err := l.store.List(ctx, privateFolder, "", 1)
+// ClearWork deletes every marker and work file, finished or not. A live run notices, and does that work again.
+func (l *Lake) ClearWork(ctx context.Context) error {
+	files, err := l.store.List(ctx, workFolder, "", 0)
+	if err != nil {
+		return err
+	}
 
-	return len(files) > 0, err
+	return l.Discard(ctx, slices.DeleteFunc(files, func(file Listed) bool {
+		return strings.HasPrefix(file.Name, liveFolder+"/")
+	}))
+}
+
+// deletesAtOnce hides the time that each takes in an object store.
+const deletesAtOnce = 16
+
+// Discard deletes files below work/. That is safe at any time, as no commit names them.
+func (l *Lake) Discard(ctx context.Context, files []Listed) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(deletesAtOnce)
+
+	for _, file := range files {
+		group.Go(func() error {
+			if !isWork(file.Name) {
+				return fmt.Errorf("%s is no work file, and can be deleted only through the log", file.Name)
+			}
+
+			return cmp.Or(ctx.Err(), l.store.Delete(ctx, file.Name))
+		})
+	}
+
+	return group.Wait()
+}
+
+func isWork(path string) bool {
+	return strings.HasPrefix(path, workFolder+"/")
 }
 
 // marker records a finished task.
