@@ -26,6 +26,14 @@ type Planner interface {
 	// Checking reports whether the plan is for a check, which must write nothing, not even to a cache.
 	Checking() bool
 
+	// Window returns the run's window, to a step that keeps its rows to it. A run without one is then refused, and a
+	// check is given a stand-in.
+	Window() specs.Window
+
+	// CutBy returns the id of a step that has kept this step's input to the window, if there is one. A step that must
+	// see all of a group's rows should then refuse to run.
+	CutBy() (step string, cut bool)
+
 	// Table returns another step's rows, as a side input. They are complete before any of this step's work starts.
 	Table(step specs.StepRef) Table
 

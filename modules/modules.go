@@ -28,6 +28,7 @@ func All() []dag.Module {
 		shape.Project(),
 		shape.Extend(),
 		shape.SQL(),
+		shape.Window(),
 
 		// Text.
 		text.Redact(),

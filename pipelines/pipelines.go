@@ -32,6 +32,10 @@ type Config struct {
 	// Params replace the defaults of the spec's params.
 	Params map[string]string
 
+	// Window, if set, is the time that the run is for, as FROM..TO: 2026-03-01..2026-03-02 is the first of March.
+	// Dates, and times without an offset, are in the zone of the spec's schedule, or else in UTC.
+	Window string
+
 	// Threads is the most tasks that run at once; the default is one for each core. Memory is the bytes that they
 	// share, past which they spill to disk; the default is [DefaultMemory]. Neither changes the output.
 	Threads int
@@ -78,7 +82,7 @@ func parse(file string, config Config) (*specs.Spec, specs.Problems, error) {
 		return nil, nil, err
 	}
 
-	spec, problems := specs.Parse(file, text, specs.Values{Params: config.Params})
+	spec, problems := specs.Parse(file, text, specs.Values{Params: config.Params, Window: config.Window})
 	if spec == nil {
 		return nil, nil, problems.Err()
 	}

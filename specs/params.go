@@ -154,22 +154,34 @@ func (p *params) rewrite(n *node) {
 	}
 }
 
-// expand returns a text node with its references replaced, or a broken one.
+// expand returns a text node with its references to params replaced, or a broken one.
 func (p *params) expand(n *node) *node {
-	var problems Problems
+	var (
+		problems Problems
+		text     strings.Builder
+		uses     []windowUse
+		done     int
+	)
 
-	text := paramUse.ReplaceAllStringFunc(n.text, func(use string) string {
-		value := p.replacement(use, n.at)
+	for _, match := range paramUse.FindAllStringIndex(n.text, -1) {
+		value := p.replacement(n.text[match[0]:match[1]], n.at)
 		problems = append(problems, value.problems...)
 
-		return value.text
-	})
+		text.WriteString(n.text[done:match[0]])
+
+		for _, use := range value.windowUses {
+			uses = append(uses, windowUse{start: text.Len() + use.start, end: text.Len() + use.end, at: use.at})
+		}
+
+		text.WriteString(value.text)
+		done = match[1]
+	}
 
 	if len(problems) > 0 {
 		return &node{kind: brokenNode, at: n.at, problems: problems.sorted()}
 	}
 
-	return &node{kind: textNode, at: n.at, text: text, bare: n.bare}
+	return &node{kind: textNode, at: n.at, text: text.String() + n.text[done:], bare: n.bare, windowUses: uses}
 }
 
 func (p *params) replacement(use string, at Pos) *node {
@@ -180,6 +192,10 @@ func (p *params) replacement(use string, at Pos) *node {
 	name, closed := strings.CutSuffix(use[len("${"):], "}")
 	if !closed {
 		return broken(at, "%s has no closing }; write $${ for a plain ${", quoteBriefly(use))
+	}
+
+	if strings.HasPrefix(name, windowPrefix) {
+		return &node{kind: textNode, text: use, windowUses: []windowUse{{end: len(use), at: at}}}
 	}
 
 	value := p.value(name, at)

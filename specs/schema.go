@@ -26,7 +26,7 @@ type schema = map[string]any
 // value of a param, and types YAML's scalars before the schema gets them.
 func JSONSchema(modules []Module) ([]byte, error) {
 	definitions := schema{
-		"param":  schema{"type": "string", "pattern": `\$\{` + paramNamePattern + `\}`},
+		"param":  schema{"type": "string", "pattern": `\$\{(?:` + paramNamePattern + `|window\.[^{}]+)\}`},
 		"scalar": schema{"type": scalarTypes()},
 
 		// An editor takes 10_000 for text.

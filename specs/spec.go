@@ -2,6 +2,7 @@ package specs
 
 import (
 	"slices"
+	"time"
 )
 
 // Spec is a parsed pipeline, with its params in place.
@@ -12,8 +13,14 @@ type Spec struct {
 	Description string
 	Owner       string
 
-	// Params holds the value that each param has in this run.
+	// Params holds the value that each param has in this run. References to the window are left as they are written.
 	Params map[string]string
+
+	// Schedule is nil if the spec has none.
+	Schedule *Schedule
+
+	// Window is the one that is in place in the steps.
+	Window Window
 
 	// SHA256 identifies what the file means, whatever its layout and whichever params were set.
 	SHA256 string
@@ -29,6 +36,8 @@ type specKeys struct {
 	Owner       string `spec:"owner" doc:"Who looks after it."`
 	Params      *node  `spec:"params" doc:"Values for ${NAME}, each with its default. --set NAME=VALUE replaces one."`
 	Steps       *node  `spec:"steps,required" doc:"What the pipeline does."`
+
+	Schedule *Schedule `spec:"schedule" doc:"The windows that backfill and schedule run."`
 }
 
 func newSpecKeys() *specKeys {
@@ -39,6 +48,9 @@ func newSpecKeys() *specKeys {
 type Values struct {
 	// Params replace the defaults of params.
 	Params map[string]string
+
+	// Window is FROM..TO, or empty for a stand-in. Dates, and times without an offset, are in the schedule's zone.
+	Window string
 }
 
 // Parse reads a spec in YAML or JSON. The file's name is for positions only.
@@ -65,7 +77,18 @@ func Parse(file string, text []byte, given Values) (*Spec, Problems) {
 
 	spec.Name, spec.Version, spec.Description, spec.Owner = keys.Name, keys.Version, keys.Description, keys.Owner
 
+	zone := time.UTC
+	if written, _ := root.find("schedule"); keys.Schedule != nil {
+		spec.Schedule, zone = keys.Schedule, checkSchedule(keys.Schedule, written.value, &problems)
+	}
+
+	var err error
+	if spec.Window, err = parseWindow(given.Window, zone); err != nil {
+		problems.Addf(Pos{File: file}, "%v", err)
+	}
+
 	if keys.Steps != nil {
+		spec.Window.fill(keys.Steps, "")
 		spec.Steps = parseSteps(keys.Steps, &problems)
 	}
 

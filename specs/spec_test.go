@@ -102,7 +102,8 @@ func TestParse(t *testing.T) {
 		"UTF-16LE":            encode(unicode.LittleEndian),
 		"UTF-16BE":            encode(unicode.BigEndian),
 	} {
-		if diff := cmp.Diff(want, parse(t, text), cmpopts.IgnoreUnexported(specs.Step{})); diff != "" {
+		unexported, standIn := cmpopts.IgnoreUnexported(specs.Step{}), cmpopts.IgnoreFields(specs.Spec{}, "Window")
+		if diff := cmp.Diff(want, parse(t, text), unexported, standIn); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

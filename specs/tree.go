@@ -30,6 +30,10 @@ type node struct {
 
 	// bare marks text that a [JSON] option reads as a number, a boolean or null if it spells one.
 	bare bool
+
+	// windowUses are the references to the window in the text, and bounded is as in [Step.Bounded].
+	windowUses []windowUse
+	bounded    bool
 }
 
 // entry is one key of a map. Its position is the key's.

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	set := params{}
+	set, window := params{}, windowText("")
 
 	command := &cobra.Command{
 		Use:     "check SPEC",
@@ -19,7 +19,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  rowmill check traces.yaml --set traces=./december",
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			config := pipelines.Config{Modules: a.modules, Lake: a.lake(), Params: set}
+			config := pipelines.Config{Modules: a.modules, Lake: a.lake(), Params: set, Window: string(window)}
 
 			plan, err := pipelines.Check(command.Context(), args[0], config)
 			if err != nil {
@@ -33,6 +33,7 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 
 	command.Flags().Var(set, "set", "replace a param's default; may be repeated")
+	command.Flags().Var(&window, "window", "check with this window and its files (default: a stand-in, and any files)")
 
 	return command
 }

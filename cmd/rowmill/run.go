@@ -18,6 +18,7 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var (
 		set     = params{}
+		window  windowText
 		threads uint16
 		memory  memoryLimit
 	)
@@ -32,11 +33,14 @@ mistake, and 3 if it published but lost rows to faults, such as lines that could
 		Example: "  rowmill run traces.yaml --set traces=./december --memory 4GiB",
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.run(command.Context(), args[0], pipelines.Config{Params: set, Threads: int(threads), Memory: int64(memory)})
+			return a.run(command.Context(), args[0], pipelines.Config{
+				Params: set, Window: string(window), Threads: int(threads), Memory: int64(memory),
+			})
 		},
 	}
 
 	command.Flags().Var(set, "set", "replace a param's default; may be repeated")
+	command.Flags().Var(&window, "window", "run for this time, such as 2026-03-01..2026-03-02; TO is not part of it")
 	command.Flags().Uint16Var(&threads, "threads", 0, "use `N` threads (default: one for each core)")
 	command.Flags().Var(&memory, "memory", "spill to disk past this, such as 1GiB (default: half of the machine's)")
 

@@ -25,6 +25,22 @@ func (p params) Set(assignment string) error {
 	return nil
 }
 
+// windowText is the value of --window. Only the spec knows the zone that it is in.
+type windowText string
+
+func (w *windowText) String() string { return "" }
+func (w *windowText) Type() string   { return "FROM..TO" }
+
+func (w *windowText) Set(text string) error {
+	if text == "" {
+		return errors.New("write it as FROM..TO")
+	}
+
+	*w = windowText(text)
+
+	return nil
+}
+
 // memoryLimit is the value of --memory, in bytes.
 type memoryLimit int64
 

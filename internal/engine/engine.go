@@ -114,6 +114,7 @@ func (e *Engine) Check(ctx context.Context, spec *specs.Spec, found specs.Proble
 }
 
 func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error) {
+	c.window = spec.Window
 	steps := c.resolve(spec)
 	ordered := c.order(steps)
 
@@ -124,6 +125,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 	}
 
 	c.checkSinks(ordered)
+	c.checkWindow(spec, steps)
 
 	if err := c.problems.Err(); err != nil {
 		return nil, err
@@ -140,6 +142,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 type compiler struct {
 	engine   *Engine
 	checking bool
+	window   specs.Window
 	surveys  *surveys
 	problems specs.Problems
 	warnings []string

@@ -25,6 +25,7 @@ type step struct {
 	operators    []*operator // empty unless it is planned
 	fingerprints []string    // what its results depend on, besides its input
 	holdsSecrets bool
+	cutsToWindow bool
 }
 
 // link is a reference to another step.

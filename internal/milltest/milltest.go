@@ -88,6 +88,9 @@ func Threads(n int) Option { return func(c *pipelines.Config) { c.Threads = n } 
 // Memory sets the memory limit.
 func Memory(bytes int64) Option { return func(c *pipelines.Config) { c.Memory = bytes } }
 
+// Window sets the window, as FROM..TO.
+func Window(window string) Option { return func(c *pipelines.Config) { c.Window = window } }
+
 // Spec writes a spec whose steps are the given YAML list, and returns its path. The list starts on line 4.
 func (m *Mill) Spec(steps string) string {
 	m.t.Helper()

@@ -57,6 +57,11 @@ func (o *assembleOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 		}
 	}
 
+	if step, cut := p.CutBy(); cut {
+		p.Errorf("", "step %s has dropped the spans outside the window, which would cut a task that straddles its edge "+
+			"in two; move that step below assemble, where it keeps each task by its start", step)
+	}
+
 	if err := span.Check(p.Schema()); err != nil {
 		p.Errorf("", "assemble takes the spans of read_traces, with all their columns, but %v", err)
 
