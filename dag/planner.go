@@ -78,6 +78,9 @@ type Scope interface {
 	Expr(expr specs.Expr) Expr
 	Condition(expr specs.Expr) Expr
 	Text(expr specs.Expr) Expr
+
+	// Total binds a condition on all rows together.
+	Total(expr specs.Expr) Total
 }
 
 // Expr is an expression that is bound to a scope's columns.

@@ -3,6 +3,7 @@ package modules
 
 import (
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/modules/internal/assert"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/sample"
 	"github.com/rowmill/rowmill/modules/internal/shape"
@@ -14,7 +15,7 @@ import (
 // All returns the built-in modules other than sinks, in the order in which the reference lists them.
 func All() []dag.Module {
 	return []dag.Module{
-		// Files.
+		// Files and databases.
 		source.Read(),
 
 		// Trajectories.
@@ -29,6 +30,7 @@ func All() []dag.Module {
 		shape.Extend(),
 		shape.SQL(),
 		shape.Window(),
+		assert.Module(),
 
 		// Text.
 		text.Redact(),

@@ -53,6 +53,8 @@ func (w *work) into(o *operator) pipe {
 		take = w.intoMap(o, shape)
 	case *dag.Expand:
 		take = w.intoExpand(o, shape)
+	case *dag.Gate:
+		take = w.intoGate(o, shape)
 	case *dag.Sink:
 		take = w.intoSink(o, shape)
 	case *dag.Select:

@@ -230,6 +230,8 @@ func (o *operator) reads() []string {
 		return shape.Reads
 	case *dag.Select:
 		return shape.Reads
+	case *dag.Gate:
+		return shape.Reads
 	default:
 		return nil
 	}

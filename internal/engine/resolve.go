@@ -184,7 +184,7 @@ func unusedSteps(steps []*step) []string {
 	var warnings []string
 
 	for _, s := range steps {
-		if !used[s] && s.sink() == nil {
+		if !used[s] && s.sink() == nil && !s.gates() {
 			warnings = append(warnings, s.ID+": no step takes its rows, so they are not published")
 		}
 	}

@@ -84,6 +84,8 @@ func (f *fuser) place(o *operator) {
 		o.outlet.stage = f.placeSelect(o, shape)
 	case *dag.Group:
 		o.outlet.stage = f.placeGroup(o, shape)
+	case *dag.Gate:
+		o.outlet.stage = f.placeGate(o, shape)
 	case *dag.Sink:
 		o.outlet.stage = f.placeSink(o, shape)
 	default:
@@ -212,7 +214,7 @@ func (s *stage) private() bool {
 		o := p.operator
 
 		switch shape := o.shape.(type) {
-		case *dag.Select, *dag.Group:
+		case *dag.Select, *dag.Group, *dag.Gate:
 			return o.private || o.step.holdsSecrets
 		case *dag.Sink:
 			return o.private && (o.outlet.stored || shape.Keys != nil)

@@ -42,6 +42,8 @@ func outputOf(shape dag.Shape, takes dag.Inputs, in *arrow.Schema) (*arrow.Schem
 		if out = shape.Schema; columns.Index(out, dag.ID) < 0 {
 			out = arrow.NewSchema(append([]arrow.Field{columns.Field(dag.ID, arrow.BinaryTypes.String)}, out.Fields()...), nil)
 		}
+	case *dag.Gate:
+		err = checkColumns(shape.Findings)
 	case *dag.Sink:
 		err = checkSink(shape)
 	default:
