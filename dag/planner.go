@@ -37,6 +37,10 @@ type Planner interface {
 	// Table returns another step's rows, as a side input. They are complete before any of this step's work starts.
 	Table(step specs.StepRef) Table
 
+	// Available reports whether another step has its rows, which it has not after an [Outage]. To ask for its Table
+	// then fails the run.
+	Available(step specs.StepRef) bool
+
 	// ScopeOf returns a scope of other columns than the input's, for expressions over rows that the step makes.
 	ScopeOf(schema *arrow.Schema) Scope
 
@@ -55,6 +59,10 @@ type Planner interface {
 	// Pipe returns all that a pipe gives, or standard input if the path is "-". It is read once and kept until the run
 	// ends, so every step that asks gets the same bytes. It is nil after a mistake, which goes to the option.
 	Pipe(option, path string) *io.SectionReader
+
+	// TempDir returns a folder, shared with other steps, that is deleted when the run ends. It is the place for a
+	// snapshot of what cannot be read twice.
+	TempDir() string
 
 	// DependsOn declares something besides the options and the input that the step's result depends on, such as
 	// the hash of a file that Plan read. Stored work is used again only while it stays the same.

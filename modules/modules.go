@@ -17,6 +17,7 @@ func All() []dag.Module {
 	return []dag.Module{
 		// Files and databases.
 		source.Read(),
+		source.ReadPostgres(),
 
 		// Trajectories.
 		source.ReadTraces(),

@@ -52,6 +52,10 @@ func (c *compiler) plan(ctx context.Context, s *step) error {
 		return nil // its columns are unknown, so nothing more can be said of it
 	}
 
+	if c.skip(s) {
+		return nil
+	}
+
 	in := arrow.NewSchema(nil, nil)
 	if s.takes() == dag.Stacked {
 		if in = c.stack(s); in == nil {
@@ -68,6 +72,14 @@ func (c *compiler) plan(ctx context.Context, s *step) error {
 
 		return errors.Join(err, p.failure)
 	})
+
+	if p.starved != nil {
+		return s.blame(p.starved)
+	}
+
+	if out, ok := shape.(*dag.Outage); ok && out != nil {
+		shape = s.standIn(out)
+	}
 
 	if len(c.problems) > before && ctx.Err() == nil {
 		// What was planned around a mistake still gives later steps their columns, if it holds together.

@@ -28,6 +28,9 @@ type planner struct {
 
 	// failure is an error that is no mistake of the spec's.
 	failure error
+
+	// starved says that an outage took a table of the step's. It explains any mistakes that are found with it.
+	starved error
 }
 
 func newPlanner(ctx context.Context, c *compiler, s *step, in *arrow.Schema) *planner {
@@ -100,6 +103,8 @@ func (p *planner) Table(ref specs.StepRef) dag.Table {
 	if at < len(p.step.inputs) && p.step.takes() == dag.Stacked {
 		p.step.sides = append(p.step.sides, links[at])
 	}
+
+	p.needs(links[at])
 
 	from := links[at].output()
 

@@ -22,6 +22,9 @@ type step struct {
 	// broken says that a mistake keeps the step from being planned.
 	broken bool
 
+	// outage is set if the step has no rows because a source could not be reached.
+	outage *outage
+
 	operators    []*operator // empty unless it is planned
 	fingerprints []string    // what its results depend on, besides its input
 	holdsSecrets bool
@@ -184,7 +187,7 @@ func unusedSteps(steps []*step) []string {
 	var warnings []string
 
 	for _, s := range steps {
-		if !used[s] && s.sink() == nil && !s.gates() {
+		if !used[s] && s.sink() == nil && !s.gates() && s.outage == nil {
 			warnings = append(warnings, s.ID+": no step takes its rows, so they are not published")
 		}
 	}

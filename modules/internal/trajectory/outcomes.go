@@ -3,6 +3,8 @@ package trajectory
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -27,7 +29,9 @@ func Outcomes() dag.Module {
 			"entry wins, and the ledger comes after what a trajectory already has.\n\n" +
 			"An entry without an outcome is passed over. One whose outcome or source is not a known name fails the " +
 			"run: map your own names with `extend` first. The run warns of entries that were not used. The " +
-			"ledger is held in memory, with the ids of the trajectories that it names.",
+			"ledger is held in memory, with the ids of the trajectories that it names.\n\n" +
+			"If the ledger cannot be reached, every outcome is `unknown`, `outcome_source` and `reward` are null, " +
+			"and the run is partial.",
 		Example: "ledger: tickets",
 		Options: func() dag.Options { return &outcomesOptions{} },
 	}
@@ -47,12 +51,11 @@ func (o *outcomesOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 		p.Errorf("", "outcomes takes trajectories, but %v", err)
 	}
 
-	j := &join{
-		ledger: bindLedger(p, o.Ledger),
-		schema: columns.Extend(p.Schema(),
-			columns.Field(trajectory.OutcomeColumn, arrow.BinaryTypes.String),
-			columns.Field(trajectory.OutcomeSourceColumn, arrow.BinaryTypes.String)),
+	if !p.Available(o.Ledger) {
+		return withoutLedger(p, o.Ledger), nil
 	}
+
+	j := &join{ledger: bindLedger(p, o.Ledger), schema: withOutcomes(p.Schema())}
 
 	return &dag.Select{
 		Schema:    j.schema,
@@ -62,6 +65,37 @@ func (o *outcomesOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 		Rounds:    []dag.Round{{Name: "match", Decide: j.match, Together: true}},
 		Apply:     j.apply,
 	}, nil
+}
+
+// withoutLedger forgets what the traces claim, as the ledger might have overruled it. The reward goes too, since
+// exports would take it for a verdict.
+func withoutLedger(p dag.Planner, ledger specs.StepRef) *dag.Map {
+	p.Warn(fmt.Sprintf("the ledger %q could not be read, so every outcome is unknown", ledger.ID))
+
+	schema := withOutcomes(p.Schema())
+
+	apply := func(_ context.Context, in dag.Batch) (arrow.RecordBatch, error) {
+		outcomes := array.NewStringBuilder(memory.DefaultAllocator)
+		outcomes.AppendValues(slices.Repeat([]string{trajectory.Unknown}, in.Len()), nil)
+
+		replaced := map[string]arrow.Array{trajectory.OutcomeColumn: outcomes.NewArray()}
+
+		for _, name := range []string{trajectory.OutcomeSourceColumn, trajectory.RewardColumn} {
+			if at := columns.Index(schema, name); at >= 0 {
+				replaced[name] = columns.Nulls(schema.Field(at).Type, in.Len())
+			}
+		}
+
+		return columns.Assemble(schema, in.Rows(), replaced), nil
+	}
+
+	return &dag.Map{Schema: schema, Reads: []string{}, Apply: apply}
+}
+
+func withOutcomes(schema *arrow.Schema) *arrow.Schema {
+	return columns.Extend(schema,
+		columns.Field(trajectory.OutcomeColumn, arrow.BinaryTypes.String),
+		columns.Field(trajectory.OutcomeSourceColumn, arrow.BinaryTypes.String))
 }
 
 type join struct {
