@@ -3,11 +3,11 @@ package peek
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,7 +33,11 @@ type file struct {
 
 // sortFiles returns a report that has the files of a path, by kind.
 func sortFiles(ctx context.Context, source, encoding string) (*Report, error) {
-	listing := records.Find([]string{source})
+	listing, err := records.Find(ctx, []string{source})
+	if err != nil {
+		return nil, err
+	}
+
 	if err := listing.Problems[0]; err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnfit, err)
 	}
@@ -180,28 +184,42 @@ var preferenceFormats = map[string]string{"preference pair": "dpo", "KTO": "kto"
 
 // pathsOf returns few paths that name some of a source's files, and none of the others.
 func pathsOf(source string, own, others []string) []string {
-	if len(others) == 0 {
+	if len(others) == 0 || len(own) == 0 {
 		return []string{source}
 	}
 
+	top := strings.TrimSuffix(source, "/")
+	if !strings.Contains(source, "://") {
+		top = path.Clean(filepath.ToSlash(source))
+	}
+
 	// Below a pattern, a folder may hold files that the pattern leaves out.
-	if info, err := os.Stat(source); err != nil || !info.IsDir() {
+	if top != "." && !strings.HasPrefix(own[0], top+"/") {
 		return own
 	}
 
-	mixed := map[string]bool{path.Clean(filepath.ToSlash(source)): true}
+	mixed := map[string]bool{top: true, ".": true}
 
 	for _, other := range others {
-		for folder := path.Dir(other); !mixed[folder]; folder = path.Dir(folder) {
+		for folder := parent(other); !mixed[folder]; folder = parent(folder) {
 			mixed[folder] = true
 		}
 	}
 
 	for i := range own {
-		for !mixed[path.Dir(own[i])] {
-			own[i] = path.Dir(own[i])
+		for !mixed[parent(own[i])] {
+			own[i] = parent(own[i])
 		}
 	}
 
 	return slices.Compact(own)
+}
+
+// parent is like [path.Dir], but keeps the two slashes of a URL.
+func parent(name string) string {
+	if last := strings.LastIndex(name, "/"); last >= 0 {
+		return name[:last]
+	}
+
+	return "."
 }

@@ -89,7 +89,7 @@ func cutUnread(file File, splitSize int64, options Options) (parts []Piece, err 
 				parts = append(parts, p)
 			}
 		case p.Format.Table():
-			opened, err := openTable(content, file.Size, p.Format)
+			opened, err := openToCut(content, file, p.Format)
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@
 package records
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rowmill/rowmill/internal/s3"
 )
 
 // File is an input file. Only [Find] knows where files are kept; all the rest goes through Open.
@@ -38,6 +41,9 @@ type File struct {
 	Pipe string
 
 	Open func() (Content, error)
+
+	// object is nil unless the file is in a bucket.
+	object *remote
 }
 
 // Content is an open file.
@@ -53,27 +59,36 @@ type Listing struct {
 	// PassedOver names what was left out for its name alone, although it might hold data.
 	PassedOver []string
 
-	// Problems has, for each of the paths, nil or the reason why it gives no files.
+	// Problems has, for each of the paths, nil or the reason why it gives no files. That is fs.ErrNotExist if it may give
+	// some at another time or on another machine.
 	Problems []error
 }
 
 // Find lists the files of each path in turn, those of a folder or a pattern sorted by name. A file comes only once.
-func Find(paths []string) Listing {
-	f := finder{seen: map[string]bool{}}
+//
+// The error is that of a bucket which could not be asked. Its objects can be read for as long as ctx lasts.
+func Find(ctx context.Context, paths []string) (Listing, error) {
+	f := finder{ctx: ctx, seen: map[string]bool{}, buckets: map[string]*s3.Bucket{}}
 
 	for _, each := range paths {
-		f.Problems = append(f.Problems, f.addAsTyped(each))
+		if f.Problems = append(f.Problems, f.addAsTyped(each)); f.failure != nil {
+			return Listing{}, f.failure
+		}
 	}
 
 	f.separateNames()
 	slices.Sort(f.PassedOver)
 	f.PassedOver = slices.Compact(f.PassedOver)
 
-	return f.Listing
+	return f.Listing, nil
 }
 
 type finder struct {
 	Listing
+
+	ctx     context.Context
+	buckets map[string]*s3.Bucket
+	failure error
 
 	// places has the absolute path of each file, and seen has those paths without links.
 	places []string
@@ -89,14 +104,35 @@ type finder struct {
 type match struct {
 	name, given, place, real string
 	size                     int64
+	object                   *remote
+}
+
+// absentError is the problem of a path that has nothing to read.
+type absentError struct{ error }
+
+func (absentError) Is(target error) bool { return target == fs.ErrNotExist }
+
+func absentf(format string, args ...any) error {
+	return absentError{fmt.Errorf(format, args...)}
+}
+
+var errLake = errors.New("is a lake; to read one of its datasets, give `dataset` to a read step")
+
+func isPattern(given string) bool {
+	return strings.ContainsAny(given, "*?[{")
 }
 
 func (f *finder) add(given string) error {
-	if scheme, _, found := strings.Cut(given, "://"); found && !strings.Contains(scheme, "/") {
-		return fmt.Errorf("%q is a URL, and only local files can be read", given)
+	f.matches = nil
+
+	if strings.HasPrefix(given, s3Scheme) {
+		return f.addObjects(given)
 	}
 
-	f.matches = nil
+	if scheme, _, found := strings.Cut(given, "://"); found && !strings.Contains(scheme, "/") {
+		return fmt.Errorf("%s:// URLs cannot be read; give a local path, or one that starts with %s", scheme, s3Scheme)
+	}
+
 	info, err := os.Stat(given)
 	named := err == nil && !info.IsDir()
 
@@ -106,15 +142,15 @@ func (f *finder) add(given string) error {
 	case named && !info.Mode().IsRegular():
 		return fmt.Errorf("%q is neither a file nor a pipe", given)
 	case err == nil && isLake(given):
-		return fmt.Errorf("%q is a lake; to read one of its datasets, give `dataset` to a read step", given)
+		return fmt.Errorf("%q %w", given, errLake)
 	case named:
 		err = f.enter(filepath.Dir(given), filepath.Base(given))
 	case err == nil:
 		err = f.enter(given, ".")
-	case strings.ContainsAny(given, "*?[{"):
+	case isPattern(given):
 		err = f.glob(given)
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("there is no file or folder %q", given)
+		return absentf("there is no file or folder %q", given)
 	}
 
 	if err != nil {
@@ -125,8 +161,13 @@ func (f *finder) add(given string) error {
 		f.matches = slices.DeleteFunc(f.matches, f.passOverBesideShards)
 	}
 
+	return f.keep(given, named)
+}
+
+// keep adds the matches of one path to the files.
+func (f *finder) keep(given string, named bool) error {
 	if len(f.matches) == 0 {
-		return fmt.Errorf("%q matches no data files", given)
+		return absentf("%q matches no data files", given)
 	}
 
 	slices.SortFunc(f.matches, func(a, b match) int { return strings.Compare(a.name, b.name) })
@@ -136,7 +177,8 @@ func (f *finder) add(given string) error {
 			f.seen[m.real] = true
 			f.places = append(f.places, m.place)
 			f.Files = append(f.Files, File{
-				Name: printable(m.name), Size: m.size, Path: printable(m.given), Named: named, Open: opener(m.place),
+				Name: printable(m.name), Size: m.size, Path: printable(m.given), Named: named,
+				Open: f.opener(m), object: m.object,
 			})
 		}
 	}
@@ -144,8 +186,12 @@ func (f *finder) add(given string) error {
 	return nil
 }
 
-func opener(place string) func() (Content, error) {
-	return func() (Content, error) { return os.Open(place) }
+func (f *finder) opener(m match) func() (Content, error) {
+	if m.object != nil {
+		return m.object.opener(f.ctx)
+	}
+
+	return func() (Content, error) { return os.Open(m.place) }
 }
 
 func (f *finder) glob(given string) error {
@@ -156,8 +202,7 @@ func (f *finder) glob(given string) error {
 		return err
 	}
 
-	// A pattern that spells out a leading dot or underscore asks for such files.
-	literal := slices.ContainsFunc(strings.Split(pattern, "/"), setAside)
+	literal := asksForHidden(pattern)
 
 	for _, name := range names {
 		if f.inLake(base, name) {

@@ -32,6 +32,17 @@ func makeTree(t *testing.T) {
 	}
 }
 
+func find(t *testing.T, paths ...string) records.Listing {
+	t.Helper()
+
+	listing, err := records.Find(t.Context(), paths)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	return listing
+}
+
 func TestFindListsAndNamesFiles(t *testing.T) {
 	makeTree(t)
 
@@ -54,7 +65,7 @@ func TestFindListsAndNamesFiles(t *testing.T) {
 		{"in/b.jsonl in/a.jsonl in/../in/b.jsonl alias.jsonl", "b.jsonl a.jsonl", ""},
 		{"other in/a.jsonl in/b.jsonl", "other/a.jsonl in/a.jsonl b.jsonl", ""},
 	} {
-		listing := records.Find(strings.Fields(c.paths))
+		listing := find(t, strings.Fields(c.paths)...)
 
 		var names []string
 		for _, file := range listing.Files {
@@ -71,13 +82,13 @@ func TestFindListsAndNamesFiles(t *testing.T) {
 func TestFindSaysWhichPathGivesNothing(t *testing.T) {
 	makeTree(t)
 
-	got := records.Find([]string{"in", "nope.jsonl", "missing/*.jsonl", "docs", "s3://bucket/x", "in/[", ""}).Problems
+	got := find(t, "in", "nope.jsonl", "missing/*.jsonl", "docs", "gs://bucket/x", "in/[", "").Problems
 	want := []string{
 		"<nil>",
 		`there is no file or folder "nope.jsonl"`,
 		`"missing/*.jsonl" matches no data files`,
 		`"docs" matches no data files`,
-		`"s3://bucket/x" is a URL, and only local files can be read`,
+		`gs:// URLs cannot be read; give a local path, or one that starts with s3://`,
 		`cannot list "in/[": syntax error in pattern`,
 		`there is no file or folder ""`,
 	}

@@ -14,6 +14,11 @@ func setAside(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
+// asksForHidden reports whether a pattern spells out a leading dot or underscore, and so asks for such files.
+func asksForHidden(pattern string) bool {
+	return slices.ContainsFunc(strings.Split(pattern, "/"), setAside)
+}
+
 // neverData reports whether a name is that of something that is often kept beside data, and holds none.
 func neverData(name string) bool {
 	name = strings.ToLower(name)
@@ -30,22 +35,32 @@ var besideData = []string{
 	".git*", ".cache", ".huggingface", ".ipynb_checkpoints", "__pycache__", ".keep",
 	".ds_store", "._*", "__macosx", "thumbs.db", "desktop.ini",
 	"_success", "_metadata", "_common_metadata", "_started_*", "_committed_*", "*.crc", "*.sha256", "*.md5",
-	"dataset_info.json", "dataset_infos.json", "dataset_dict.json",
+	datasetInfo, "dataset_infos.json", "dataset_dict.json",
 }
 
-// besideShards reports whether a file is one that Hugging Face's datasets keep in the folder of a saved dataset, and
-// that is no part of it: its state, or the cached result of a map or a filter.
-func besideShards(place string) (state, cache bool) {
-	name := filepath.Base(place)
+// datasetInfo marks the folder of a dataset that Hugging Face's datasets have saved.
+const datasetInfo = "dataset_info.json"
 
-	state, cache = name == "state.json", strings.HasPrefix(name, "cache-") && strings.HasSuffix(name, ".arrow")
-	if !state && !cache {
-		return false, false
+// besideShards reports whether a name is one that such a folder has for what is no part of the dataset: its state, or
+// the cached result of a map or a filter.
+func besideShards(name string) (state, cache bool) {
+	name = path.Base(name)
+
+	return name == "state.json", strings.HasPrefix(name, "cache-") && strings.HasSuffix(name, ".arrow")
+}
+
+// passOverBesideShards reports whether a local file is one of those, and notes it.
+func (f *finder) passOverBesideShards(m match) bool {
+	if state, cache := besideShards(m.name); !state && !cache {
+		return false
 	}
 
-	_, err := os.Stat(filepath.Join(filepath.Dir(place), "dataset_info.json"))
+	_, err := os.Stat(filepath.Join(filepath.Dir(m.place), datasetInfo))
+	if err == nil {
+		f.noteBesideShards(m.name)
+	}
 
-	return state && err == nil, cache && err == nil
+	return err == nil
 }
 
 // suffix returns a name's extension in lower case, looking past that of a compression.
@@ -128,11 +143,9 @@ func (f *finder) passOverLast(name string) bool {
 	return setAside(last)
 }
 
-func (f *finder) passOverBesideShards(m match) bool {
-	state, cache := besideShards(m.place)
-	if cache {
-		f.PassedOver = append(f.PassedOver, printable(m.name))
+// noteBesideShards notes a file that is left out of a saved dataset, if it holds rows.
+func (f *finder) noteBesideShards(name string) {
+	if _, cache := besideShards(name); cache {
+		f.PassedOver = append(f.PassedOver, printable(name))
 	}
-
-	return state || cache
 }

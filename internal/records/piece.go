@@ -151,7 +151,10 @@ func withContent(file File, use func(Content) error) error {
 	if err == nil {
 		defer content.Close()
 
-		err = use(content)
+		w := &watched{Content: content}
+		if err = use(w); w.failure.Load() != nil {
+			err = *w.failure.Load()
+		}
 	}
 
 	if err != nil {

@@ -34,9 +34,9 @@ func (t Task) Survey(ctx context.Context, observer Observer) ([]*Piece, error) {
 		return v.pieces, err
 	}
 
-	for i := t.first; i <= t.last; i++ {
-		v.file = t.files[i]
-		if err := withContent(v.file, func(content Content) error { return v.whole(content, i) }); err != nil {
+	for i, file := range Ahead(t.files[t.first : t.last+1]) {
+		v.file = file
+		if err := withContent(file, func(content Content) error { return v.whole(content, t.first+i) }); err != nil {
 			return nil, err
 		}
 	}
@@ -168,7 +168,7 @@ func (v *surveyor) observeJSON(record Record) error {
 func (v *surveyor) table(content Content, p Piece) error {
 	v.pieces = append(v.pieces, &p)
 
-	opened, err := openTable(content, v.file.Size, p.Format)
+	opened, err := openTable(content, v.file, p.Format)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -38,6 +39,9 @@ type table struct {
 
 	// writeShared writes the bytes that say what the groups mean.
 	writeShared func(io.Writer) error
+
+	// digest, if set, stands for all the file's bytes, so that only those of the wanted columns need be fetched.
+	digest string
 }
 
 type tableReader interface {
@@ -53,18 +57,23 @@ func opensArrowStream(data []byte) bool {
 	return len(data) >= 8 && string(data[:4]) == arrowfile.Continuation && data[4]%4 == 0 && data[7] < 4
 }
 
-func openTable(content Content, size int64, format Format) (*table, error) {
+func openTable(content Content, file File, format Format) (*table, error) {
 	open := openParquet
 	if format == Arrow {
 		open = openArrow
 	}
 
-	t, err := open(content, size)
+	if file.object != nil {
+		content = newIndexed(content, file.object)
+	}
+
+	t, err := open(content, file.Size)
 	if err != nil {
 		return nil, err
 	}
 
-	left := max(freeRows, size*tableRowsPerByte)
+	t.digest = file.digest()
+	left := max(freeRows, file.Size*tableRowsPerByte)
 
 	for i, group := range t.groups {
 		if left -= group.Rows; left < 0 {
@@ -118,7 +127,7 @@ func openArrow(content Content, size int64) (*table, error) {
 // [Refusal].
 func (p *Piece) ReadBatches(ctx context.Context, file File, names []string, visit func(arrow.RecordBatch) error) error {
 	return withContent(file, func(content Content) error {
-		opened, err := openTable(content, file.Size, p.Format)
+		opened, err := openTable(content, file, p.Format)
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrChanged, err)
 		}
@@ -191,7 +200,12 @@ func (p *Piece) hashTable(content Content, opened *table) (Hash, error) {
 	hash := xxh3.New()
 	fmt.Fprint(hash, opened.fault)
 
-	_, err := io.Copy(hash, io.NewSectionReader(content, p.From, p.To-p.From))
+	var bytes io.Reader = io.NewSectionReader(content, p.From, p.To-p.From)
+	if opened.digest != "" {
+		bytes = strings.NewReader(opened.digest)
+	}
+
+	_, err := io.Copy(hash, bytes)
 	err = cmp.Or(err, opened.writeShared(hash))
 
 	return hash.Sum128().Bytes(), err

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/rowmill/rowmill/internal/records"
 )
 
 func TestFindTakesPathsWrittenOnWindows(t *testing.T) {
@@ -16,12 +14,12 @@ func TestFindTakesPathsWrittenOnWindows(t *testing.T) {
 		`.\in\a\*.json`:   "in/a/z.json",
 		`odd/\[1\].jsonl`: "odd/[1].jsonl",
 	} {
-		if found := records.Find([]string{path}); len(found.Files) != 1 || found.Files[0].Path != want {
+		if found := find(t, path); len(found.Files) != 1 || found.Files[0].Path != want {
 			t.Errorf("%s: got %v", path, found)
 		}
 	}
 
-	problem := records.Find([]string{"in\b.jsonl"}).Problems[0]
+	problem := find(t, "in\b.jsonl").Problems[0]
 	if !strings.Contains(fmt.Sprint(problem), "single quotes") {
 		t.Errorf("a path that YAML has unescaped gives %v", problem)
 	}

@@ -45,7 +45,12 @@ func surveyFiles(
 		return nil, nil
 	}
 
-	in := findFiles(p, paths)
+	listing, err := records.Find(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+
+	in := inputOf(p, listing)
 	if in == nil {
 		return nil, nil
 	}
@@ -87,8 +92,9 @@ func surveyFiles(
 	return in, nil
 }
 
-func findFiles(p dag.Planner, paths []string) *input {
-	listing, sound := records.Find(paths), len(paths) > 0
+// inputOf returns the listed files, or nil after a mistake in the spec.
+func inputOf(p dag.Planner, listing records.Listing) *input {
+	sound := len(listing.Problems) > 0
 	if !sound {
 		p.Errorf("path", "path must name at least one file, folder or pattern")
 	}

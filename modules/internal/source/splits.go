@@ -26,10 +26,12 @@ func (in *input) split(newReader func(dag.Feed) pieceReader) []dag.Split {
 	splits := make([]dag.Split, len(in.splits))
 
 	for i, pieces := range in.splits {
-		hash := xxh3.New()
+		hash, files := xxh3.New(), make([]records.File, 0, len(pieces))
 
 		for _, p := range pieces {
 			file := in.files[p.File]
+			files = append(files, file)
+
 			fmt.Fprintf(hash, "%q %q %q %x %d %t %t %v %d %d %#v\n", file.Name, file.Path, p.Instead, p.Hash, p.Format,
 				p.InArray, p.To < file.Size, p.Groups, p.RowsBefore, p.LinesBefore, p.Layout)
 
@@ -40,8 +42,8 @@ func (in *input) split(newReader func(dag.Feed) pieceReader) []dag.Split {
 		splits[i].Read = func(ctx context.Context, out dag.Feed) error {
 			reader := newReader(out)
 
-			for _, piece := range pieces {
-				if err := readPiece(ctx, reader, in.files[piece.File], piece, out); err != nil {
+			for i, file := range records.Ahead(files) {
+				if err := readPiece(ctx, reader, file, pieces[i], out); err != nil {
 					return err
 				}
 			}
