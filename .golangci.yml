@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [generate]
+  build-tags: [generate, integration]
 
 linters:
   default: standard

@@ -1,14 +1,15 @@
 # Needs Go and a C++ compiler, which links DuckDB. lint-python, interop and bench also need Python 3.11 or later, and
-# the last two npm. Anything else is fetched on first use.
+# the last two npm. integration needs micromamba. Anything else is fetched on first use.
 
 LINTER_VERSION := v2.12.2
 UV_VERSION := 0.13.15
+SERVERS := minio-server=2025.01.20.14.49.07 postgresql=18
 
 VENV := .tools/python
 PINS := interop/requirements.txt
 UV := $(VENV)/bin/uv --quiet
 
-.PHONY: build demo test lint lint-python ruff mypy interop bench generate pins clean
+.PHONY: build demo test lint lint-python ruff mypy integration interop bench generate pins clean
 
 build:
 	go build -ldflags='-s -w' -o bin/rowmill ./cmd/rowmill
@@ -18,6 +19,20 @@ demo: build
 
 test:
 	go test ./...
+
+# Runs the lake against a real MinIO and the sink against a real PostgreSQL, which the tests start on loopback.
+# ARGS='-run Bucket' goes to go test.
+integration: build .tools/servers/installed
+	PATH='$(CURDIR)/.tools/servers/bin':"$$PATH" go test -tags integration -count 1 ./integration $(ARGS)
+
+.tools/servers/installed:
+	@command -v micromamba > /dev/null || { \
+		echo 'make integration installs its servers with micromamba, which is not on the PATH. Get it from your' \
+			'package manager (such as "brew install micromamba"), or as the Mamba manual says under Installation.' >&2; \
+		exit 1; }
+	micromamba create --yes --quiet --prefix '$(CURDIR)/.tools/servers' --override-channels --channel conda-forge \
+		$(SERVERS)
+	@touch $@
 
 lint: .tools/golangci-lint
 	.tools/golangci-lint run

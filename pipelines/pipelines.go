@@ -26,7 +26,7 @@ import (
 type Config struct {
 	Modules *dag.Registry
 
-	// Lake is the lake's URL, which is the path of a folder. The default is "lake".
+	// Lake is the lake's URL: the path of a folder, or s3://bucket/prefix. The default is "lake".
 	Lake string
 
 	// Params replace the defaults of the spec's params.

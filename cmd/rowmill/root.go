@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/history"
+	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/modules"
 	"github.com/rowmill/rowmill/sinks"
 	"github.com/rowmill/rowmill/specs"
@@ -27,6 +28,7 @@ type app struct {
 	modules        *dag.Registry
 
 	lakeFlag string
+	kmsKey   string
 	json     bool
 
 	// started says that the command line was understood. An error before that is one of usage.
@@ -71,7 +73,10 @@ func (a *app) rootCommand() *cobra.Command {
 		PersistentPreRunE: a.start,
 	}
 
-	root.PersistentFlags().StringVar(&a.lakeFlag, "lake", "", "the lake's `folder` (default: $ROWMILL_LAKE, else ./lake)")
+	root.PersistentFlags().StringVar(&a.lakeFlag, "lake", "",
+		"the lake's `folder` or s3://bucket/prefix (default: $ROWMILL_LAKE, else ./lake)")
+	root.PersistentFlags().StringVar(&a.kmsKey, "s3-kms-key", "",
+		"the KMS `key` that encrypts what is written to S3 (default: $"+lake.KMSKeyVariable+")")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON value")
 
 	group := func(id, title string, commands ...*cobra.Command) {
@@ -95,6 +100,13 @@ func (a *app) start(*cobra.Command, []string) (err error) {
 
 	if a.modules, err = dag.NewRegistry(modules.All(), sinks.All()); err != nil {
 		return err
+	}
+
+	// A lake is opened by its URL alone, and takes this from the environment as it does its credentials.
+	if a.kmsKey != "" {
+		if err := os.Setenv(lake.KMSKeyVariable, a.kmsKey); err != nil {
+			return err
+		}
 	}
 
 	return loadDotEnv()

@@ -85,8 +85,7 @@ func (w *FileWriter) Finish() (File, error) {
 	return w.digest.file(w.path), nil
 }
 
-// Read opens a file without checking its hash.
-func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
+func (l *Lake) readStored(ctx context.Context, file File) (Object, error) {
 	object, err := l.store.Open(ctx, file.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is %w: it is missing", l.Locate(file), ErrDamaged)
@@ -96,27 +95,23 @@ func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
 		return nil, err
 	}
 
+	return sized(object, file, l.Locate(file))
+}
+
+// sized closes an object that does not have a file's size.
+func sized(object Object, file File, location string) (Object, error) {
 	if object.Size() != file.Bytes {
 		_ = object.Close()
 
-		return nil, fmt.Errorf("%s is %w: it has %d bytes, not %d", l.Locate(file), ErrDamaged, object.Size(), file.Bytes)
+		return nil, fmt.Errorf("%s is %w: it has %d bytes, not %d", location, ErrDamaged, object.Size(), file.Bytes)
 	}
 
 	return object, nil
 }
 
-// Check reads a file, and returns [ErrDamaged] if it is not what was written.
-func (l *Lake) Check(ctx context.Context, file File) error {
-	return l.Copy(ctx, io.Discard, file)
-}
-
 // Scan checks a Parquet file, and then reads the named columns of it; nil means all.
 func (l *Lake) Scan(ctx context.Context, file File, columns []string, visit func(arrow.RecordBatch) error) error {
-	if err := l.Check(ctx, file); err != nil {
-		return err
-	}
-
-	object, err := l.Read(ctx, file)
+	object, err := l.readChecked(ctx, file)
 	if err != nil {
 		return err
 	}
@@ -136,7 +131,7 @@ func (l *Lake) Copy(ctx context.Context, out io.Writer, file File) error {
 		return err
 	}
 
-	object, err := l.Read(ctx, file)
+	object, err := l.readStored(ctx, file)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"strings"
 )
 
@@ -33,26 +32,29 @@ var ErrDamaged = errors.New("damaged")
 // Lake is an open lake. It is safe for use by many goroutines, and beside other processes.
 type Lake struct {
 	store Store
+
+	// copies is nil unless the store is a [Bucket].
+	copies *copies
 }
 
-// Open opens the lake at a URL, which is the path of a folder. Opening writes nothing, and a lake that does not
-// exist yet reads as empty.
+// Open opens the lake at a URL, which is the path of a folder or s3://bucket/prefix. Opening writes nothing, and a
+// lake that does not exist yet reads as empty.
 func Open(ctx context.Context, url string) (*Lake, error) {
-	if scheme, _, found := strings.Cut(url, "://"); found {
-		return nil, fmt.Errorf("the lake must be a folder; this build cannot open %s:// URLs", scheme)
-	}
-
-	path, err := filepath.Abs(url)
+	store, err := storeAt(ctx, url)
 	if err != nil {
-		return nil, fmt.Errorf("opening the lake %s: %w", url, err)
+		return nil, fmt.Errorf("opening the lake: %w", err)
 	}
 
-	return On(ctx, Folder(path))
+	return On(ctx, store)
 }
 
 // On opens the lake in a store.
 func On(ctx context.Context, store Store) (*Lake, error) {
 	l := &Lake{store: store}
+	if bucket, ok := store.(*Bucket); ok {
+		l.copies = bucket.copies
+	}
+
 	if err := l.checkFormat(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("opening the lake: %w", err)
 	}
@@ -60,7 +62,7 @@ func On(ctx context.Context, store Store) (*Lake, error) {
 	return l, nil
 }
 
-// Locate returns the path by which other programs can read one of the lake's files.
+// Locate returns the path or URL by which other programs can read one of the lake's files.
 func (l *Lake) Locate(file File) string {
 	return l.store.Locate(file.Path)
 }

@@ -2,7 +2,10 @@ package lake
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -28,8 +31,23 @@ type Store interface {
 	// Delete removes an object. One that is not there is no error.
 	Delete(ctx context.Context, name string) error
 
-	// Locate returns the path by which other programs can read an object.
+	// Locate returns the path or URL by which other programs can read an object.
 	Locate(name string) string
+}
+
+func storeAt(ctx context.Context, url string) (Store, error) {
+	// A URL with one slash too few must not become a folder named s3: on this machine.
+	if strings.HasPrefix(strings.ToLower(url), "s3:") {
+		return ConnectBucket(ctx, url)
+	}
+
+	if scheme, _, found := strings.Cut(url, "://"); found {
+		return nil, fmt.Errorf("a lake is a folder or s3://bucket/prefix, and cannot be at a %s:// URL", scheme)
+	}
+
+	path, err := filepath.Abs(url)
+
+	return Folder(path), err
 }
 
 // Listed is an object in a listing.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/encrypt"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
@@ -52,6 +53,9 @@ type Bucket struct {
 	client   atomic.Pointer[client]
 	patience patience
 	outage   outage
+
+	// encryption is nil unless a KMS key was named.
+	encryption encrypt.ServerSide
 }
 
 // Info describes an object.

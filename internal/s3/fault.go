@@ -20,6 +20,7 @@ var ErrChanged = errors.New("it changed while it was being read")
 var (
 	errUnordered = errors.New("the store does not list keys in order, as is so with directory buckets")
 	errNoRanges  = errors.New("the store did not answer with the range of bytes that was asked for")
+	errVanished  = errors.New("the store says that the object exists, but does not have it")
 )
 
 // fault is the failure of one try.
@@ -53,9 +54,9 @@ func hasStatus(err error, status int) bool {
 }
 
 func (b *Bucket) explain(c *client, err error) *fault {
-	for _, known := range []error{ErrChanged, errUnordered, errNoRanges} {
+	for _, known := range []error{ErrChanged, fs.ErrExist, errUnordered, errNoRanges, errVanished} {
 		if errors.Is(err, known) {
-			return &fault{text: known.Error(), is: known, status: http.StatusOK}
+			return &fault{text: known.Error(), is: known, status: http.StatusOK, passing: errors.Is(err, errVanished)}
 		}
 	}
 

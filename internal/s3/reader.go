@@ -17,12 +17,15 @@ const (
 	// nearby is the number of bytes that it is cheaper to read and throw away than to make a request.
 	nearby = 256 << 10
 
+	// headBytes is how much comes with an object's description.
+	headBytes = 64 << 10
+
 	// Each request that goes on where another ended asks for growth times as much, up to longestRange.
 	growth       = 8
 	longestRange = 256 << 20
 
 	// maxStreams is the most answers that a Reader keeps open between reads.
-	maxStreams = 16
+	maxStreams = 64
 )
 
 // Reader reads one state of an object, and fails with [ErrChanged] once that is gone. It is safe for use by many
@@ -56,7 +59,7 @@ func (b *Bucket) Open(ctx context.Context, info Info) *Reader {
 
 // Fetch is Stat and Open at once. It reads a small object whole, in one request.
 func (b *Bucket) Fetch(ctx context.Context, key string) (*Reader, error) {
-	start, err := b.start(ctx, key, nearby)
+	start, err := b.start(ctx, key, headBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +137,11 @@ func (r *Reader) take(offset int64) *stream {
 		}
 	}
 
-	if best < 0 {
+	switch {
+	case best < 0 && offset > 0 && offset == int64(len(r.head)):
+		// Whoever reads on past the head most likely wants it all.
+		return &stream{asked: longestRange}
+	case best < 0:
 		return &stream{}
 	}
 

@@ -43,7 +43,7 @@ var errAdvanced = errors.New("advanced")
 
 // try calls attempt until it works, fails for good, or has failed too often.
 func (b *Bucket) try(ctx context.Context, verb, key string, attempt func(context.Context, *client) error) error {
-	if err := b.persist(context.WithValue(ctx, silenceKey{}, b.patience.silence), attempt); err != nil {
+	if err := b.persist(b.watch(ctx), attempt); err != nil {
 		return fmt.Errorf("%s %s: %w", verb, b.URL(key), err)
 	}
 

@@ -11,6 +11,10 @@ import (
 // silenceKey is the key of a context's value that says how long a request may go without progress.
 type silenceKey struct{}
 
+func (b *Bucket) watch(ctx context.Context) context.Context {
+	return context.WithValue(ctx, silenceKey{}, b.patience.silence)
+}
+
 // watchful ends a request that makes no progress. A deadline would also end a large transfer on a slow line.
 type watchful struct {
 	next http.RoundTripper

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // smallestPart is the least that S3 takes for any part but the last.
@@ -16,7 +15,6 @@ const smallestPart = 5 << 20
 type upload struct {
 	key    string
 	header http.Header
-	began  time.Time
 	parts  map[int][]byte
 }
 
@@ -36,11 +34,9 @@ func (s *Server) multipart(w http.ResponseWriter, r *http.Request, key string, b
 	id := query.Get("uploadId")
 
 	switch u := s.uploads[id]; {
-	case query.Has("uploads") && r.Method == http.MethodGet:
-		s.listUploads(w, query.Get("prefix"))
 	case query.Has("uploads"):
 		id = rand.Text()
-		s.uploads[id] = &upload{key: key, header: r.Header, began: time.Now().UTC(), parts: map[int][]byte{}}
+		s.uploads[id] = &upload{key: key, header: r.Header, parts: map[int][]byte{}}
 		fmt.Fprintf(w, "<InitiateMultipartUploadResult><UploadId>%s</UploadId></InitiateMultipartUploadResult>", id)
 	case u == nil:
 		Refuse(w, http.StatusNotFound, "NoSuchUpload")
@@ -54,27 +50,6 @@ func (s *Server) multipart(w http.ResponseWriter, r *http.Request, key string, b
 	default:
 		s.complete(w, id, body)
 	}
-}
-
-func (s *Server) listUploads(w http.ResponseWriter, prefix string) {
-	type entry struct {
-		Key       string
-		ID        string `xml:"UploadId"`
-		Initiated time.Time
-	}
-
-	var page struct {
-		XMLName xml.Name `xml:"ListMultipartUploadsResult"`
-		Upload  []entry
-	}
-
-	for id, u := range s.uploads {
-		if strings.HasPrefix(u.key, prefix) {
-			page.Upload = append(page.Upload, entry{Key: u.key, ID: id, Initiated: u.began})
-		}
-	}
-
-	_ = xml.NewEncoder(w).Encode(page)
 }
 
 func (s *Server) complete(w http.ResponseWriter, id string, body []byte) {
