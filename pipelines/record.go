@@ -77,6 +77,12 @@ type Step struct {
 
 	// Measures are what a sink measured of its output, such as "tokens".
 	Measures map[string]Measure `json:"measures,omitempty"`
+
+	// Tasks counts the tasks that the step had a part in, and TasksReused those in which an earlier run had done that
+	// part. Reused says that this is all of them: the step was not run again.
+	Tasks       int  `json:"tasks"`
+	TasksReused int  `json:"tasks_reused"`
+	Reused      bool `json:"reused"`
 }
 
 // Measure sums up one number for each of some rows.
@@ -132,6 +138,7 @@ func (r *Record) count(outcome *engine.Outcome) {
 		step := Step{
 			ID: s.ID, Uses: s.Uses, From: s.From, RowsIn: s.RowsIn, RowsOut: s.RowsOut, Dropped: s.Dropped(),
 			Lost: s.Faults, Merged: s.Merged, Made: s.Made, DropReasons: map[string]int64{}, Measures: totals(s.Measures),
+			Tasks: s.Tasks, TasksReused: s.Reused, Reused: s.Tasks > 0 && s.Reused == s.Tasks,
 		}
 		maps.Copy(step.DropReasons, s.DropReasons)
 

@@ -20,6 +20,8 @@ type batch struct {
 
 	places []dag.Place
 	notes  [][]byte
+
+	changes *changeWriter // only for a Map
 }
 
 func (w *work) newBatch(o *operator, rows arrow.RecordBatch) *batch {
@@ -97,6 +99,10 @@ func (b *batch) apply(function func() (arrow.RecordBatch, error)) (arrow.RecordB
 
 		return nil
 	})
+	if err == nil && b.changes != nil {
+		err = b.changes.add(b, out)
+	}
+
 	if err != nil || b.drops == nil {
 		return out, err
 	}

@@ -30,8 +30,11 @@ func (s *stage) cut(made *result) []task {
 	}
 
 	tables := map[port][]part{}
-	for _, table := range s.tables {
-		tables[table.port(rowsPort)] = made.Parts[table.port(rowsPort)]
+
+	for _, p := range s.passes {
+		for _, table := range p.tables {
+			tables[table.port(rowsPort)] = made.Parts[table.port(rowsPort)]
+		}
 	}
 
 	for i := range tasks {

@@ -40,6 +40,7 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 	}
 
 	source := &dag.Source{Schema: schema}
+	p.step.readsDataset = true
 
 	for _, shard := range version.Shards() {
 		source.Splits = append(source.Splits, dag.Split{

@@ -133,9 +133,12 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 
 	markNeeds(ordered)
 
+	stages := fuse(ordered)
+	markKept(ordered)
+
 	c.warnings = append(c.warnings, unusedSteps(steps)...)
 
-	return &Plan{Warnings: c.warnings, Reads: c.reads, steps: steps, stages: fuse(ordered)}, nil
+	return &Plan{Warnings: c.warnings, Reads: c.reads, steps: steps, stages: stages}, nil
 }
 
 // compiler holds the state of one attempt at planning.

@@ -27,6 +27,16 @@ func check[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+// funnel returns a run's steps without their tasks, which depend on the splits and on earlier runs.
+func funnel(run *pipelines.Record) []pipelines.Step {
+	steps := slices.Clone(run.Steps)
+	for i := range steps {
+		steps[i].Tasks, steps[i].TasksReused, steps[i].Reused = 0, 0, false
+	}
+
+	return steps
+}
+
 func ids(mill *milltest.Mill, dataset string) string {
 	var all []string
 	for _, r := range milltest.RowsAs[row](mill, dataset) {
@@ -179,7 +189,7 @@ func TestNeitherThreadsNorMemoryNorSplitsChangeTheResult(t *testing.T) {
 		}
 
 		check(t, fmt.Sprint(c), run.Outputs, first.Outputs)
-		check(t, fmt.Sprint(c), run.Steps, first.Steps)
+		check(t, fmt.Sprint(c), funnel(run), funnel(first))
 
 		recorded := map[string]int64{}
 		for _, r := range mill.SQL("select reason, count(*) as n from meta.drops group by all") {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +27,9 @@ type StepOutcome struct {
 	From     []string // its inputs, and then the steps that its options name
 	Source   bool
 	Tally
+
+	// Tasks counts the finished tasks that it had a part in, and Reused those in which its work was not done again.
+	Tasks, Reused int
 }
 
 // Output is a dataset that is written, but not yet published.
@@ -47,13 +49,21 @@ type execution struct {
 	runID   string
 	made    *result
 	outcome Outcome
+
+	// orphans are the runs that died and left private work. This one uses it, and then deletes it.
+	orphans []string
+
+	// tasks and reused count by step.
+	tasks, reused map[string]int
 }
 
 // Execute runs a plan. It always returns an outcome.
 func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcome, error) {
-	x := &execution{engine: e, runID: runID, made: newResult()}
+	x := &execution{engine: e, runID: runID, made: newResult(), tasks: map[string]int{}, reused: map[string]int{}}
 
-	err := x.warnOfLeftovers(ctx)
+	var err error
+
+	x.orphans, err = e.Lake.Orphans(ctx)
 
 	for i := 0; i < len(plan.stages) && err == nil; i++ {
 		err = x.runStage(ctx, plan.stages[i], Progress{Stage: i + 1, Stages: len(plan.stages)})
@@ -65,96 +75,97 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcom
 		err = x.seal(ctx, plan)
 	}
 
-	if slices.ContainsFunc(plan.stages, (*stage).private) {
-		err = errors.Join(err, e.Lake.ClearPrivate(context.WithoutCancel(ctx), runID))
-	}
-
-	return &x.outcome, err
+	return &x.outcome, errors.Join(err, x.clearPrivate(context.WithoutCancel(ctx), plan))
 }
 
-func (x *execution) warnOfLeftovers(ctx context.Context) error {
-	found, err := x.engine.Lake.Orphans(ctx)
-	if len(found) > 0 {
-		x.outcome.Warnings = append(x.outcome.Warnings, "the lake's work/private/ holds rows that another run has not "+
-			"redacted yet. If that run was killed, delete the folder")
+// clearPrivate deletes the private work of this run and of the dead ones.
+func (x *execution) clearPrivate(ctx context.Context, plan *Plan) (err error) {
+	owners := x.orphans
+	if slices.ContainsFunc(plan.steps, func(s *step) bool { return s.holdsSecrets }) {
+		owners = append(owners, x.runID)
+	}
+
+	for _, owner := range owners {
+		err = errors.Join(err, x.engine.Lake.ClearPrivate(ctx, owner))
 	}
 
 	return err
 }
 
 func (x *execution) runStage(ctx context.Context, s *stage, progress Progress) error {
-	fingerprint, err := s.fingerprint()
+	fingerprints, err := s.fingerprints()
 	if err != nil {
 		return err
 	}
 
-	workspace := x.engine.Lake.Shared()
-	if s.private() {
-		workspace = x.engine.Lake.Private(x.runID)
-	}
-
 	tasks := s.cut(x.made)
-	results := make([]*result, len(tasks))
+	inputs, finished := s.inputs(tasks), make([][]*job, len(tasks))
 	progress.Title, progress.Tasks = s.title(), len(tasks)
 
 	err = x.engine.inParallel(ctx, progress, func(ctx context.Context, i int) error {
-		key, err := s.key(fingerprint, tasks[i])
+		jobs := s.newJobs(tasks[i], fingerprints)
+
+		err := x.obtain(ctx, jobs, inputs[i])
 		if err == nil {
-			results[i], err = x.engine.obtain(ctx, workspace, key, s, tasks[i])
+			finished[i] = jobs
 		}
 
 		return err
 	})
 
-	for _, done := range results {
-		if done == nil {
-			continue
-		}
-
-		x.made.add(done)
-
-		if x.outcome.Tasks++; done.reused {
-			x.outcome.Reused++
+	for _, jobs := range finished {
+		if jobs != nil {
+			x.gather(jobs)
+			x.count(jobs)
 		}
 	}
 
 	return err
 }
 
-// obtain returns a task's result: the stored one if there is one, and otherwise that of running it.
-func (e *Engine) obtain(ctx context.Context, in lake.Workspace, key string, s *stage, t task) (*result, error) {
-	stored, err := in.Result(ctx, key)
-	done := &result{reused: stored != nil}
+// gather adds what a task's jobs made to what the run has.
+func (x *execution) gather(jobs []*job) {
+	t, holds := jobs[0].task, jobs[0].stage.holds
 
-	if err == nil && !done.reused {
-		stored, err = e.attempt(ctx, in.Begin(key), s, t)
+	if holds != "" {
+		x.made.Parts[holds] = append(x.made.Parts[holds], part{File: t.Part.File, Task: t.Index, Origin: t.Part.Origin})
 	}
 
-	if err == nil {
-		err = json.Unmarshal(stored, done)
-	}
+	for _, j := range jobs {
+		x.made.add(j.done)
 
-	if err != nil {
-		return nil, err
-	}
+		if !j.emits() || !j.operator.outlet.stored {
+			continue
+		}
 
-	return done, nil
+		to := j.operator.port(rowsPort)
+
+		for _, p := range j.rows.Parts[to] {
+			if p.Task = t.Index; !j.operator.outlet.oversized {
+				p.Origin = j.origin(j.done)
+			}
+
+			x.made.Parts[to] = append(x.made.Parts[to], p)
+		}
+	}
 }
 
-func (e *Engine) attempt(ctx context.Context, attempt *lake.Attempt, s *stage, t task) ([]byte, error) {
-	defer attempt.Close(ctx)
-
-	done, err := e.runTask(ctx, attempt, s, t)
-	if err != nil {
-		return nil, err
+// count notes, for the run and for each step, whether a task had been done before.
+func (x *execution) count(jobs []*job) {
+	ran := map[string]bool{}
+	for _, j := range jobs {
+		ran[j.operator.step.ID] = ran[j.operator.step.ID] || j.ran
 	}
 
-	encoded, err := json.Marshal(done)
-	if err != nil {
-		return nil, err
+	for step := range ran {
+		if x.tasks[step]++; !ran[step] {
+			x.reused[step]++
+		}
 	}
 
-	return attempt.Finish(ctx, encoded)
+	if x.outcome.Tasks++; !slices.ContainsFunc(jobs, func(j *job) bool { return j.ran }) {
+		x.outcome.Reused++
+	}
 }
 
 // account puts the tasks' counts and drops into the outcome.
@@ -164,7 +175,10 @@ func (x *execution) account(plan *Plan) {
 
 	for _, s := range plan.steps {
 		tally := x.made.tally(s.ID)
-		x.outcome.Steps = append(x.outcome.Steps, StepOutcome{s.ID, s.Uses, s.from(), len(s.inputs) == 0, *tally})
+		x.outcome.Steps = append(x.outcome.Steps, StepOutcome{
+			ID: s.ID, Uses: s.Uses, From: s.from(), Source: len(s.inputs) == 0, Tally: *tally,
+			Tasks: x.tasks[s.ID], Reused: x.reused[s.ID],
+		})
 
 		for _, warning := range tally.allWarnings() {
 			x.outcome.Warnings = append(x.outcome.Warnings, s.ID+": "+warning)

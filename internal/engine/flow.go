@@ -12,17 +12,28 @@ import (
 // pipe takes rows. Only the pipe out of an operator may be given an empty batch.
 type pipe func(rows arrow.RecordBatch) error
 
-// outOf returns the pipe for the rows that an operator makes. It leads to all that is fused to the operator.
+// pipes takes the same rows several ways.
+type pipes []pipe
+
+func (p pipes) all(rows arrow.RecordBatch) error {
+	for _, each := range p {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// outOf returns the pipe for the rows that an operator makes. It leads to all that is fused to it and needs them.
 func (w *work) outOf(o *operator) pipe {
-	var pipes []pipe
+	var next pipes
 
-	if o.outlet.stored {
-		pipes = append(pipes, w.store(o.port(rowsPort), o.out, o.outlet.oversized))
+	if w.job.rows == nil && (o.outlet.stored || o.outlet.kept) {
+		next = append(next, w.crew.storing(w.job))
 	}
 
-	for _, next := range o.outlet.next {
-		pipes = append(pipes, w.into(next))
-	}
+	next = append(next, w.crew.below(w.job)...)
 
 	return func(rows arrow.RecordBatch) error {
 		if rows.NumRows() == 0 {
@@ -34,18 +45,18 @@ func (w *work) outOf(o *operator) pipe {
 			w.tally(o).RowsOut += rows.NumRows()
 		}
 
-		for _, each := range pipes {
-			if err := each(rows); err != nil {
-				return err
-			}
-		}
+		w.result.Passed += rows.NumRows()
 
-		return nil
+		return next.all(rows)
 	}
 }
 
 // into returns the pipe by which rows enter an operator.
 func (w *work) into(o *operator) pipe {
+	if w.repeats() && o.passesAll() {
+		return w.outOf(o)
+	}
+
 	var take pipe
 
 	switch shape := o.shape.(type) {
@@ -64,7 +75,7 @@ func (w *work) into(o *operator) pipe {
 	}
 
 	return func(rows arrow.RecordBatch) error {
-		if o.first() {
+		if w.result.Taken += rows.NumRows(); o.first() {
 			w.tally(o).RowsIn += rows.NumRows()
 		}
 
@@ -72,11 +83,27 @@ func (w *work) into(o *operator) pipe {
 	}
 }
 
+// passesAll reports whether the operator's input flows on as it is.
+func (o *operator) passesAll() bool {
+	switch o.shape.(type) {
+	case *dag.Sink, *dag.Gate:
+		return true
+	default:
+		return false
+	}
+}
+
 func (w *work) intoMap(o *operator, shape *dag.Map) pipe {
 	next := w.outOf(o)
+	if w.repeats() && w.job.done.Changes != nil {
+		return w.replayMap(o, next)
+	}
+
+	changes := w.newChangeWriter(o)
 
 	return func(rows arrow.RecordBatch) error {
 		in := w.newBatch(o, rows)
+		in.changes = changes
 
 		out, err := in.apply(func() (arrow.RecordBatch, error) { return shape.Apply(w.ctx, in) })
 		if err != nil {

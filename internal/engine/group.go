@@ -24,7 +24,7 @@ const (
 
 // placeGroup adds a Group's stages, and returns the one that makes its rows.
 func (f *fuser) placeGroup(o *operator, shape *dag.Group) *stage {
-	scatter := f.feed(o, "shuffle")
+	scatter := f.feed(o, shufflePass)
 
 	reduce := f.add(o, "group", &stage{
 		notes: o.port(scatteredPort),

@@ -31,6 +31,10 @@ type noteWriter struct {
 }
 
 func (n *noteWriter) add(bucket int, key, value []byte) error {
+	if n.work.repeats() {
+		return nil
+	}
+
 	if n.writer == nil {
 		file, err := n.work.attempt.CreateWork(n.work.ctx, ".notes")
 		if err != nil {

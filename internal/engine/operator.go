@@ -30,6 +30,9 @@ type operator struct {
 	// private says that its rows are on their way to a step that holds secrets.
 	private bool
 
+	// small says that the run's input is so small that whatever may spare a later run some work is stored.
+	small bool
+
 	// outlet is where its rows go.
 	outlet outlet
 

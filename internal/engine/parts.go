@@ -75,7 +75,7 @@ func (p *partWriter) finish() error {
 	}
 
 	file, err := p.file.Finish()
-	p.work.result.Parts[p.port] = append(p.work.result.Parts[p.port], part{File: file, Task: p.work.task.Index})
+	p.work.result.Parts[p.port] = append(p.work.result.Parts[p.port], part{File: file})
 	p.file = nil
 
 	return err

@@ -79,7 +79,7 @@ func TestOnlyChangedWorkIsDoneAgain(t *testing.T) {
 
 	first, again := mill.Run(steps), mill.Run(steps, milltest.Threads(1))
 	check(t, "tasks reused", again.TasksReused, first.Tasks)
-	check(t, "steps", again.Steps, first.Steps)
+	check(t, "steps", funnel(again), funnel(first))
 	check(t, "drops", mill.Drops(again), mill.Drops(first))
 	check(t, "unchanged", again.Outputs[0].Unchanged, true)
 
@@ -109,7 +109,7 @@ func TestDamagedWorkIsDoneAgain(t *testing.T) {
 		}
 
 		run := mill.Run(everyShape)
-		check(t, suffix, run.Steps, want.Steps)
+		check(t, suffix, funnel(run), funnel(want))
 
 		for i, output := range run.Outputs {
 			check(t, suffix, output.ContentSHA256, want.Outputs[i].ContentSHA256)

@@ -14,8 +14,19 @@ import (
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
 
-// heldPort holds a Select's input: one part for each task that brought rows, which is what places refer to.
-const heldPort = "held"
+// hold has a Select's input wait on disk, and returns its port. That has one part for each task that brought rows,
+// which is what places refer to. The parts are those of the operators above, so the rows are stored only once.
+func hold(o *operator, summarizing *stage) port {
+	if from := o.inputs[0]; from.outlet.stage == summarizing {
+		from.outlet.stored = true
+
+		return from.port(rowsPort)
+	}
+
+	summarizing.holds = o.port("held")
+
+	return summarizing.holds
+}
 
 // notesFor names the notes that a round reads. The round after the last is Apply.
 func (o *operator) notesFor(round int) port {
@@ -24,7 +35,8 @@ func (o *operator) notesFor(round int) port {
 
 // placeSelect adds a stage for each round, and returns the stage that applies the decisions.
 func (f *fuser) placeSelect(o *operator, shape *dag.Select) *stage {
-	previous := f.feed(o, "summarize")
+	previous := f.feed(o, summarizePass)
+	held := hold(o, previous)
 
 	for i, round := range shape.Rounds {
 		s := &stage{notes: o.notesFor(i), together: round.Together, after: []*stage{previous}}
@@ -32,7 +44,7 @@ func (f *fuser) placeSelect(o *operator, shape *dag.Select) *stage {
 		if round.Decide != nil {
 			s.run = func(w *work) error { return w.decide(o, round, w.newOutbox(o, shape, i+1)) }
 		} else {
-			s.parts, s.onlyTold = []port{o.port(heldPort)}, true
+			s.parts, s.onlyTold = []port{held}, true
 			s.run = func(w *work) error { return w.revisit(o, round, w.newOutbox(o, shape, i+1)) }
 		}
 
@@ -40,7 +52,7 @@ func (f *fuser) placeSelect(o *operator, shape *dag.Select) *stage {
 	}
 
 	return f.add(o, "", &stage{
-		parts: []port{o.port(heldPort)},
+		parts: []port{held},
 		notes: o.notesFor(len(shape.Rounds)),
 		after: []*stage{previous},
 		run:   func(w *work) error { return w.applySelect(o, shape) },
@@ -64,13 +76,9 @@ func (w *work) newOutbox(o *operator, shape *dag.Select, next int) *outbox {
 }
 
 func (w *work) intoSelect(o *operator, shape *dag.Select) pipe {
-	hold, out, next := w.store(o.port(heldPort), o.in, false), w.newOutbox(o, shape, 0), firstPlace(w.task.Index)
+	out, next := w.newOutbox(o, shape, 0), firstPlace(w.task.Index)
 
 	return func(rows arrow.RecordBatch) error {
-		if err := hold(rows); err != nil {
-			return err
-		}
-
 		return w.look(w.placed(o, rows, &next), out, shape.Summarize)
 	}
 }

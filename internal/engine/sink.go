@@ -22,7 +22,7 @@ func (f *fuser) placeSink(o *operator, sink *dag.Sink) *stage {
 		return fed
 	}
 
-	fed := f.feed(o, "shuffle")
+	fed := f.feed(o, shufflePass)
 	f.placePacking(o, sink, f.placeGather(o, sink, fed))
 
 	return fed

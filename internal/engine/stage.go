@@ -21,8 +21,8 @@ type stage struct {
 	together bool // give all notes to one task
 	ranges   *ranging
 
-	// tables are the operators whose whole output every task can read.
-	tables []*operator
+	// holds, if set, is a port under which later stages find its tasks' own parts.
+	holds port
 
 	after []*stage
 	run   func(w *work) error
@@ -32,6 +32,27 @@ type stage struct {
 type pass struct {
 	operator *operator
 	name     string // empty for the pass that makes the operator's rows
+
+	// tables are the operators whose whole output it can read.
+	tables []*operator
+}
+
+// The passes that hand out places, which depend on where a task stands in its stage.
+const (
+	summarizePass = "summarize"
+	shufflePass   = "shuffle"
+)
+
+func (p pass) placesRows() bool {
+	return p.name == summarizePass || p.name == shufflePass
+}
+
+// private reports whether the pass's own files hold something of rows that must not outlive the run. One that makes
+// its operator's rows writes only their drops, or shards, unless it is a gate's.
+func (p pass) private() bool {
+	_, observes := p.operator.shape.(*dag.Gate)
+
+	return (p.name != "" || observes) && (p.operator.private || p.operator.step.holdsSecrets)
 }
 
 // outlet is where rows go, within the stage that makes them.
@@ -43,6 +64,9 @@ type outlet struct {
 
 	// stored says that the rows are also written to parts, for later stages.
 	stored bool
+
+	// kept says that they are, for the sake of later runs.
+	kept bool
 
 	// oversized says that a task may make far more than its share of the rows. Nothing is fused to such an
 	// outlet, and its parts are cut to size, so that later stages can use every thread.
@@ -141,14 +165,17 @@ func (f *fuser) add(o *operator, name string, s *stage) *stage {
 }
 
 func (s *stage) does(o *operator, name string) {
-	s.passes = append(s.passes, pass{o, name})
+	s.passes = append(s.passes, pass{operator: o, name: name})
 	s.readsTables(o.sides())
 }
 
+// readsTables lets the stage's latest pass read the whole output of some operators.
 func (s *stage) readsTables(tables []*operator) {
+	p := &s.passes[len(s.passes)-1]
+
 	for _, table := range tables {
 		table.outlet.stored = true
-		s.tables, s.after = append(s.tables, table), append(s.after, table.outlet.stage)
+		p.tables, s.after = append(p.tables, table), append(s.after, table.outlet.stage)
 	}
 }
 
@@ -206,20 +233,4 @@ func (s *stage) title() string {
 	}
 
 	return strings.Join(titles, ", ")
-}
-
-// private reports whether the stage writes work files of rows that must not outlive the run.
-func (s *stage) private() bool {
-	return slices.ContainsFunc(s.passes, func(p pass) bool {
-		o := p.operator
-
-		switch shape := o.shape.(type) {
-		case *dag.Select, *dag.Group, *dag.Gate:
-			return o.private || o.step.holdsSecrets
-		case *dag.Sink:
-			return o.private && (o.outlet.stored || shape.Keys != nil)
-		default:
-			return o.private && o.outlet.stored
-		}
-	})
 }

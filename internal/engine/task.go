@@ -1,19 +1,6 @@
 package engine
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
-	"io"
-	"maps"
-	"os"
-	"slices"
-	"sync"
-
-	"github.com/zeebo/xxh3"
-
-	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
@@ -36,8 +23,11 @@ type task struct {
 type part struct {
 	lake.File
 
-	// Task is the index of the task that wrote it.
-	Task int `json:"task"`
+	// Task is the index, in this run, of the task that it comes from.
+	Task int `json:"task,omitempty"`
+
+	// Origin stands for its rows, unless it is one of several that they were cut into; see [job.origin].
+	Origin string `json:"origin,omitempty"`
 }
 
 // noteFile is a work file of notes, or those of its segments that a task is to read.
@@ -47,7 +37,7 @@ type noteFile struct {
 	Segments []shuffle.Segment `json:"segments"`
 }
 
-// result is what a task made. The results of tasks add up to the result of a run.
+// result is what a job made. The results of jobs add up to the result of a run.
 type result struct {
 	Parts   map[port][]part            `json:"parts,omitempty"`
 	Notes   map[port][]noteFile        `json:"notes,omitempty"`
@@ -55,8 +45,10 @@ type result struct {
 	Tallies map[string]*Tally          `json:"tallies,omitempty"` // by step
 	Drops   []lake.File                `json:"drops,omitempty"`
 
-	// reused says that an earlier run made it.
-	reused bool
+	// The rest is a job's alone: the rows that it took and passed on, and if it is a Map's, what it did to them.
+	Taken   int64      `json:"taken,omitempty"`
+	Passed  int64      `json:"passed,omitempty"`
+	Changes *lake.File `json:"changes,omitempty"`
 }
 
 func newResult() *result {
@@ -76,7 +68,7 @@ func (r *result) tally(step string) *Tally {
 	return r.Tallies[step]
 }
 
-// add appends the result of a later task.
+// add appends the result of a later job.
 func (r *result) add(other *result) {
 	appendEach(r.Parts, other.Parts)
 	appendEach(r.Notes, other.Notes)
@@ -93,81 +85,3 @@ func appendEach[K comparable, V any](to, from map[K][]V) {
 		to[key] = append(to[key], values...)
 	}
 }
-
-// fingerprint hashes everything that all of a stage's tasks depend on, apart from their input.
-func (s *stage) fingerprint() (string, error) {
-	build, err := buildFingerprint()
-	if err != nil {
-		return "", err
-	}
-
-	facts := []any{build, s.source != nil && s.source.GivenIDs}
-
-	for _, p := range s.passes {
-		o := p.operator
-
-		var from []port
-		for _, input := range o.inputs {
-			from = append(from, input.port(rowsPort))
-		}
-
-		facts = append(facts, o.port(p.name), from, s.notes, o.step.fingerprints, o.step.FailOnError,
-			columns.Describe(o.in), columns.Describe(o.out), slices.Sorted(maps.Keys(o.needed)),
-			o.outlet.stored, o.outlet.oversized)
-	}
-
-	return hashOf(facts)
-}
-
-// key hashes everything that a task's result depends on. Files enter by their content, never by their names.
-func (s *stage) key(fingerprint string, t task) (string, error) {
-	facts := []any{fingerprint, t.Index, t.Range}
-
-	if s.source != nil {
-		facts = append(facts, s.source.Splits[t.Index].Fingerprint)
-	}
-
-	if t.Part != nil {
-		facts = append(facts, t.Part.Hash, t.Part.Task)
-	}
-
-	for _, file := range slices.Concat(t.Notes, slices.Concat(t.Piles...)) {
-		facts = append(facts, file.Hash, file.Segments)
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(t.Tables)) {
-		facts = append(facts, name)
-		for _, p := range t.Tables[name] {
-			facts = append(facts, p.Hash)
-		}
-	}
-
-	return hashOf(facts)
-}
-
-func hashOf(facts []any) (string, error) {
-	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode(facts); err != nil {
-		return "", err
-	}
-
-	return hex.EncodeToString(hash.Sum(nil)), nil
-}
-
-// buildFingerprint hashes the running program, so that no work is used again after the code has changed.
-var buildFingerprint = sync.OnceValues(func() (string, error) {
-	// On Linux this is the program that is running, even if an upgrade has replaced its file.
-	program, err := os.Open("/proc/self/exe")
-	if err != nil {
-		path, _ := os.Executable()
-		if program, err = os.Open(path); err != nil {
-			return "", fmt.Errorf("reading this program, to tell its work from other builds': %w", err)
-		}
-	}
-	defer program.Close()
-
-	hash := xxh3.New()
-	_, err = io.CopyBuffer(hash, struct{ io.Reader }{program}, make([]byte, 256<<10))
-
-	return fmt.Sprintf("%x", hash.Sum128().Bytes()), err
-})

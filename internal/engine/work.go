@@ -3,53 +3,37 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
 
-// work is a task while it runs. It belongs to one goroutine, and lives no longer than its context.
+// work is a job while it runs. It belongs to one goroutine, and lives no longer than its context.
 type work struct {
 	ctx     context.Context
 	engine  *Engine
-	attempt *lake.Attempt
+	crew    *crew
+	job     *job
 	task    task
+	attempt *lake.Attempt // nil if it [work.repeats]
 	result  *result
 
-	drops   *lake.DropWriter
-	sorters []*shuffle.Sorter
+	drops *lake.DropWriter
 
-	// finishers store the task's files, once all its rows have gone through.
+	// finishers store its files, once all rows have gone through. After that, what it has held is closed.
 	finishers []func() error
+	held      []io.Closer
 }
 
-// workKey finds the running task in a context.
+// workKey finds the running job in a context.
 type workKey struct{}
 
-// runTask is a pure function from the files that a task names to the files that its result names.
-func (e *Engine) runTask(ctx context.Context, attempt *lake.Attempt, s *stage, t task) (*result, error) {
-	w := &work{engine: e, attempt: attempt, task: t, result: newResult()}
-	w.ctx = context.WithValue(ctx, workKey{}, w)
-
-	err := shielded(func() error { return s.run(w) })
-
-	for i := 0; i < len(w.finishers) && err == nil; i++ {
-		err = w.finishers[i]()
-	}
-
-	for _, sorter := range w.sorters {
-		err = errors.Join(err, sorter.Close())
-	}
-
-	// A module that took a cancellation for the end of its input must not leave a result behind.
-	if err == nil {
-		err = ctx.Err()
-	}
-
-	return w.result, s.passes[0].operator.step.blame(err)
+// repeats reports whether the job is done, and runs only to pass on its rows. It then writes nothing.
+func (w *work) repeats() bool {
+	return w.attempt == nil
 }
 
 func (w *work) atEnd(finish func() error) {
@@ -78,7 +62,7 @@ func (w *work) tally(o *operator) *Tally {
 // newSorter returns a sorter that is closed with the task. A task has two at most.
 func (w *work) newSorter() *shuffle.Sorter {
 	sorter := w.engine.newSorter()
-	w.sorters = append(w.sorters, sorter)
+	w.held = append(w.held, sorter)
 
 	return sorter
 }
@@ -113,6 +97,10 @@ func (w *work) merge(o *operator, id, into string) error {
 }
 
 func (w *work) record(drop lake.Drop) error {
+	if w.repeats() {
+		return nil
+	}
+
 	if w.drops == nil {
 		drops, err := w.attempt.CreateDrops(w.ctx)
 		if err != nil {

@@ -218,6 +218,13 @@ func (a *Attempt) Finish(ctx context.Context, result []byte) ([]byte, error) {
 	return winner, nil
 }
 
+// FinishAs is Finish for a task whose key could not be known when it began.
+func (a *Attempt) FinishAs(ctx context.Context, key string, result []byte) ([]byte, error) {
+	a.key = key
+
+	return a.Finish(ctx, result)
+}
+
 // Close removes the attempt's files, unless they are the ones that count.
 func (a *Attempt) Close(ctx context.Context) {
 	if a.kept {

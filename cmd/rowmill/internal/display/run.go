@@ -53,12 +53,40 @@ func PastRun(w io.Writer, run *pipelines.Record) {
 }
 
 func funnel(w io.Writer, steps []pipelines.Step) {
-	rows := [][]string{{"STEP", "IN", "OUT", "WHY"}}
+	rows := [][]string{{"STEP", "IN", "OUT", "WORK", "WHY"}}
 	for _, step := range steps {
-		rows = append(rows, []string{step.ID, humanize.Comma(step.RowsIn), humanize.Comma(step.RowsOut), why(step)})
+		rows = append(rows, []string{
+			step.ID, humanize.Comma(step.RowsIn), humanize.Comma(step.RowsOut), work(step), why(step),
+		})
+	}
+
+	if slices.ContainsFunc(steps, func(step pipelines.Step) bool { return step.TasksReused > 0 }) {
+		table(w, "", "lrrll", rows)
+
+		return
+	}
+
+	const workColumn = 3
+
+	for i := range rows {
+		rows[i] = slices.Delete(rows[i], workColumn, workColumn+1)
 	}
 
 	table(w, "", "lrrl", rows)
+}
+
+// work says how much of a step an earlier run had done.
+func work(step pipelines.Step) string {
+	switch {
+	case step.Tasks == 0:
+		return ""
+	case step.Reused:
+		return "reused"
+	case step.TasksReused == 0:
+		return "ran"
+	default:
+		return fmt.Sprintf("reused %d of %d tasks", step.TasksReused, step.Tasks)
+	}
 }
 
 // why explains the difference between a step's rows in and its rows out, the largest cause first.

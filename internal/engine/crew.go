@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// crew is the jobs of a task that run together, on one goroutine.
+type crew struct {
+	ctx       context.Context
+	execution *execution
+
+	// works has one for each job that runs, and storers one for each whose rows are being stored.
+	works, storers map[*job]*work
+
+	all []*work
+}
+
+// runJobs runs the jobs that are not done, and those that must bring them rows. It is a pure function from the files
+// that the task names to the files that the results name.
+func (x *execution) runJobs(ctx context.Context, jobs []*job) error {
+	c := &crew{ctx: ctx, execution: x, works: map[*job]*work{}, storers: map[*job]*work{}}
+
+	defer func() {
+		for _, w := range c.all {
+			if w.attempt != nil {
+				w.attempt.Close(ctx)
+			}
+		}
+	}()
+
+	if err := c.end(shielded(func() error { return c.flow(jobs) })); err != nil {
+		return jobs[0].operator.step.blame(err)
+	}
+
+	return c.commit(jobs[0])
+}
+
+// flow starts the rows from as far down as it can: from the task's input, or from a job whose rows are stored.
+func (c *crew) flow(jobs []*job) error {
+	if first := jobs[0]; first.takesRows() {
+		if err := first.stage.run(c.workOn(first)); err != nil {
+			return err
+		}
+	}
+
+	for _, j := range jobs {
+		if j.takesRows() || len(j.fed()) == 0 {
+			continue
+		}
+
+		reader, next := c.newWork(j), c.below(j)
+
+		for _, p := range j.rows.Parts[j.operator.port(rowsPort)] {
+			if err := reader.scan(p, j.operator.out, next.all); err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
+}
+
+func (c *crew) newWork(j *job) *work {
+	w := &work{engine: c.execution.engine, crew: c, job: j, task: j.task, result: newResult()}
+	w.ctx = context.WithValue(c.ctx, workKey{}, w)
+	c.all = append(c.all, w)
+
+	return w
+}
+
+// workOn starts a job.
+func (c *crew) workOn(j *job) *work {
+	w := c.newWork(j)
+	c.works[j] = w
+
+	if j.done == nil {
+		w.attempt = c.execution.workspace(j.private()).Begin("")
+	}
+
+	j.ran = j.ran || j.done == nil || !j.replays()
+
+	return w
+}
+
+// below returns the pipes into the jobs that need a job's rows.
+func (c *crew) below(j *job) (into pipes) {
+	for _, next := range j.fed() {
+		into = append(into, c.workOn(next).into(next.operator))
+	}
+
+	return into
+}
+
+// storing returns a pipe that stores a job's rows.
+func (c *crew) storing(j *job) pipe {
+	w, o := c.newWork(j), j.operator
+	w.attempt, c.storers[j] = c.execution.workspace(o.private).Begin(""), w
+
+	return w.store(o.port(rowsPort), o.out, o.outlet.oversized)
+}
+
+// end stores the files, once all rows have gone through.
+func (c *crew) end(err error) error {
+	for _, w := range c.all {
+		for i := 0; i < len(w.finishers) && err == nil; i++ {
+			err = w.finishers[i]()
+		}
+
+		for _, held := range w.held {
+			err = errors.Join(err, held.Close())
+		}
+	}
+
+	// A module that took a cancellation for the end of its input must not leave a result behind.
+	if err == nil {
+		err = c.ctx.Err()
+	}
+
+	return err
+}
+
+// commit writes the markers of a job and of those below it.
+func (c *crew) commit(j *job) (err error) {
+	switch w := c.works[j]; {
+	case w == nil && j.done == nil:
+		return nil
+	case w == nil:
+	case w.repeats() && w.result.Passed != j.done.Passed:
+		return j.operator.step.blame(fmt.Errorf("it now makes %d rows of what it made %d of before, so its module depends "+
+			"on something that it does not declare; `rowmill gc` removes the earlier work", w.result.Passed, j.done.Passed))
+	case !w.repeats():
+		// What was made of these rows is worthless if another attempt won with others.
+		if j.done, err = w.finish(j.key()); err != nil || j.origin(j.done) != j.origin(w.result) {
+			return err
+		}
+	}
+
+	if w := c.storers[j]; w != nil {
+		if j.rows, err = w.finish(j.rowsKey()); err != nil {
+			return err
+		}
+	}
+
+	for _, next := range j.next {
+		next.receive(j.origin(j.done))
+
+		if err := c.commit(next); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// finish offers the work's result under a key, and returns the one that counts.
+func (w *work) finish(key string) (*result, error) {
+	encoded, err := json.Marshal(w.result)
+	if err == nil {
+		encoded, err = w.attempt.FinishAs(w.ctx, key, encoded)
+	}
+
+	if err != nil {
+		return nil, err
+	}
+
+	return decodeResult(encoded)
+}

@@ -1,0 +1,41 @@
+package engine
+
+import "github.com/rowmill/rowmill/dag"
+
+// smallInput bounds the input of a run that stores rows only so that a later run need not make them again. So that
+// never costs a run more than about a second, or fills a disk.
+const smallInput = 1 << 30
+
+// markKept picks the operators whose rows are stored although no later stage reads them: those that cannot pass them
+// on again without doing their work again.
+func markKept(ordered []*step) {
+	var total int64
+
+	for _, s := range ordered {
+		if source, ok := s.operators[0].shape.(*dag.Source); ok {
+			for _, split := range source.Splits {
+				total += split.Bytes
+			}
+		}
+	}
+
+	for _, s := range ordered {
+		for _, o := range s.operators {
+			o.small = total <= smallInput
+			o.outlet.kept = o.small && !o.private && len(o.outlet.next) > 0 && o.makesRowsAnew()
+		}
+	}
+}
+
+func (o *operator) makesRowsAnew() bool {
+	switch o.shape.(type) {
+	case *dag.Source:
+		return !o.step.readsDataset
+	case *dag.Map:
+		return o.step.holdsSecrets // its changes would be of no use, as its input does not outlive the run
+	case *dag.Expand:
+		return true
+	default:
+		return false
+	}
+}
