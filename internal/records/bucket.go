@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/internal/s3"
 )
@@ -60,9 +61,9 @@ type bucketSearch struct {
 	// base is the folder that names start below: empty, or with a slash at its end.
 	base string
 
-	// objects are all that start with prefix, in order.
-	prefix  string
-	objects []s3.Info
+	// objects are all that start with one of the prefixes, in order.
+	prefixes []string
+	objects  []s3.Info
 }
 
 // find tries a key as that of an object, then as a folder, and then as a pattern.
@@ -73,8 +74,8 @@ func (s *bucketSearch) find(key string) (named bool, _ error) {
 		object, missing = s.bucket.Stat(s.ctx, key)
 	}
 
-	// A policy that grants a prefix denies the key that lacks its slash.
-	if missing != nil && !errors.Is(missing, fs.ErrNotExist) && !errors.Is(missing, fs.ErrPermission) {
+	// A refusal settles nothing: a policy for a prefix denies the key without its slash, and a pattern may be too long.
+	if s3.Passing(missing) {
 		return false, missing
 	}
 
@@ -90,7 +91,7 @@ func (s *bucketSearch) find(key string) (named bool, _ error) {
 		s.matches = []match{s.matchOf(object, path.Base(key))}
 
 		return true, nil
-	case len(s.objects) == 0 && errors.Is(missing, fs.ErrPermission) && !isPattern(key):
+	case len(s.objects) == 0 && missing != nil && !errors.Is(missing, fs.ErrNotExist) && !isPattern(key):
 		return false, missing
 	default:
 		return false, err
@@ -102,12 +103,12 @@ func (s *bucketSearch) search(key string) error {
 		s.base += "/"
 	}
 
-	switch err := s.list(s.base); {
+	switch err := s.list(""); {
 	case s.isLake(""):
 		return errLake
 	case len(s.objects) > 0:
 		return s.gather(func(string) bool { return true }, false)
-	case isPattern(key) && (err == nil || errors.Is(err, fs.ErrPermission)):
+	case isPattern(key) && !s3.Passing(err):
 		return s.glob(strings.TrimSuffix(key, "/"))
 	default:
 		return err
@@ -122,16 +123,34 @@ func (s *bucketSearch) glob(key string) error {
 
 	s.base = strings.TrimPrefix(strings.TrimSuffix(base, "/")+"/", "/")
 
-	if err := s.list(s.base + pattern[:strings.IndexAny(pattern+"*", `*?[{\`)]); err != nil {
+	if err := s.list(fixedPrefixes(pattern)...); err != nil {
 		return err
 	}
 
 	return s.gather(func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) }, asksForHidden(pattern))
 }
 
-func (s *bucketSearch) list(prefix string) (err error) {
-	s.prefix = prefix
-	s.objects, err = s.bucket.List(s.ctx, prefix, "", 0)
+// list lists some prefixes below the base, which are in order.
+func (s *bucketSearch) list(prefixes ...string) error {
+	found := make([][]s3.Info, len(prefixes))
+
+	group, ctx := errgroup.WithContext(s.ctx)
+	group.SetLimit(objectsAhead)
+
+	s.prefixes = nil
+
+	for i, prefix := range prefixes {
+		s.prefixes = append(s.prefixes, s.base+prefix)
+
+		group.Go(func() (err error) {
+			found[i], err = s.bucket.List(ctx, s.base+prefix, "", 0)
+
+			return err
+		})
+	}
+
+	err := group.Wait()
+	s.objects = slices.Concat(found...)
 
 	return err
 }
@@ -218,7 +237,7 @@ func (s *bucketSearch) first(prefix string) string {
 
 // has reports whether an object exists. It asks the bucket only about one that the listing does not cover.
 func (s *bucketSearch) has(key string) (bool, error) {
-	if strings.HasPrefix(key, s.prefix) {
+	if slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
 		return s.first(key) == key, nil
 	}
 

@@ -66,7 +66,7 @@ func TestABucketGivesTheFilesThatAFolderDoes(t *testing.T) {
 
 		for paths := range strings.SplitSeq("in;in/;in/a;in/_temporary;in/x.jsonl;in/.z.jsonl;in/[1];in/*;in/**;i*;in/a*;"+
 			"in/*.jsonl;in/**/*.{csv,json};in/*/x.jsonl;in/**/.*;in/_*;in/{a,b}/?.*;in/day=*/*;in/a/cache-*;in/nothing;"+
-			"in/b in/a;in/a in in/a/x.jsonl", ";") {
+			"in/{a,a-b,b}/{x,y}*;in/{,a/}x.jsonl;in/{a*,{b,log}};in/b in/a;in/a in in/a/x.jsonl", ";") {
 			want := find(t, strings.Fields(paths)...)
 			got := find(t, strings.Fields(bucketURL+strings.ReplaceAll(paths, " ", " "+bucketURL))...)
 			found += len(want.Files)
@@ -290,5 +290,35 @@ func TestALargeTableIsIndexedOnceAndNotFetchedForItsSurvey(t *testing.T) {
 		if got := server.Requests(); len(got) > 0 {
 			t.Errorf("the survey of %s made %d requests", name, len(got))
 		}
+	}
+}
+
+func TestEachAlternativeOfAPatternIsListedAlone(t *testing.T) {
+	server := s3test.Start(t)
+	server.Put("t/day=02/x.jsonl", []byte("{}"))
+
+	listed := make(chan string, 10)
+
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		switch prefix := r.URL.Query().Get("prefix"); {
+		case strings.Contains(r.URL.Path+prefix, "{"):
+			s3test.Refuse(w, http.StatusBadRequest, "KeyTooLongError")
+		default:
+			listed <- prefix
+
+			store.ServeHTTP(w, r)
+		}
+	})
+
+	names := namesOf(find(t, bucketURL+"t/day={01,02}"))
+	close(listed)
+
+	var got []string
+	for prefix := range listed {
+		got = append(got, prefix)
+	}
+
+	if slices.Sort(got); names != "day=02/x.jsonl" || !slices.Equal(got, []string{"t/day=01", "t/day=02"}) {
+		t.Errorf("found %q by listing %q", names, got)
 	}
 }
