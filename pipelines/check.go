@@ -44,7 +44,7 @@ func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 		return nil, err
 	}
 
-	mill, err := start(ctx, config)
+	mill, err := start(ctx, spec, config)
 	if err != nil {
 		return nil, err
 	}

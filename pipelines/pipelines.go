@@ -91,7 +91,7 @@ func parse(file string, config Config) (*specs.Spec, specs.Problems, error) {
 }
 
 // start opens the lake and returns an engine on it, which the caller must close.
-func start(ctx context.Context, config Config) (*engine.Engine, error) {
+func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine, error) {
 	if config.Modules == nil {
 		return nil, errors.New("pipelines.Config needs Modules")
 	}
@@ -112,6 +112,8 @@ func start(ctx context.Context, config Config) (*engine.Engine, error) {
 		Catalog:  catalog,
 		Threads:  cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
 		Memory:   cmp.Or(config.Memory, DefaultMemory()),
+		Pipeline: spec.Name,
+		Window:   lake.Window(windowOf(spec)),
 		Progress: func(p engine.Progress) {
 			if config.Progress != nil {
 				config.Progress(Progress(p))

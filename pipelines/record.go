@@ -31,6 +31,8 @@ type Record struct {
 	SpecSHA256 string            `json:"spec_sha256"`
 	Params     map[string]string `json:"params,omitempty"`
 
+	Window Window `json:"window,omitzero"`
+
 	// DatasetsRead lists, as NAME@VERSION, what the run read from the lake.
 	DatasetsRead []string `json:"datasets_read,omitempty"`
 
@@ -53,6 +55,20 @@ type Record struct {
 	// Tasks counts the run's tasks, and TasksReused those that an earlier run had done.
 	Tasks       int `json:"tasks"`
 	TasksReused int `json:"tasks_reused"`
+}
+
+// Window is the times from From up to, but without, To. The zero value is no window.
+type Window struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+func windowOf(spec *specs.Spec) Window {
+	if !spec.Window.Given {
+		return Window{}
+	}
+
+	return Window{From: spec.Window.From.UTC(), To: spec.Window.To.UTC()}
 }
 
 // Step is the account of one step: RowsIn − Dropped − Merged + Made = RowsOut.
@@ -118,6 +134,7 @@ func newRecord(spec *specs.Spec) *Record {
 		Version:     spec.Version,
 		SpecSHA256:  spec.SHA256,
 		Params:      spec.Params,
+		Window:      windowOf(spec),
 		Status:      Running,
 		StartedAt:   started,
 		DropReasons: map[string]int64{},
@@ -130,9 +147,10 @@ func now() time.Time {
 	return time.Now().UTC().Truncate(time.Millisecond)
 }
 
-// count takes in what the steps did.
+// count takes in what the steps did, in place of any earlier try.
 func (r *Record) count(outcome *engine.Outcome) {
 	r.Warnings, r.Tasks, r.TasksReused = outcome.Warnings, outcome.Tasks, outcome.Reused
+	r.Steps, r.InputCount, r.DroppedCount, r.DropReasons = []Step{}, 0, 0, map[string]int64{}
 
 	for _, s := range outcome.Steps {
 		step := Step{
@@ -169,7 +187,7 @@ func totals(measures lake.Measures) map[string]Measure {
 }
 
 // succeed ends the record with its outputs in the given versions.
-func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Version) {
+func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
 	r.Status, r.FinishedAt, r.Outputs, r.OutputCount = Completed, now(), []Output{}, 0
 	if outcome.Partial() {
 		r.Status = Partial

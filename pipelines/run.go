@@ -22,20 +22,23 @@ func Run(ctx context.Context, file string, config Config) (*Record, error) {
 
 	r := &run{record: newRecord(spec)}
 
-	if r.engine, err = start(ctx, config); err != nil {
+	if r.engine, err = start(ctx, spec, config); err != nil {
 		r.record.fail(err)
 
 		return r.record, err
 	}
 	defer r.engine.Close()
 
-	plan, err := r.engine.Compile(ctx, spec, problems)
-	if _, mistaken := errors.AsType[specs.Problems](err); mistaken {
-		return nil, err
+	err = r.try(ctx, spec, problems)
+
+	for tries := 1; errors.Is(err, lake.ErrStale) && tries < mostTries; tries++ {
+		if err = r.engine.Lake.Refresh(ctx, r.engine.Catalog); err == nil {
+			err = r.try(ctx, spec, problems)
+		}
 	}
 
-	if err == nil {
-		err = r.execute(ctx, plan)
+	if _, mistaken := errors.AsType[specs.Problems](err); mistaken && !r.begun {
+		return nil, err
 	}
 
 	if err != nil {
@@ -45,19 +48,37 @@ func Run(ctx context.Context, file string, config Config) (*Record, error) {
 	return r.record, nil
 }
 
+// mostTries bounds how often a run starts over because the lake has changed under it. Each time, some other writer has
+// got its work done, and only the tasks that the change touches are run again.
+const mostTries = 20
+
 type run struct {
 	engine *engine.Engine
 	record *Record
 	drops  []lake.File
+
+	// begun says that the log has the run.
+	begun bool
 }
 
-func (r *run) execute(ctx context.Context, plan *engine.Plan) error {
+// try plans the spec on the catalog as it stands, runs it and publishes it.
+func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems) error {
+	plan, err := r.engine.Compile(ctx, spec, problems)
+	if err != nil {
+		return err
+	}
+
+	r.record.DatasetsRead = nil
 	for _, version := range plan.Reads {
 		r.record.DatasetsRead = append(r.record.DatasetsRead, version.Ref())
 	}
 
-	if err := r.log(ctx); err != nil {
-		return err
+	if !r.begun {
+		if err := r.log(ctx); err != nil {
+			return err
+		}
+
+		r.begun = true
 	}
 
 	outcome, err := r.engine.Execute(ctx, plan, r.record.RunID)
@@ -68,14 +89,28 @@ func (r *run) execute(ctx context.Context, plan *engine.Plan) error {
 		return err
 	}
 
-	report := lake.Report{RunID: r.record.RunID, Drops: r.drops, Record: func(versions []*lake.Version) any {
+	return r.publish(ctx, plan, outcome)
+}
+
+func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Outcome) error {
+	report := lake.Report{RunID: r.record.RunID, Drops: r.drops, Guards: plan.Guards}
+	report.Record = func(versions []*lake.Summary) any {
 		r.record.succeed(outcome, versions)
 
 		return r.record
-	}}
+	}
+
+	partial := outcome.Partial()
 
 	for _, output := range outcome.Outputs {
-		report.Outputs = append(report.Outputs, output.Output)
+		report.Outputs, partial = append(report.Outputs, output.Output), partial || output.Segment.Partial
+	}
+
+	if window := r.engine.Window; !window.IsZero() {
+		report.Window = &lake.WindowRun{
+			Window: window, Pipeline: r.record.Pipeline, Version: r.record.Version, SpecSHA256: r.record.SpecSHA256,
+			Params: r.record.Params, RunID: r.record.RunID, StartedAt: r.record.StartedAt, Partial: partial,
+		}
 	}
 
 	return r.engine.Lake.Publish(ctx, r.engine.Catalog, report)
@@ -86,7 +121,7 @@ func (r *run) log(ctx context.Context) error {
 	return r.engine.Lake.Publish(ctx, r.engine.Catalog, lake.Report{
 		RunID:  r.record.RunID,
 		Drops:  r.drops,
-		Record: func([]*lake.Version) any { return r.record },
+		Record: func([]*lake.Summary) any { return r.record },
 	})
 }
 
@@ -106,7 +141,10 @@ func (r *run) fail(ctx context.Context, cause error) error {
 	r.record.fail(cause)
 
 	// If the lake cannot take this either, the first error has most likely said why.
-	_ = r.log(context.WithoutCancel(ctx))
+	if errors.Is(r.log(context.WithoutCancel(ctx)), lake.ErrStale) {
+		r.drops = nil // gc has taken them
+		_ = r.log(context.WithoutCancel(ctx))
+	}
 
 	return cause
 }

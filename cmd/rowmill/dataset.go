@@ -21,12 +21,7 @@ func (a *app) datasetCommand() *cobra.Command {
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 
-	command.AddCommand(&cobra.Command{
-		Use:   "list",
-		Short: "List every version of every dataset",
-		Args:  takes(0, 0),
-		RunE:  a.listDatasets,
-	}, &cobra.Command{
+	command.AddCommand(a.listCommand(), &cobra.Command{
 		Use:   "show NAME[@VERSION]",
 		Short: "Show a version's origin, columns and files",
 		Args:  takes(1, 1),
@@ -57,24 +52,13 @@ Its README.md says where the rows came from and, for an export, how to train on 
 	return command
 }
 
-func (a *app) listDatasets(command *cobra.Command, _ []string) error {
-	past, err := a.history(command)
-	if err != nil {
-		return err
-	}
-
-	versions := append([]*lake.Version{}, past.Catalog.Versions()...)
-
-	return a.show(versions, func(w io.Writer) { display.Versions(w, versions) })
-}
-
 func (a *app) findVersion(command *cobra.Command, ref string) (*history.History, *lake.Version, error) {
 	past, err := a.history(command)
 	if err != nil {
 		return nil, nil, err
 	}
 
-	version, err := past.Catalog.Find(ref)
+	version, err := past.Catalog.Find(command.Context(), ref)
 
 	return past, version, err
 }

@@ -44,7 +44,9 @@ func exitCode(err error) int {
 		return exitCompleted
 	case isChosen:
 		return chosen.code
-	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) ||
+	case errors.Is(err, lake.ErrRefused):
+		return exitRefused
+	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) ||
 		errors.Is(err, inspect.ErrUnfit) || errors.Is(err, peek.ErrUnfit) || errors.Is(err, pull.ErrNoTokens):
 		return exitMisused
 	default:

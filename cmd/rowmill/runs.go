@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +10,9 @@ import (
 )
 
 func (a *app) runsCommand() *cobra.Command {
-	return &cobra.Command{
+	var p page
+
+	command := &cobra.Command{
 		Use:   "runs [RUN]",
 		Short: "List the runs, latest first, or show one run's funnel",
 		Args:  takes(0, 1),
@@ -22,7 +23,7 @@ func (a *app) runsCommand() *cobra.Command {
 			}
 
 			if len(args) == 1 {
-				run, err := past.Find(args[0])
+				run, err := past.Find(command.Context(), args[0])
 				if err != nil {
 					return err
 				}
@@ -30,12 +31,21 @@ func (a *app) runsCommand() *cobra.Command {
 				return a.show(run.Record, func(w io.Writer) { display.PastRun(w, &run.Record) })
 			}
 
+			runs, err := past.Runs(command.Context(), p.wanted())
+			if err != nil {
+				return err
+			}
+
 			records := []pipelines.Record{}
-			for _, run := range slices.Backward(past.Runs) {
+			for _, run := range shown(a, p, runs) {
 				records = append(records, run.Record)
 			}
 
 			return a.show(records, func(w io.Writer) { display.Runs(w, records) })
 		},
 	}
+
+	p.addFlags(command, "runs")
+
+	return command
 }

@@ -44,7 +44,7 @@ meta.runs, meta.steps, meta.drops, meta.merges and meta.datasets describe the la
 			}
 
 			if views {
-				return a.showViews(past.Views())
+				return a.showViews(past.Views(command.Context()))
 			}
 
 			if a.json {

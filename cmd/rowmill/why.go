@@ -24,7 +24,7 @@ func (a *app) whyCommand() *cobra.Command {
 				return err
 			}
 
-			run, err := past.Find(runID)
+			run, err := past.Find(command.Context(), runID)
 			if err != nil {
 				return err
 			}

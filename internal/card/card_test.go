@@ -15,8 +15,8 @@ import (
 )
 
 func example() (*lake.Version, *pipelines.Record) {
-	version := &lake.Version{
-		Name: "out", Number: 2, Purpose: "training", Rows: 1205, ContentSHA256: "c0ffee", RunID: "run2",
+	summary := lake.Summary{
+		Name: "out", Number: 2, Purpose: "training", RunID: "run2",
 		CreatedAt: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC),
 		Layout: lake.Layout{Format: lake.JSONL, Columns: []columns.Description{
 			{Name: "texts", Type: "list", Fields: []columns.Description{{Name: "item", Type: "string"}}},
@@ -26,14 +26,17 @@ func example() (*lake.Version, *pipelines.Record) {
 			Facts:       map[string]string{"tokenizer": "Qwen/Qwen3-8B"},
 			Attachments: map[string]lake.File{"tokenizer/tokenizer.json": {}},
 		},
-		Measures: lake.Measures{
+		Totals: lake.Totals{Rows: 1205, ContentSHA256: "c0ffee", Measures: lake.Measures{
 			"bytes":  {Count: 1, Sum: 1, Max: 1, Histogram: []int64{1}},
 			"tokens": {Count: 1205, Sum: 4880, Max: 16, Histogram: []int64{0, 0, 1200, 0, 5}},
-		},
+		}},
+	}
+	version := &lake.Version{
+		Summary: summary,
 		Segments: []lake.Segment{
-			{RunID: "run1", Rows: 1000, Shards: []lake.Shard{{Split: "train", Rows: 1000}}},
+			{Provenance: lake.Provenance{RunID: "run1"}, Rows: 1000, Shards: []lake.Shard{{Split: "train", Rows: 1000}}},
 			{
-				RunID: "run2", Rows: 205, Packing: lake.Packing{Shuffle: true, Seed: 7},
+				Provenance: lake.Provenance{RunID: "run2"}, Rows: 205, Packing: lake.Packing{Shuffle: true, Seed: 7},
 				Shards: []lake.Shard{{Split: "test", Rows: 5}, {Split: "train", Rows: 200}},
 			},
 		},
@@ -176,7 +179,8 @@ func TestWarningsAndReasonsStayTextToo(t *testing.T) {
 func TestManyRunsMakeAShortCard(t *testing.T) {
 	version, run := example()
 	for i := range 5000 {
-		version.Segments = append(version.Segments, lake.Segment{RunID: fmt.Sprint("r", i), Rows: 1})
+		by := lake.Provenance{RunID: fmt.Sprint("r", i)}
+		version.Segments = append(version.Segments, lake.Segment{Provenance: by, Rows: 1})
 	}
 
 	got := readme(version, run)
@@ -187,7 +191,7 @@ func TestManyRunsMakeAShortCard(t *testing.T) {
 
 func TestACardOfNoRowsStillSaysWhereTheyWouldLie(t *testing.T) {
 	version, run := example()
-	version.Segments, version.Measures = []lake.Segment{{RunID: run.RunID}}, nil
+	version.Segments, version.Measures = []lake.Segment{{Provenance: lake.Provenance{RunID: run.RunID}}}, nil
 
 	if got := readme(version, run); !strings.Contains(got, "path: data/train-*.jsonl") {
 		t.Errorf("got:\n%s", got)

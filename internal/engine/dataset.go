@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
@@ -15,9 +16,13 @@ const usualCompression = 4
 func (p *planner) Dataset(option, ref string) *dag.Source {
 	engine := p.compiler.engine
 
-	version, err := engine.Catalog.Find(ref)
-	if err != nil {
+	version, err := engine.Catalog.Find(p.ctx, ref)
+	if errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
 		p.Errorf(option, "%v", err)
+
+		return nil
+	} else if err != nil {
+		p.failure = err
 
 		return nil
 	}

@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,10 @@ type Config struct {
 	Catalog  *lake.Catalog
 	Threads  int
 	Memory   int64
+
+	// Pipeline and Window say whose rows the outputs are. The window may be zero.
+	Pipeline string
+	Window   lake.Window
 
 	// Progress, if set, is called from one goroutine at a time.
 	Progress func(Progress)
@@ -89,6 +94,9 @@ type Plan struct {
 	// Reads lists the versions of datasets that it reads.
 	Reads []*lake.Version
 
+	// Guards are the conditions under which its outputs may be published.
+	Guards []lake.Guard
+
 	steps  []*step  // in the spec's order
 	stages []*stage // each after those that it reads from
 }
@@ -124,10 +132,9 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 		}
 	}
 
-	c.checkSinks(ordered)
 	c.checkWindow(spec, steps)
 
-	if err := c.problems.Err(); err != nil {
+	if err := cmp.Or(c.checkSinks(ctx, ordered), c.problems.Err()); err != nil {
 		return nil, err
 	}
 
@@ -138,7 +145,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 
 	c.warnings = append(c.warnings, unusedSteps(steps)...)
 
-	return &Plan{Warnings: c.warnings, Reads: c.reads, steps: steps, stages: stages}, nil
+	return &Plan{Warnings: c.warnings, Reads: c.reads, Guards: c.guards, steps: steps, stages: stages}, nil
 }
 
 // compiler holds the state of one attempt at planning.
@@ -150,4 +157,5 @@ type compiler struct {
 	problems specs.Problems
 	warnings []string
 	reads    []*lake.Version
+	guards   []lake.Guard
 }

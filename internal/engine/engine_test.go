@@ -200,7 +200,7 @@ func TestNeitherThreadsNorMemoryNorSplitsChangeTheResult(t *testing.T) {
 			t.Errorf("%v: the lake has the drops %v, and the record %v", c, recorded, run.DropReasons)
 		}
 
-		if shards := len(mill.History().Catalog.Latest("b").Shards()); shards < 2 {
+		if shards := len(mill.Version("b").Shards()); shards < 2 {
 			t.Errorf("%v: one task wrote all of b", c)
 		}
 	}
@@ -238,7 +238,7 @@ func TestAFaultMakesARunPartialOrFailsIt(t *testing.T) {
 	failed, err := mill.Try(fmt.Sprintf(steps, "fail"))
 	check(t, "error", fmt.Sprint(err), "step loses: row r3: broken: it fell (the step has on_error: fail)")
 	check(t, "status", failed.Status, pipelines.Failed)
-	check(t, "datasets", mill.History().Catalog.Names(), nil)
+	check(t, "datasets", mill.Versions(), nil)
 
 	run := mill.Run(fmt.Sprintf(steps, "drop"))
 	check(t, "status", run.Status, pipelines.Partial)
@@ -250,7 +250,7 @@ func TestAFaultMakesARunPartialOrFailsIt(t *testing.T) {
 		- {uses: read, with: {dataset: out}}
 		- {uses: dataset, with: {name: derived}}`)
 	check(t, "what it read", derived.DatasetsRead, []string{"out@1"})
-	check(t, "the derived version is partial", mill.History().Catalog.Latest("derived").Partial, true)
+	check(t, "the derived version is partial", mill.Version("derived").Partial, true)
 }
 
 func TestADatasetCanBeReadAgain(t *testing.T) {

@@ -227,12 +227,14 @@ func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (ou
 		}
 	}
 
-	output = offer(sink)
-	if output.Attachments, err = x.engine.Lake.Attach(ctx, sink.Dataset, sink.Attachments); err != nil {
+	output = x.engine.offer(sink)
+	if output.Attachments, err = x.engine.Lake.Attach(ctx, x.engine.Catalog, sink.Dataset, sink.Attachments); err != nil {
 		return output, err
 	}
 
+	provenance := output.Segment.Provenance
 	output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[step])
+	output.Segment.Provenance = provenance
 	output.Segment.Measures, output.Segment.Packing = tally.Measures, lake.Packing(sink.Packing)
 
 	if !sink.Packing.Shuffle {

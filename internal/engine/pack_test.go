@@ -105,7 +105,7 @@ func packed(rows int, packing dag.Packing) (shards []string) {
 }
 
 func latest(mill *milltest.Mill) *lake.Version {
-	return mill.History().Catalog.Latest("out")
+	return mill.Version("out")
 }
 
 func TestShardsAreAsAskedWhateverTheThreadsMemoryAndSplits(t *testing.T) {
@@ -149,7 +149,7 @@ func TestPackedParquetHasTheSameContentAndIsNotPackedTwice(t *testing.T) {
 
 	check(t, "by rows", run.Outputs[1].ContentSHA256, run.Outputs[0].ContentSHA256)
 	check(t, "by size", run.Outputs[2].ContentSHA256, run.Outputs[0].ContentSHA256)
-	check(t, "shards by size", len(mill.History().Catalog.Latest("sized").Shards()), 3)
+	check(t, "shards by size", len(mill.Version("sized").Shards()), 3)
 	check(t, "shuffled", ids(mill, "mixed"), strings.Join(shuffled(strings.Fields(ids(mill, "plain")), 3), " "))
 
 	var sizes []int64
@@ -161,7 +161,7 @@ func TestPackedParquetHasTheSameContentAndIsNotPackedTwice(t *testing.T) {
 
 	again := mill.Run(steps, milltest.Threads(1))
 	check(t, "tasks reused", again.TasksReused, run.Tasks)
-	check(t, "versions", len(mill.History().Catalog.Versions()), 4)
+	check(t, "versions", len(mill.Versions()), 4)
 }
 
 func TestPackingThatMakesNoSenseIsAMistake(t *testing.T) {
@@ -237,7 +237,7 @@ func TestAppendingAddsUpMeasuresAndRefusesAnotherAbout(t *testing.T) {
 	check(t, "in the record", dag.Measure(run.Steps[1].Measures["bytes"]), measured)
 	check(t, "in the version", latest(mill).Measures["bytes"],
 		lake.Measure{Count: 14, Sum: 197, Max: 18, Histogram: []int64{0, 0, 0, 0, 12, 2}})
-	check(t, "in the one before", mill.History().Catalog.Versions()[0].Measures["bytes"].Histogram[4:], []int64{6})
+	check(t, "in the one before", mill.Version("out@1").Measures["bytes"].Histogram[4:], []int64{6})
 	check(t, "facts", latest(mill).Facts, sink.Facts)
 
 	for want, about := range map[string]map[string]string{

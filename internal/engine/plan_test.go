@@ -183,6 +183,6 @@ func TestAModuleThatBreaksItsPromisesFailsTheRun(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 
-		check(t, "datasets", mill.History().Catalog.Names(), nil)
+		check(t, "datasets", mill.Versions(), nil)
 	}
 }

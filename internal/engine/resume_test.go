@@ -58,7 +58,7 @@ func TestAStoppedRunPublishesNothingAndResumes(t *testing.T) {
 		t.Fatalf("got %+v, %v", record, err)
 	}
 
-	check(t, "datasets", mill.History().Catalog.Names(), nil)
+	check(t, "datasets", mill.Versions(), nil)
 	check(t, "runs", mill.SQL("select status, error from meta.runs"),
 		[]map[string]any{{"status": "failed", "error": "stopped"}})
 	check(t, "unfinished files", len(files(t, mill, "work/unfinished")), 0)

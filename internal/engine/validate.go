@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -96,7 +97,7 @@ var (
 )
 
 // checkSinks finds what would keep the run's outputs from being published.
-func (c *compiler) checkSinks(steps []*step) {
+func (c *compiler) checkSinks(ctx context.Context, steps []*step) error {
 	writers := map[string]*step{}
 
 	for _, s := range steps {
@@ -110,20 +111,43 @@ func (c *compiler) checkSinks(steps []*step) {
 		} else if other := writers[sink.Dataset]; other != nil {
 			c.problems.Addf(s.Locate("name"), "step %s writes the dataset %q too; list both inputs in one sink's `from`",
 				other.ID, sink.Dataset)
-		} else if err := c.engine.Catalog.Admits(offer(sink)); err != nil {
-			c.surveys.columnsMissed = true
-			c.problems.Addf(s.Locate("mode"), "%v", err)
-		}
-
-		if latest := c.engine.Catalog.Latest(sink.Dataset); sink.Mode == dag.Append && latest != nil && latest.Partial {
-			c.warnings = append(c.warnings, fmt.Sprintf("%s: %s has rows from a partial run. If this run reads the same "+
-				"input again, they will be there twice; `on_error: fail` keeps such runs out", s.ID, latest.Ref()))
+		} else if err := c.checkOffer(ctx, s, c.engine.offer(sink)); err != nil {
+			return err
 		}
 
 		c.checkPacking(s, sink.Packing)
 
 		writers[sink.Dataset] = s
 	}
+
+	return nil
+}
+
+// checkOffer holds an output against the latest version of its dataset.
+func (c *compiler) checkOffer(ctx context.Context, s *step, output lake.Output) error {
+	latest, err := c.engine.Catalog.Latest(ctx, output.Name)
+	if latest == nil {
+		return err
+	}
+
+	if output.Append && output.Segment.Window.IsZero() && latest.Partial {
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: %s has rows from a partial run. If this run reads the same "+
+			"input again, they will be there twice; `on_error: fail` keeps such runs out", s.ID, latest.Ref()))
+	}
+
+	if err = c.engine.Catalog.Admits(ctx, output); !errors.Is(err, lake.ErrRefused) {
+		return err
+	}
+
+	option := "mode"
+	if latest.Purpose != output.Purpose {
+		option = "purpose"
+	}
+
+	c.surveys.columnsMissed = true
+	c.problems.Addf(s.Locate(option), "%v", err)
+
+	return nil
 }
 
 func (c *compiler) checkPacking(s *step, packing dag.Packing) {
@@ -142,7 +166,7 @@ func (c *compiler) checkPacking(s *step, packing dag.Packing) {
 }
 
 // offer returns a sink's output, as yet without rows or attachments.
-func offer(sink *dag.Sink) lake.Output {
+func (e *Engine) offer(sink *dag.Sink) lake.Output {
 	return lake.Output{
 		Name:    sink.Dataset,
 		Purpose: sink.Purpose,
@@ -150,5 +174,6 @@ func offer(sink *dag.Sink) lake.Output {
 		Layout:  lake.Layout{Format: string(cmp.Or(sink.Format, dag.Parquet)), Columns: columns.Describe(sink.Schema)},
 
 		Metadata: lake.Metadata{About: sink.About, Facts: sink.Facts},
+		Segment:  lake.Segment{Provenance: lake.Provenance{Pipeline: e.Pipeline, Window: e.Window}},
 	}
 }

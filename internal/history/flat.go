@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,7 +54,8 @@ func flatViews(dataset string, have fields) []view {
 
 	for _, list := range flatColumns() {
 		if have.itemsOf(list) != nil {
-			views = append(views, view{list, dataset, func() (string, error) { return flatQuery(dataset, list, have), nil }})
+			query := func(context.Context) (string, error) { return flatQuery(dataset, list, have), nil }
+			views = append(views, view{list, dataset, query})
 		}
 	}
 

@@ -107,7 +107,7 @@ func TestAQueryOpensOnlyTheDatasetsThatItNames(t *testing.T) {
 	publish(mill, "lost", "- {uses: project, with: {columns: [steps]}}")
 
 	past := mill.History()
-	if err := os.Remove(past.Lake.Locate(past.Catalog.Latest("lost").Shards()[0].File)); err != nil {
+	if err := os.Remove(past.Lake.Locate(mill.Version("lost").Shards()[0].File)); err != nil {
 		t.Fatal(err)
 	}
 

@@ -5,10 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/rowmill/rowmill/internal/lake"
-	"github.com/rowmill/rowmill/internal/suggest"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -16,9 +14,6 @@ import (
 type History struct {
 	Lake    *lake.Lake
 	Catalog *lake.Catalog
-
-	// Runs are in the order in which they started.
-	Runs []Run
 }
 
 // Run is a run's record, and the files of its drops.
@@ -40,37 +35,48 @@ func Open(ctx context.Context, url string) (*History, error) {
 		return nil, err
 	}
 
-	h := &History{Lake: opened, Catalog: catalog, Runs: make([]Run, len(catalog.Runs))}
+	return &History{Lake: opened, Catalog: catalog}, nil
+}
 
-	for i, logged := range catalog.Runs {
-		h.Runs[i].drops = logged.Drops
-		if err := json.Unmarshal(logged.Record, &h.Runs[i].Record); err != nil {
-			return nil, fmt.Errorf("reading the record of run %s: %w", logged.ID, err)
-		}
+// Runs returns the runs, the one that started last first: all of them, or if limit is not 0, so many.
+func (h *History) Runs(ctx context.Context, limit int) ([]*Run, error) {
+	logged, err := lake.Collect(h.Catalog.Runs(ctx), limit)
+
+	runs := make([]*Run, len(logged))
+	for i := 0; i < len(runs) && err == nil; i++ {
+		runs[i], err = decode(logged[i])
 	}
 
-	return h, nil
+	return runs, err
 }
 
 // Find returns the run with an id, or for an empty id the run that started last.
-func (h *History) Find(id string) (*Run, error) {
-	if len(h.Runs) == 0 {
-		return nil, fmt.Errorf("%w runs", lake.ErrUnknown)
-	}
-
-	if id == "" {
-		return &h.Runs[len(h.Runs)-1], nil
-	}
-
-	var latestFirst []string
-
-	for i, run := range slices.Backward(h.Runs) {
-		if run.RunID == id {
-			return &h.Runs[i], nil
+func (h *History) Find(ctx context.Context, id string) (*Run, error) {
+	if id != "" {
+		logged, err := h.Catalog.Run(ctx, id)
+		if err != nil {
+			return nil, err
 		}
 
-		latestFirst = append(latestFirst, run.RunID)
+		return decode(logged)
 	}
 
-	return nil, fmt.Errorf("%w run %q%s", lake.ErrUnknown, id, suggest.Hint(id, latestFirst))
+	for logged, err := range h.Catalog.Runs(ctx) {
+		if err != nil {
+			return nil, err
+		}
+
+		return decode(logged)
+	}
+
+	return nil, fmt.Errorf("%w runs", lake.ErrUnknown)
+}
+
+func decode(logged *lake.Run) (*Run, error) {
+	run := &Run{drops: logged.Drops}
+	if err := json.Unmarshal(logged.Record, &run.Record); err != nil {
+		return nil, fmt.Errorf("reading the record of run %s: %w", logged.ID, err)
+	}
+
+	return run, nil
 }

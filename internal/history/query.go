@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +11,14 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/duck"
+	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
 )
 
 // Query runs SQL over the datasets, their flat views and the meta tables, and prints the result.
 func (h *History) Query(ctx context.Context, out io.Writer, format duck.Format, query string) error {
 	run := func(views []view) error {
-		statements, err := define(views)
+		statements, err := define(ctx, views)
 		if err != nil {
 			return err
 		}
@@ -24,10 +26,23 @@ func (h *History) Query(ctx context.Context, out io.Writer, format duck.Format, 
 		return duck.Print(ctx, out, format, statements, query)
 	}
 
-	all := h.views()
-	err := run(namedIn(query, all))
+	likely, err := h.viewsFor(ctx, query)
+	if err != nil {
+		return err
+	}
+
+	err = run(namedIn(query, likely))
 
 	name := unknownTable(query, err)
+	if name == "" {
+		return err
+	}
+
+	all, unlisted := h.allViews(ctx)
+	if unlisted != nil {
+		return unlisted
+	}
+
 	if slices.ContainsFunc(all, func(v view) bool { return strings.EqualFold(v.String(), name) }) {
 		// The query has the name in a form that namedIn does not know.
 		err = run(all)
@@ -44,7 +59,34 @@ func (h *History) Query(ctx context.Context, out io.Writer, format duck.Format, 
 var (
 	tableListing = regexp.MustCompile(`(?i)\bshow\b|\bdescribe\s*;?\s*$|information_schema|duckdb_|sqlite_|pg_catalog`)
 	qualifier    = regexp.MustCompile(`(\w+)"?\s*\.`)
+	versionRef   = regexp.MustCompile(`[a-z][a-z0-9_]*@\d+`)
 )
+
+// viewsFor lists the tables of the latest versions, and of those others that a query names, without reading the rest.
+func (h *History) viewsFor(ctx context.Context, query string) ([]view, error) {
+	if tableListing.MatchString(query) {
+		return h.allViews(ctx)
+	}
+
+	versions, err := h.Catalog.Datasets(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	for _, ref := range versionRef.FindAllString(strings.ToLower(query), -1) {
+		if version, err := h.Catalog.Describe(ctx, ref); err == nil {
+			versions = append(versions, version)
+		} else if !errors.Is(err, lake.ErrUnknown) {
+			return nil, err
+		}
+	}
+
+	slices.SortFunc(versions, func(a, b *lake.Summary) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Number, b.Number))
+	})
+
+	return h.views(slices.CompactFunc(versions, func(a, b *lake.Summary) bool { return a.Ref() == b.Ref() })), nil
+}
 
 // namedIn returns the views that a query may name. Making a view opens its first file, so this keeps a query's cost
 // from growing with the lake, and a damaged dataset out of the way of queries about others.

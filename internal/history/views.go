@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -22,7 +23,7 @@ type view struct {
 	// schema is empty for a dataset.
 	schema, name string
 
-	query func() (string, error)
+	query func(context.Context) (string, error)
 }
 
 // String returns the view's name as messages show it.
@@ -34,40 +35,59 @@ func (v view) String() string {
 	return v.schema + "." + v.name
 }
 
-// views lists the tables, each after those that it reads.
-func (h *History) views() []view {
+// views lists the tables, each after those that it reads. A version that is gone has one that says so.
+func (h *History) views(versions []*lake.Summary) []view {
 	var datasets, flat []view
 
-	for _, version := range h.Catalog.Versions() {
+	for i, version := range versions {
 		names := []string{version.Ref()}
-		if version == h.Catalog.Latest(version.Name) {
+		if i+1 == len(versions) || versions[i+1].Name != version.Name {
 			names = []string{version.Name, version.Ref()}
 		}
 
+		query := func(ctx context.Context) (string, error) { return h.versionQuery(ctx, version.Ref()) }
+
 		for _, name := range names {
-			datasets = append(datasets, view{"", name, func() (string, error) { return h.versionQuery(version) }})
-			flat = append(flat, flatViews(name, version.Columns)...)
+			datasets, flat = append(datasets, view{"", name, query}), append(flat, flatViews(name, version.Columns)...)
 		}
+	}
+
+	drops := func(selected, comparison string) func(context.Context) (string, error) {
+		return func(ctx context.Context) (string, error) { return h.dropsQuery(ctx, selected, comparison) }
 	}
 
 	return slices.Concat(datasets, []view{
 		{"meta", "runs", h.runsQuery},
 		{"meta", "steps", h.stepsQuery},
 		{"meta", "datasets", h.datasetsQuery},
-		{"meta", "drops", func() (string, error) { return h.dropsQuery("reason, related_id, score, detail", "<>") }},
-		{"meta", "merges", func() (string, error) { return h.dropsQuery("related_id", "=") }},
+		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
+		{"meta", "merges", drops("related_id", "=")},
 	}, flat)
 }
 
+// allViews lists the tables of every version that can be read.
+func (h *History) allViews(ctx context.Context) ([]view, error) {
+	versions, err := lake.Collect(h.Catalog.Versions(ctx, ""), 0)
+
+	return h.views(slices.DeleteFunc(versions, func(v *lake.Summary) bool { return v.Status.Gone() })), err
+}
+
 // Views returns the statements that give a stock DuckDB the same tables as Query has.
-func (h *History) Views() ([]string, error) { return define(h.views()) }
+func (h *History) Views(ctx context.Context) ([]string, error) {
+	all, err := h.allViews(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	return define(ctx, all)
+}
 
 // define returns the statements that make some views, and their schemas.
-func define(views []view) ([]string, error) {
+func define(ctx context.Context, views []view) ([]string, error) {
 	var schemas, statements []string
 
 	for _, v := range views {
-		query, err := v.query()
+		query, err := v.query(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +108,12 @@ func define(views []view) ([]string, error) {
 	return append(schemas, statements...), nil
 }
 
-func (h *History) versionQuery(version *lake.Version) (string, error) {
+func (h *History) versionQuery(ctx context.Context, ref string) (string, error) {
+	version, err := h.Catalog.Find(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+
 	schema, err := columns.Restore(version.Columns)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", version.Ref(), err)
@@ -132,7 +157,7 @@ func longestLine(files []lake.File) int64 {
 
 // dropsQuery selects the records whose reason compares with "merged" as given. Runs share files, which do not say
 // whose they are.
-func (h *History) dropsQuery(selected, comparison string) (string, error) {
+func (h *History) dropsQuery(ctx context.Context, selected, comparison string) (string, error) {
 	type owner struct {
 		RunID string `json:"run_id"`
 		File  string `json:"file"`
@@ -143,9 +168,13 @@ func (h *History) dropsQuery(selected, comparison string) (string, error) {
 		files  = map[string]lake.File{}
 	)
 
-	for _, run := range h.Runs {
-		for _, file := range run.drops {
-			owners, files[file.Path] = append(owners, owner{run.RunID, path.Base(file.Path)}), file
+	for run, err := range h.Catalog.Runs(ctx) {
+		if err != nil {
+			return "", err
+		}
+
+		for _, file := range run.Drops {
+			owners, files[file.Path] = append(owners, owner{run.ID, path.Base(file.Path)}), file
 		}
 	}
 
@@ -187,8 +216,21 @@ func noRows(schema *arrow.Schema) string {
 	return "SELECT " + strings.Join(nulls, ", ") + " WHERE false"
 }
 
-func (h *History) runsQuery() (string, error) {
-	return rowsQuery(h.Runs, `{"run_id": "VARCHAR", "pipeline": "VARCHAR", "version": "INTEGER", "spec_sha256": "VARCHAR",
+// oldestFirst returns all runs, in the order in which they started.
+func (h *History) oldestFirst(ctx context.Context) ([]*Run, error) {
+	runs, err := h.Runs(ctx, 0)
+	slices.Reverse(runs)
+
+	return runs, err
+}
+
+func (h *History) runsQuery(ctx context.Context) (string, error) {
+	runs, err := h.oldestFirst(ctx)
+	if err != nil {
+		return "", err
+	}
+
+	return rowsQuery(runs, `{"run_id": "VARCHAR", "pipeline": "VARCHAR", "version": "INTEGER", "spec_sha256": "VARCHAR",
 		"params": "MAP(VARCHAR, VARCHAR)", "status": "VARCHAR", "error": "VARCHAR", "started_at": "TIMESTAMPTZ",
 		"finished_at": "TIMESTAMPTZ", "input_count": "BIGINT", "output_count": "BIGINT", "dropped_count": "BIGINT",
 		"drop_reasons": "MAP(VARCHAR, BIGINT)", "warnings": ["VARCHAR"], "tasks": "BIGINT", "tasks_reused": "BIGINT",
@@ -197,15 +239,20 @@ func (h *History) runsQuery() (string, error) {
 		"content_sha256": "VARCHAR", "unchanged": "BOOLEAN"}]}`)
 }
 
-func (h *History) stepsQuery() (string, error) {
+func (h *History) stepsQuery(ctx context.Context) (string, error) {
 	type row struct {
 		RunID string `json:"run_id"`
 		pipelines.Step
 	}
 
+	runs, err := h.oldestFirst(ctx)
+	if err != nil {
+		return "", err
+	}
+
 	var rows []row
 
-	for _, run := range h.Runs {
+	for _, run := range runs {
 		for _, step := range run.Steps {
 			rows = append(rows, row{run.RunID, step})
 		}
@@ -216,8 +263,19 @@ func (h *History) stepsQuery() (string, error) {
 		"merged": "BIGINT", "made": "BIGINT"}`)
 }
 
-func (h *History) datasetsQuery() (string, error) {
-	return rowsQuery(h.Catalog.Versions(), `{"name": "VARCHAR", "version": "INTEGER", "purpose": "VARCHAR",
+func (h *History) datasetsQuery(ctx context.Context) (string, error) {
+	var versions []*lake.Summary
+
+	for version, err := range h.Catalog.Versions(ctx, "") {
+		if err != nil {
+			return "", err
+		}
+
+		version.Columns = nil // the table has none, and they are most of a version's size
+		versions = append(versions, version)
+	}
+
+	return rowsQuery(versions, `{"name": "VARCHAR", "version": "INTEGER", "purpose": "VARCHAR",
 		"status": "VARCHAR", "item_count": "BIGINT", "content_sha256": "VARCHAR", "format": "VARCHAR",
 		"partial": "BOOLEAN", "run_id": "VARCHAR", "created_at": "TIMESTAMPTZ"}`)
 }

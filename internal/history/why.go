@@ -94,7 +94,7 @@ func (h *History) trace(ctx context.Context, run *Run, chain []string) (*Fate, e
 
 // holds reports whether a row is among those that a run put into a dataset.
 func (h *History) holds(ctx context.Context, output pipelines.Output, id string) (bool, error) {
-	version, err := h.Catalog.Find(fmt.Sprintf("%s@%d", output.Dataset, output.Version))
+	version, err := h.Catalog.Find(ctx, fmt.Sprintf("%s@%d", output.Dataset, output.Version))
 	if err != nil {
 		return false, err
 	}

@@ -32,7 +32,7 @@ func newFixture(t *testing.T, format, files string) *fixture {
 	t.Helper()
 
 	opened, err := lake.Open(t.Context(), t.TempDir())
-	f := &fixture{t, opened, &lake.Version{Name: "out", Number: 1, Segments: make([]lake.Segment, 1)}}
+	f := &fixture{t, opened, &lake.Version{Summary: lake.Summary{Name: "out", Number: 1}, Segments: make([]lake.Segment, 1)}}
 	f.must(err)
 
 	f.version.About, f.version.Format = map[string]string{"format": format}, files
@@ -78,9 +78,10 @@ func (f *fixture) addShard(split string, rows ...string) {
 func (f *fixture) attachTokenizer() {
 	contents := map[string][]byte{"tokenizer/tokenizer.json": synthetic.Tokenizer()["tokenizer.json"]}
 
-	var err error
+	catalog, err := f.lake.Catalog(f.Context())
+	f.must(err)
 
-	f.version.Attachments, err = f.lake.Attach(f.Context(), "out", contents)
+	f.version.Attachments, err = f.lake.Attach(f.Context(), catalog, "out", contents)
 	f.must(err)
 }
 

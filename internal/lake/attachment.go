@@ -2,11 +2,11 @@ package lake
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -53,48 +53,41 @@ func CheckAttachments[T any](files map[string]T) error {
 	return nil
 }
 
-// Attach stores files for a version of a dataset, and returns them under the same keys. Each content is stored once.
-func (l *Lake) Attach(ctx context.Context, dataset string, contents map[string][]byte) (map[string]File, error) {
-	files := map[string]File{}
+// Attach stores files for the next version of a dataset, and returns them under the same keys. Content that the
+// latest version has already is not stored again.
+func (l *Lake) Attach(ctx context.Context, c *Catalog, name string, contents map[string][]byte) (map[string]File, error) {
+	latest, err := c.Latest(ctx, name)
+	if err != nil {
+		return nil, err
+	}
 
-	for name, content := range contents {
-		sum := fmt.Sprintf("%x", sha256.Sum256(content))
-		files[name] = File{
-			Path: path.Join(datasetsFolder, dataset, "attachments", sum), Bytes: int64(len(content)), Hash: "sha256:" + sum,
+	files, byHash := map[string]File{}, map[string]File{}
+
+	for _, file := range cmp.Or(latest, &Summary{}).Attachments {
+		byHash[file.Hash] = file
+	}
+
+	for attached, content := range contents {
+		hash := fmt.Sprintf("sha256:%x", sha256.Sum256(content))
+
+		file, known := byHash[hash]
+		if known {
+			err = l.Check(ctx, file)
 		}
 
-		if err := l.ensure(ctx, files[name], content); err != nil {
-			return nil, fmt.Errorf("storing the attachment %s: %w", name, err)
+		if !known || errors.Is(err, ErrDamaged) {
+			file = File{Path: path.Join(datasetsFolder, name, "attachments", uniqueName()), Bytes: int64(len(content)), Hash: hash}
+			err = l.store.PutIfAbsent(ctx, file.Path, content)
 		}
+
+		if err != nil {
+			return nil, fmt.Errorf("storing the attachment %s: %w", attached, err)
+		}
+
+		files[attached], byHash[hash] = file, file
 	}
 
 	return files, nil
-}
-
-// ensure stores a file that is named by its content, in place of a damaged one if need be.
-func (l *Lake) ensure(ctx context.Context, file File, content []byte) error {
-	if err := l.Check(ctx, file); !errors.Is(err, ErrDamaged) {
-		return err
-	}
-
-	if err := l.store.PutIfAbsent(ctx, file.Path, content); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-
-	// Either the file is damaged, or it was missing and another run has just stored it.
-	if err := l.Check(ctx, file); !errors.Is(err, ErrDamaged) {
-		return err
-	}
-
-	if err := l.store.Delete(ctx, file.Path); err != nil {
-		return err
-	}
-
-	if err := l.store.PutIfAbsent(ctx, file.Path, content); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-
-	return nil
 }
 
 // Attachment returns the checked content of one of a version's attachments, or [ErrUnknown].

@@ -18,16 +18,18 @@ func TestAttachmentsAreStoredOnceAndReadChecked(t *testing.T) {
 
 	var version *lake.Version
 
+	contents := map[string][]byte{"x/y": []byte("same"), "z": []byte("same")}
+
 	for _, id := range []string{"a", "b"} {
 		output, err := write(t.Context(), l, "d", []string{id})
 		must(t, err)
 
-		output.Attachments, err = l.Attach(t.Context(), "d", map[string][]byte{"x/y": []byte("same"), "z": []byte("same")})
+		output.Attachments, err = l.Attach(t.Context(), catalog(t, l), "d", contents)
 		must(t, err)
 		_, err = publish(t.Context(), l, output)
 		must(t, err)
 
-		version = catalog(t, l).Latest("d")
+		version = find(t, l, "d")
 	}
 
 	if stored, _ := os.ReadDir(filepath.Join(folder, "datasets/d/attachments")); len(stored) != 1 {
@@ -64,7 +66,10 @@ func TestAnAttachmentCannotLeaveItsFolderOrCoverAnotherFile(t *testing.T) {
 		".unfinished": false, "data/x": false, "Data": false, "arrow/x": false, "readme.md": false,
 		"loader/README.md": false, "a a-b A/b": false, "a A": false,
 	} {
-		output := lake.Output{Name: "d", Metadata: lake.Metadata{Attachments: map[string]lake.File{}}}
+		output, err := write(t.Context(), l, "d")
+		must(t, err)
+
+		output.Attachments = map[string]lake.File{}
 		for name := range strings.FieldsSeq(names) {
 			output.Attachments[name] = lake.File{}
 		}
@@ -80,9 +85,9 @@ func TestTheLogHoldsAnAttachmentOnlyToItsFolder(t *testing.T) {
 		folder := t.TempDir()
 		put(t, open(t, folder), false, []string{"a"})
 
-		entry := fmt.Sprintf(`{"kind":"run","versions":[{"name":"d","version":2,"attachments":{%q:{}}}]}`, name)
+		entry := fmt.Sprintf(`{"kind":"run","versions":[{"name":"d","version":2,"keeps":true,"attachments":{%q:{}}}]}`, name)
 		content := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(entry)), entry)
-		must(t, os.WriteFile(filepath.Join(folder, "log/000000000002.json"), content, 0o666))
+		must(t, os.WriteFile(filepath.Join(folder, "log/0000000000/000000000002.json"), content, 0o666))
 
 		if _, err := open(t, folder).Catalog(t.Context()); (err == nil) != readable {
 			t.Errorf("%s: got %v", name, err)

@@ -1,176 +1,166 @@
 package lake
 
 import (
-	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"iter"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/pagetree"
 	"github.com/rowmill/rowmill/internal/suggest"
 )
 
-// Catalog is what the log says, up to some entry.
+// Catalog is what the log says, up to some entry. It is an index of which only the pages in use are read, so what a
+// question costs does not grow with the log. Any number of goroutines may ask it, while none writes or refreshes it.
 type Catalog struct {
-	// Runs are in the order in which they started.
-	Runs []*Run
+	lake  *Lake
+	index *pagetree.Tree
 
-	entries  int
-	lastID   string
-	runs     map[string]*Run
-	datasets map[string][]*Version
+	// The index holds so many entries, of which its pages hold so many.
+	entries, checkpointed int
+
+	// swept has the doomed files whose deletion was logged since the catalog was opened.
+	swept map[string]bool
 }
 
-// Run is one run of a pipeline.
-type Run struct {
-	ID string
-
-	// Record is the run's own latest account of itself, in JSON.
-	Record json.RawMessage
-
-	// Drops are the files that say which rows ended where.
-	Drops []File
+func (l *Lake) newCatalog(entries int, root pagetree.Ref) *Catalog {
+	return &Catalog{
+		lake: l, index: pagetree.Open(l.readPage, root), entries: entries, checkpointed: entries, swept: map[string]bool{},
+	}
 }
 
-// Layout is what the files of a dataset's version have in common.
-type Layout struct {
-	Format  string                `json:"format"`
-	Columns []columns.Description `json:"columns"`
+// draft returns a catalog that can be changed apart from this one.
+func (c *Catalog) draft() *Catalog {
+	next := *c
+	next.index = c.index.Clone()
+
+	return &next
 }
 
-// Metadata is what a version has besides its rows, from the run that made it.
-type Metadata struct {
-	// About holds for every row, and Facts only for those of that run.
-	About map[string]string `json:"about,omitempty"`
-	Facts map[string]string `json:"facts,omitempty"`
+// after returns the catalog with one more entry.
+func (c *Catalog) after(ctx context.Context, e *entry) (*Catalog, error) {
+	next := c.draft()
+	next.entries++
 
-	// Attachments are by their paths in a pulled folder.
-	Attachments map[string]File `json:"attachments,omitempty"`
+	return next, e.applier()(next, ctx, e)
 }
 
-// Packing is how a segment's rows were asked to be dealt into shards.
-type Packing struct {
-	Rows    int64 `json:"rows,omitempty"`
-	Bytes   int64 `json:"bytes,omitempty"`
-	Shuffle bool  `json:"shuffle,omitempty"`
-	Seed    int64 `json:"seed,omitempty"`
+// indexed is a version as the index has it.
+type indexed struct {
+	Summary
+
+	// Base is the last version, up to this one, that kept none of the segments of the one before it. The versions
+	// of one base share their segments in the index.
+	Base int `json:"base"`
+
+	// Replaced is the last version, up to this one, by which a run replaced the dataset whole; 0 if none did.
+	Replaced int `json:"replaced,omitempty"`
 }
 
-// Segment is the rows that one run put into a dataset.
-type Segment struct {
-	RunID         string `json:"-"`
-	Rows          int64  `json:"rows"`
-	ContentSHA256 string `json:"content_sha256"`
+const (
+	versions table[indexed] = "versions" // by name and number
+	latests  table[indexed] = "latest"   // by name
+)
 
-	// UnorderedSHA256 is the same for any order of the rows within each split.
-	UnorderedSHA256 string `json:"unordered_sha256"`
+var (
+	// ErrUnknown marks a name that the lake does not have.
+	ErrUnknown = errors.New("the lake has no")
 
-	Packing  Packing  `json:"packing,omitzero"`
-	Measures Measures `json:"measures,omitempty"`
+	// ErrGone marks a version that is erased or deleted.
+	ErrGone = errors.New("its files are gone")
+)
 
-	// Partial says that rows were lost to faults, in the run or in a dataset that it read.
-	Partial bool `json:"partial,omitempty"`
-
-	// Shards are ordered by split, and then by row.
-	Shards []Shard `json:"shards"`
+// Datasets returns the latest version of each dataset, by name.
+func (c *Catalog) Datasets(ctx context.Context) ([]*Summary, error) {
+	return Collect(summaries(latests.scan(ctx, c, under())), 0)
 }
 
-// Version is one version of a dataset.
-type Version struct {
-	Name          string    `json:"name"`
-	Number        int       `json:"version"`
-	Purpose       string    `json:"purpose"`
-	Status        string    `json:"status"`
-	Rows          int64     `json:"item_count"`
-	ContentSHA256 string    `json:"content_sha256"`
-	Partial       bool      `json:"partial"`
-	RunID         string    `json:"run_id"`
-	CreatedAt     time.Time `json:"created_at"`
-	Layout
-	Metadata
-
-	// Measures are those of all segments together.
-	Measures Measures  `json:"measures,omitempty"`
-	Segments []Segment `json:"-"`
-}
-
-// Ref returns NAME@VERSION.
-func (v *Version) Ref() string {
-	return fmt.Sprintf("%s@%d", v.Name, v.Number)
-}
-
-// Shards returns the version's files, in row order.
-func (v *Version) Shards() []Shard {
-	var shards []Shard
-	for _, segment := range v.Segments {
-		shards = append(shards, segment.Shards...)
+// Versions yields a dataset's versions, oldest first, or for an empty name those of every dataset.
+func (c *Catalog) Versions(ctx context.Context, name string) iter.Seq2[*Summary, error] {
+	if name == "" {
+		return summaries(versions.scan(ctx, c, under()))
 	}
 
-	return shards
+	return summaries(versions.scan(ctx, c, under(name)))
 }
 
-// SplitRows counts the rows of each split that has any.
-func (v *Version) SplitRows() map[string]int64 {
-	rows := map[string]int64{}
-	for _, shard := range v.Shards() {
-		rows[shard.Split] += shard.Rows
+// Newest yields a dataset's versions, newest first.
+func (c *Catalog) Newest(ctx context.Context, name string) iter.Seq2[*Summary, error] {
+	return summaries(versions.scan(ctx, c, backward(under(name))))
+}
+
+func summaries(all iter.Seq2[*indexed, error]) iter.Seq2[*Summary, error] {
+	return func(yield func(*Summary, error) bool) {
+		for version, err := range all {
+			if !yield(version.summary(), err) {
+				return
+			}
+		}
+	}
+}
+
+func (v *indexed) summary() *Summary {
+	if v == nil {
+		return nil
 	}
 
-	return rows
+	return &v.Summary
 }
 
-// Bytes returns the size of the version's files.
-func (v *Version) Bytes() int64 {
-	var total int64
-	for _, shard := range v.Shards() {
-		total += shard.Bytes
+// Latest returns a dataset's latest version, or nil. It is never gone.
+func (c *Catalog) Latest(ctx context.Context, name string) (*Summary, error) {
+	latest, err := latests.get(ctx, c, key(name))
+
+	return latest.summary(), err
+}
+
+// Describe returns the version that NAME or NAME@VERSION stands for, whatever its status.
+func (c *Catalog) Describe(ctx context.Context, ref string) (*Summary, error) {
+	version, err := c.resolve(ctx, ref)
+
+	return version.summary(), err
+}
+
+// Find returns the version that NAME or NAME@VERSION stands for, with its files.
+func (c *Catalog) Find(ctx context.Context, ref string) (*Version, error) {
+	found, err := c.resolve(ctx, ref)
+
+	switch {
+	case err != nil:
+		return nil, err
+	case found.Status.Gone() && found.SucceededBy != 0:
+		return nil, fmt.Errorf("%s is %s, and %w; %s@%d succeeds it",
+			found.Ref(), found.Status, ErrGone, found.Name, found.SucceededBy)
+	case found.Status.Gone():
+		return nil, fmt.Errorf("%s is %s, and %w", found.Ref(), found.Status, ErrGone)
 	}
 
-	return total
-}
-
-// Names returns the names of the datasets, sorted.
-func (c *Catalog) Names() []string {
-	return slices.Sorted(maps.Keys(c.datasets))
-}
-
-// Versions returns every version of every dataset, by name and then by number.
-func (c *Catalog) Versions() []*Version {
-	var all []*Version
-	for _, name := range c.Names() {
-		all = append(all, c.datasets[name]...)
+	held, err := c.segmentsFrom(ctx, found, "")
+	if err != nil {
+		return nil, err
 	}
 
-	return all
-}
-
-// Latest returns a dataset's latest version, or nil.
-func (c *Catalog) Latest(name string) *Version {
-	if versions := c.datasets[name]; len(versions) > 0 {
-		return versions[len(versions)-1]
+	version := &Version{Summary: found.Summary}
+	for _, h := range held {
+		version.Segments = append(version.Segments, h.Segment)
 	}
 
-	return nil
+	return version, nil
 }
 
-// ErrUnknown marks a name that the lake does not have.
-var ErrUnknown = errors.New("the lake has no")
-
-// Find returns the version that NAME or NAME@VERSION stands for.
-func (c *Catalog) Find(ref string) (*Version, error) {
+func (c *Catalog) resolve(ctx context.Context, ref string) (*indexed, error) {
 	name, number, numbered := strings.Cut(ref, "@")
 
-	latest := c.Latest(name)
-	if latest == nil {
-		return nil, fmt.Errorf("%w dataset %q%s", ErrUnknown, name, suggest.Hint(name, c.Names()))
-	}
+	latest, err := latests.get(ctx, c, key(name))
 
-	if !numbered {
+	switch {
+	case err != nil:
+		return nil, err
+	case latest == nil:
+		return nil, c.unknownDataset(ctx, name)
+	case !numbered:
 		return latest, nil
 	}
 
@@ -179,75 +169,39 @@ func (c *Catalog) Find(ref string) (*Version, error) {
 		return nil, fmt.Errorf("%w version %q of %s; the latest is %s", ErrUnknown, number, name, latest.Ref())
 	}
 
-	return c.datasets[name][n-1], nil
+	return c.version(ctx, name, n)
 }
 
-// apply takes in the next entry of the log.
-func (c *Catalog) apply(e entry) error {
-	run := c.runs[e.RunID]
-	if run == nil {
-		run = &Run{ID: e.RunID}
-		c.runs[e.RunID] = run
-		c.Runs = append(c.Runs, run)
+// version returns a version that an entry names, and that must therefore exist.
+func (c *Catalog) version(ctx context.Context, name string, number int) (*indexed, error) {
+	version, err := versions.get(ctx, c, key(name, ordinal(number)))
+	if version == nil && err == nil {
+		err = contradictionf("it names %s@%d, which does not exist", name, number)
 	}
 
-	run.Record, run.Drops = e.Run, e.Drops
-
-	for _, change := range e.Versions {
-		change.Segment.RunID = e.RunID
-
-		version, err := c.next(change)
-		if err != nil {
-			return err
-		}
-
-		if version.Number != change.Number {
-			return fmt.Errorf("it makes version %d of %s where %d is due", change.Number, change.Name, version.Number)
-		}
-
-		version.RunID, version.CreatedAt = e.RunID, e.Time
-		c.datasets[change.Name] = append(c.datasets[change.Name], version)
-	}
-
-	c.entries++
-	c.lastID = e.ID
-
-	return nil
+	return version, err
 }
 
-// next returns the version that a change would make.
-func (c *Catalog) next(change change) (*Version, error) {
-	if err := checkPaths(change.Attachments); err != nil {
-		return nil, err
+func (c *Catalog) unknownDataset(ctx context.Context, name string) error {
+	datasets, err := c.Datasets(ctx)
+	if err != nil {
+		return err
 	}
 
-	latest := cmp.Or(c.Latest(change.Name), &Version{})
-	version := &Version{
-		Name: change.Name, Number: latest.Number + 1, Purpose: change.Purpose, Status: "draft",
-		Layout: change.Layout, Metadata: change.Metadata,
+	names := make([]string, len(datasets))
+	for i, dataset := range datasets {
+		names[i] = dataset.Name
 	}
 
-	first, last, had := change.KeepsFirst, change.KeepsLast, len(latest.Segments)
-
-	switch {
-	case first < 0 || last < 0 || first+last > had:
-		return nil, fmt.Errorf("it keeps segments that %s does not have", change.Name)
-	case first == had:
-		// Appending shares the list and goes on from the totals, so that a long history costs no more than its length.
-		version.Segments, version.Rows, version.Measures = latest.Segments, latest.Rows, latest.Measures
-		version.ContentSHA256, version.Partial = latest.ContentSHA256, latest.Partial
-		version.add(change.Segment)
-	default:
-		version.add(slices.Concat(latest.Segments[:first], []Segment{change.Segment}, latest.Segments[had-last:])...)
-	}
-
-	return version, nil
+	return fmt.Errorf("%w dataset %q%s", ErrUnknown, name, suggest.Hint(name, names))
 }
 
-func (v *Version) add(segments ...Segment) {
-	for _, segment := range segments {
-		v.Segments, v.Rows = append(v.Segments, segment), v.Rows+segment.Rows
-		v.ContentSHA256, v.Partial = extendContent(v.ContentSHA256, segment), v.Partial || segment.Partial
-		v.Measures = v.Measures.Plus(segment.Measures)
+// store puts a new or changed version into the index.
+func (c *Catalog) store(ctx context.Context, version *indexed) error {
+	latest, err := c.Latest(ctx, version.Name)
+	if err == nil && (latest == nil || latest.Number <= version.Number) {
+		err = latests.put(c, key(version.Name), version)
 	}
+
+	return errors.Join(err, versions.put(c, key(version.Name, ordinal(version.Number)), version))
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -75,13 +76,13 @@ func write(ctx context.Context, l *lake.Lake, name string, shards ...[]string) (
 	return output, err
 }
 
-func publish(ctx context.Context, l *lake.Lake, outputs ...lake.Output) (versions []*lake.Version, err error) {
+func publish(ctx context.Context, l *lake.Lake, outputs ...lake.Output) (versions []*lake.Summary, err error) {
 	c, err := l.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	err = l.Publish(ctx, c, lake.Report{RunID: "run", Outputs: outputs, Record: func(v []*lake.Version) any {
+	err = l.Publish(ctx, c, lake.Report{RunID: "run", Outputs: outputs, Record: func(v []*lake.Summary) any {
 		versions = v
 
 		return struct{}{}
@@ -101,7 +102,16 @@ func put(t *testing.T, l *lake.Lake, appending bool, shards ...[]string) *lake.V
 	versions, err := publish(t.Context(), l, output)
 	must(t, err)
 
-	return versions[0]
+	return find(t, l, versions[0].Ref())
+}
+
+func find(t *testing.T, l *lake.Lake, ref string) *lake.Version {
+	t.Helper()
+
+	version, err := catalog(t, l).Find(t.Context(), ref)
+	must(t, err)
+
+	return version
 }
 
 func damage(t *testing.T, path string) {
@@ -192,7 +202,7 @@ func TestOnlyNewContentMakesAVersion(t *testing.T) {
 	}
 
 	for _, ref := range []string{"e", "d@0", "d@6", "d@x"} {
-		if _, err := catalog(t, l).Find(ref); !errors.Is(err, lake.ErrUnknown) {
+		if _, err := catalog(t, l).Find(t.Context(), ref); !errors.Is(err, lake.ErrUnknown) {
 			t.Errorf("Find(%s): %v", ref, err)
 		}
 	}
@@ -231,7 +241,7 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 
 	writers.Wait()
 
-	if latest := catalog(t, open(t, folder)).Latest("d"); latest.Number != 12 || latest.Rows != 12 {
+	if latest := find(t, open(t, folder), "d"); latest.Number != 12 || latest.Rows != 12 {
 		t.Errorf("version %d has %d rows", latest.Number, latest.Rows)
 	}
 }
@@ -278,13 +288,13 @@ func TestTheSameRowsMendAPartialOrDamagedSegmentInItsPlace(t *testing.T) {
 		}
 	}
 
-	for _, shard := range catalog(t, l).Latest("d").Shards() {
+	for _, shard := range find(t, l, "d").Shards() {
 		must(t, l.Check(t.Context(), shard.File))
 	}
 }
 
 func TestALogThatCannotBeTrustedIsRefused(t *testing.T) {
-	const first, second = "log/000000000001.json", "log/000000000002.json"
+	const first, second = "log/0000000000/000000000001.json", "log/0000000000/000000000002.json"
 
 	replace := func(folder, entry string) error {
 		content := fmt.Appendf(nil, `{"sha256":"%x","entry":%s}`, sha256.Sum256([]byte(entry)), entry)
@@ -359,14 +369,14 @@ func TestTheFirstAttemptWinsUntilItsFilesAreDamaged(t *testing.T) {
 // flaky fails one call of a store: before it has had its effect, or after.
 type flaky struct {
 	lake.Store
-	calls, failAt int
+	calls, failAt int64
 	afterwards    bool
 }
 
 var errInjected = errors.New("injected")
 
 func (f *flaky) call(do func() error) error {
-	if f.calls++; f.calls != f.failAt {
+	if atomic.AddInt64(&f.calls, 1) != f.failAt {
 		return do()
 	}
 
@@ -411,18 +421,18 @@ func publishTwo(ctx context.Context, store lake.Store) error {
 
 func TestWhicheverCallFailsOutputsAppearTogetherAndOnlyOnSuccess(t *testing.T) {
 	for _, afterwards := range []bool{false, true} {
-		for failAt := 1; ; failAt++ {
+		for failAt := int64(1); ; failAt++ {
 			folder := t.TempDir()
 			store := &flaky{Store: lake.Folder(folder), failAt: failAt, afterwards: afterwards}
 
-			want := []string{"a", "b"}
+			want := 2
 			if err := publishTwo(t.Context(), store); errors.Is(err, errInjected) {
-				want = nil
+				want = 0
 			} else {
 				must(t, err)
 			}
 
-			if got := catalog(t, open(t, folder)).Names(); !slices.Equal(got, want) {
+			if got, err := catalog(t, open(t, folder)).Datasets(t.Context()); len(got) != want || err != nil {
 				t.Fatalf("call %d failed (afterwards: %t): the lake has %v, want %v", failAt, afterwards, got, want)
 			}
 

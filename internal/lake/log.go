@@ -1,162 +1,209 @@
 package lake
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
+	"path"
+	"strconv"
+	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// entry is one numbered file of the log. It holds no row values.
-type entry struct {
-	Kind string `json:"kind"`
+const (
+	// entriesPerFolder keeps the end of the log quick to list.
+	entriesPerFolder = 100
 
-	// ID is unique, so that a writer can tell its own entry from a rival's.
-	ID   string    `json:"id"`
-	Time time.Time `json:"time"`
-
-	RunID    string          `json:"run_id"`
-	Run      json.RawMessage `json:"run"`
-	Drops    []File          `json:"drops,omitempty"`
-	Versions []change        `json:"versions,omitempty"`
-}
-
-const runEntry = "run"
-
-// change makes the next version of a dataset.
-type change struct {
-	Name    string `json:"name"`
-	Number  int    `json:"version"`
-	Purpose string `json:"purpose"`
-	Layout
-	Metadata
-
-	// The version has the first KeepsFirst segments of the one before, then Segment, then the last KeepsLast.
-	KeepsFirst int     `json:"keeps_first,omitempty"`
-	KeepsLast  int     `json:"keeps_last,omitempty"`
-	Segment    Segment `json:"segment"`
-}
-
-var entryName = regexp.MustCompile(`^` + logFolder + `/\d{12}\.json$`)
+	// entriesAtOnce bounds the entries that are fetched in parallel.
+	entriesAtOnce = 32
+)
 
 func entryPath(number int) string {
-	return fmt.Sprintf("%s/%012d.json", logFolder, number)
+	return fmt.Sprintf("%s/%010d/%s.json", logFolder, number/entriesPerFolder, ordinal(number))
 }
 
-// Catalog reads the log.
+// Catalog returns what the log says now: the newest checkpoint, and the entries after it.
 func (l *Lake) Catalog(ctx context.Context) (*Catalog, error) {
-	c := &Catalog{runs: map[string]*Run{}, datasets: map[string][]*Version{}}
-
-	return c, l.catchUp(ctx, c)
-}
-
-// catchUp reads the entries that a catalog has not seen.
-func (l *Lake) catchUp(ctx context.Context, c *Catalog) error {
-	files, err := l.store.List(ctx, logFolder, entryPath(c.entries), 0)
+	c, err := l.restore(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the lake's log: %w", err)
+		return nil, err
 	}
 
-	// A listing can miss an entry that is written while it runs, so it serves only to say how far to read.
+	if err := l.Refresh(ctx, c); err != nil {
+		return nil, err
+	}
+
+	return c, nil
+}
+
+// Refresh reads the entries that a catalog has not seen.
+func (l *Lake) Refresh(ctx context.Context, c *Catalog) error {
+	last, err := l.lastEntry(ctx, c.entries)
+	if err != nil {
+		return err
+	}
+
+	return l.replayTo(ctx, c, last)
+}
+
+func (l *Lake) replayTo(ctx context.Context, c *Catalog, last int) (err error) {
+	for err == nil && c.entries < last {
+		err = l.replay(ctx, c, min(last-c.entries, entriesAtOnce))
+	}
+
+	return err
+}
+
+// lastEntry returns the number of the log's last entry, given one that it is known to have. A listing can miss an entry
+// that is written while it runs, so it serves only to say how far to read.
+func (l *Lake) lastEntry(ctx context.Context, known int) (int, error) {
+	files, err := l.store.List(ctx, logFolder, entryPath(max(0, known-1)), 0)
+	if err != nil {
+		return 0, fmt.Errorf("reading the lake's log: %w", err)
+	}
+
+	last := 0
+
 	for _, file := range files {
-		for entryName.MatchString(file.Name) && entryPath(c.entries) < file.Name {
-			if err := l.readNext(ctx, c); errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("the lake's log is %w: %s is missing", ErrDamaged, l.store.Locate(entryPath(c.entries+1)))
-			} else if err != nil {
-				return err
-			}
+		if number, _ := strconv.Atoi(strings.TrimSuffix(path.Base(file.Name), ".json")); entryPath(number) == file.Name {
+			last = number
 		}
+	}
+
+	if last < known {
+		return 0, l.missingEntry(known)
+	}
+
+	return last, nil
+}
+
+func (l *Lake) missingEntry(number int) error {
+	return fmt.Errorf("the lake's log is %w: %s is missing", ErrDamaged, l.store.Locate(entryPath(number)))
+}
+
+// replay takes in the next n entries. If one fails, the catalog stays at the entry before it.
+func (l *Lake) replay(ctx context.Context, c *Catalog, n int) error {
+	var group errgroup.Group
+
+	entries, failures, first := make([]*entry, n), make([]error, n), c.entries+1
+
+	for i := range n {
+		group.Go(func() error {
+			entries[i], failures[i] = l.readEntry(ctx, first+i)
+
+			return nil
+		})
+	}
+
+	_ = group.Wait()
+
+	for i, e := range entries {
+		if errors.Is(failures[i], fs.ErrNotExist) {
+			return l.missingEntry(first + i)
+		} else if failures[i] != nil {
+			return failures[i]
+		}
+
+		next, err := c.after(ctx, e)
+		if _, contradicts := errors.AsType[contradictionError](err); contradicts {
+			return fmt.Errorf("%s is %w: %w", l.store.Locate(entryPath(first+i)), ErrDamaged, err)
+		} else if err != nil {
+			return err
+		}
+
+		*c = *next
 	}
 
 	return nil
 }
 
-func (l *Lake) readNext(ctx context.Context, c *Catalog) error {
-	path := entryPath(c.entries + 1)
+func (l *Lake) readEntry(ctx context.Context, number int) (*entry, error) {
+	path := entryPath(number)
 
 	content, err := l.get(ctx, path)
 	if err != nil {
-		return fmt.Errorf("reading the lake's log: %w", err)
+		return nil, fmt.Errorf("reading the lake's log: %w", err)
 	}
 
 	body, intact := unwrap(content)
 	if !intact {
-		return fmt.Errorf("%s is %w: its hash differs from the recorded one", l.store.Locate(path), ErrDamaged)
+		return nil, fmt.Errorf("%s is %w: its hash differs from the recorded one", l.store.Locate(path), ErrDamaged)
 	}
 
 	e, err := parseEntry(body)
 	if err != nil {
-		return fmt.Errorf("%s is from a later Rowmill (%w); upgrade Rowmill", l.store.Locate(path), err)
+		return nil, fmt.Errorf("%s is from a later Rowmill (%w); upgrade Rowmill", l.store.Locate(path), err)
 	}
 
-	if err := c.apply(e); err != nil {
-		return fmt.Errorf("%s is %w: %w", l.store.Locate(path), ErrDamaged, err)
-	}
-
-	return nil
+	return e, nil
 }
 
-// parseEntry refuses whatever it does not know, as that might change what the entry means. Only a run's record is
-// free to gain keys.
-func parseEntry(body []byte) (e entry, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.DisallowUnknownFields()
-
-	if err = decoder.Decode(&e); e.Kind != runEntry {
-		return e, fmt.Errorf("it is of the kind %q", e.Kind)
-	}
-
-	return e, err
-}
-
-// ErrUnsettled marks a write to the log that may or may not have happened.
+// ErrUnsettled marks a write that may or may not have happened.
 var ErrUnsettled = errors.New("the lake did not say whether it was written")
 
-// append adds the entry that build makes from the catalog, and brings the catalog up to it. Whenever another
-// writer is first, build is called again.
-func (l *Lake) append(ctx context.Context, c *Catalog, build func() (entry, error)) error {
-	if err := l.create(ctx); err != nil {
-		return fmt.Errorf("making the lake: %w", err)
-	}
-
+// append adds an entry of some kind, and brings the catalog up to it. Build fills the entry in from the catalog, or
+// reports that there is nothing to write. Whenever another writer is first, it is called again.
+func (l *Lake) append(ctx context.Context, c *Catalog, kind string, build func(*entry) (write bool, err error)) error {
 	for {
-		if err := errors.Join(ctx.Err(), l.catchUp(ctx, c)); err != nil {
+		if err := errors.Join(ctx.Err(), l.Refresh(ctx, c)); err != nil {
 			return err
 		}
 
-		e, err := build()
+		e := &entry{Kind: kind, ID: uniqueName(), Time: time.Now().UTC().Truncate(time.Millisecond)}
+		if kind != runKind {
+			e.By = l.User()
+		}
+
+		if write, err := build(e); !write || err != nil {
+			return err
+		}
+
+		// Nothing is written that a reader would refuse.
+		next, err := c.after(ctx, e)
+		if err == nil {
+			err = l.refuseDoomed(ctx, c, e)
+		}
+
 		if err != nil {
 			return err
 		}
 
-		e.Kind, e.ID, e.Time = runEntry, uniqueName(), time.Now().UTC().Truncate(time.Millisecond)
-
-		if won, err := l.put(context.WithoutCancel(ctx), c, e); won || err != nil {
+		if won, err := l.put(ctx, next.entries, e); err != nil {
 			return err
+		} else if won {
+			*c = *next
+			l.checkpoint(ctx, c)
+
+			return nil
 		}
 	}
 }
 
-// put tries to make e the catalog's next entry. A put that reports a failure may have worked all the same, so the
-// entry that is there afterwards decides.
-func (l *Lake) put(ctx context.Context, c *Catalog, e entry) (won bool, err error) {
+// put tries to write an entry under a number. A put that reports a failure may have worked all the same, so the entry
+// that is there afterwards decides.
+func (l *Lake) put(ctx context.Context, number int, e *entry) (won bool, err error) {
 	content, err := wrap(e)
 	if err != nil {
 		return false, err
 	}
 
-	failure := l.store.PutIfAbsent(ctx, entryPath(c.entries+1), content)
-	if failure == nil {
-		return true, c.apply(e)
+	if err := l.create(ctx); err != nil {
+		return false, fmt.Errorf("making the lake: %w", err)
 	}
 
-	switch err := l.readNext(ctx, c); {
+	ctx = context.WithoutCancel(ctx)
+
+	failure := l.store.PutIfAbsent(ctx, entryPath(number), content)
+	if failure == nil {
+		return true, nil
+	}
+
+	switch there, err := l.readEntry(ctx, number); {
 	case err == nil:
-		return c.lastID == e.ID, nil
+		return there.ID == e.ID, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return false, fmt.Errorf("writing the lake's log: %w", failure)
 	default:

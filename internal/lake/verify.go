@@ -2,15 +2,17 @@ package lake
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"runtime"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/rowmill/rowmill/internal/counted"
+	"github.com/rowmill/rowmill/internal/pagetree"
 )
 
 // Damage is a published file that is not what was written.
@@ -29,14 +31,6 @@ type Verification struct {
 	Damaged []Damage `json:"damaged"`
 }
 
-// published is a file that the log names.
-type published struct {
-	File
-	of          []string
-	parquetRows int64 // 0 unless it is a Parquet shard
-	damage      error
-}
-
 // Verify checks the log, and every file that it names, against their hashes. Past a damaged entry of the log,
 // nothing can be checked.
 func (l *Lake) Verify(ctx context.Context) (Verification, error) {
@@ -44,83 +38,109 @@ func (l *Lake) Verify(ctx context.Context) (Verification, error) {
 		return Verification{}, fmt.Errorf("there is no lake to verify: %w", err)
 	}
 
-	found := Verification{Damaged: []Damage{}}
-
-	c, err := l.Catalog(ctx)
-	if errors.Is(err, ErrDamaged) {
-		found.Damaged = append(found.Damaged, Damage{entryPath(c.entries + 1), []string{"the log"}, err.Error()})
-	} else if err != nil {
+	c, damaged, err := l.verifyLog(ctx)
+	if err != nil {
 		return Verification{}, err
 	}
 
-	files := c.published()
-	found.Files = len(files)
+	files, err := c.published(ctx)
+	if err != nil {
+		return Verification{}, err
+	}
+
+	causes, err := l.verifyAll(ctx, files)
+	if err != nil {
+		return Verification{}, err
+	}
+
+	// A file that gc or erase has taken meanwhile is no damage. If the log is damaged, that is reported already.
+	_ = l.Refresh(ctx, c)
+
+	still, err := c.Published(ctx)
+	found := Verification{Files: len(files), Damaged: damaged}
+
+	for i, file := range files {
+		found.Bytes += file.Bytes
+
+		if _, wanted := still[file.Path]; wanted && causes[i] != nil {
+			found.Damaged = append(found.Damaged, Damage{Path: file.Path, Of: file.owners(), Cause: causes[i].Error()})
+		}
+	}
+
+	return found, err
+}
+
+// verifyAll returns, for each file, how it is damaged or nil.
+func (l *Lake) verifyAll(ctx context.Context, files []*published) ([]error, error) {
+	causes := make([]error, len(files))
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 
-	for _, file := range files {
+	for i, file := range files {
 		group.Go(func() error {
 			err := l.verify(ctx, file)
 			if errors.Is(err, ErrDamaged) {
-				file.damage, err = err, nil
+				causes[i], err = err, nil
 			}
 
 			return err
 		})
 	}
 
-	if err := group.Wait(); err != nil {
-		return Verification{}, err
-	}
-
-	for _, file := range files {
-		if found.Bytes += file.Bytes; file.damage != nil {
-			found.Damaged = append(found.Damaged, Damage{Path: file.Path, Of: file.of, Cause: file.damage.Error()})
-		}
-	}
-
-	return found, nil
+	return causes, group.Wait()
 }
 
-func (c *Catalog) published() []*published {
-	var all []*published
+// verifyCheckpoint returns [ErrDamaged] unless the newest checkpoint leads to the same index as the log alone does.
+func (l *Lake) verifyCheckpoint(ctx context.Context, restored, replayed *Catalog) error {
+	digest := func(c *Catalog) (string, error) {
+		hash := sha256.New()
 
-	byPath := map[string]*published{}
-	add := func(file File, owner string) *published {
-		if byPath[file.Path] == nil {
-			byPath[file.Path] = &published{File: file}
-			all = append(all, byPath[file.Path])
-		}
-
-		// Attachments of equal content are one file.
-		known := byPath[file.Path]
-		if len(known.of) == 0 || known.of[len(known.of)-1] != owner {
-			known.of = append(known.of, owner)
-		}
-
-		return known
-	}
-
-	for _, version := range c.Versions() {
-		for _, shard := range version.Shards() {
-			if file := add(shard.File, version.Ref()); version.Format == Parquet {
-				file.parquetRows = shard.Rows
+		for item, err := range c.index.Scan(ctx, under()) {
+			if err != nil {
+				return "", l.explain(err)
 			}
+
+			hash.Write(counted.Append(counted.Append(nil, item.Key), string(item.Value)))
 		}
 
-		for _, name := range slices.Sorted(maps.Keys(version.Attachments)) {
-			add(version.Attachments[name], version.Ref())
-		}
+		return string(hash.Sum(nil)), nil
 	}
 
-	for _, run := range c.Runs {
-		for _, file := range run.Drops {
-			add(file, "the drops of run "+run.ID)
-		}
+	got, err := digest(restored)
+	if want, _ := digest(replayed); err == nil && got != want {
+		err = &checkpointError{lake: l, path: checkpointPath(restored.checkpointed)}
 	}
 
-	return all
+	return err
+}
+
+// verifyLog reads the whole log, and returns its catalog up to the first damaged entry.
+func (l *Lake) verifyLog(ctx context.Context) (*Catalog, []Damage, error) {
+	replayed, damaged := l.newCatalog(0, pagetree.Ref{}), []Damage{}
+
+	restored, err := l.restore(ctx)
+	if err == nil {
+		err = l.replayTo(ctx, replayed, restored.entries)
+	}
+
+	if err == nil {
+		err = l.verifyCheckpoint(ctx, restored, replayed)
+	}
+
+	if damage, found := errors.AsType[*checkpointError](err); found {
+		damaged, err = append(damaged, Damage{damage.path, []string{"the checkpoints"}, err.Error()}), nil
+	}
+
+	if err == nil {
+		err = l.Refresh(ctx, replayed)
+	}
+
+	if errors.Is(err, ErrDamaged) {
+		damaged, err = append(damaged, Damage{entryPath(replayed.entries + 1), []string{"the log"}, err.Error()}), nil
+	}
+
+	return replayed, damaged, err
 }
 
 // verify also opens a Parquet shard with a library other than the one that wrote it.

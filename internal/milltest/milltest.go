@@ -164,10 +164,7 @@ func (m *Mill) Rows(dataset string) []map[string]any {
 func RowsAs[T any](m *Mill, dataset string) []T {
 	m.t.Helper()
 
-	past := m.History()
-
-	version, err := past.Catalog.Find(dataset)
-	m.must(err)
+	past, version := m.History(), m.Version(dataset)
 
 	if version.Format == lake.Parquet {
 		return query[T](m, "SELECT * FROM "+duck.Ident(dataset))
@@ -193,6 +190,29 @@ func (m *Mill) History() *history.History {
 	m.must(err)
 
 	return past
+}
+
+// Version returns the version that NAME or NAME@VERSION stands for.
+func (m *Mill) Version(ref string) *lake.Version {
+	m.t.Helper()
+
+	version, err := m.History().Catalog.Find(m.t.Context(), ref)
+	m.must(err)
+
+	return version
+}
+
+// Versions returns NAME@VERSION for every version of every dataset.
+func (m *Mill) Versions() (refs []string) {
+	m.t.Helper()
+
+	for version, err := range m.History().Catalog.Versions(m.t.Context(), "") {
+		m.must(err)
+
+		refs = append(refs, version.Ref())
+	}
+
+	return refs
 }
 
 // SQL returns the rows of a query over the lake.

@@ -34,7 +34,7 @@ func Version(ctx context.Context, from *history.History, version *lake.Version, 
 		}
 	}
 
-	run, err := from.Find(version.RunID)
+	run, err := from.Find(ctx, version.RunID)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func pulled(t *testing.T, mill *milltest.Mill, options pull.Options) (folder str
 	t.Helper()
 
 	past, folder := mill.History(), filepath.Join(t.TempDir(), "copy")
-	if err = pull.Version(t.Context(), past, past.Catalog.Latest("out"), folder, options); err != nil {
+	if err = pull.Version(t.Context(), past, mill.Version("out"), folder, options); err != nil {
 		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("the failed pull left its folder: %v", err)
 		}
@@ -120,7 +120,7 @@ func TestAPulledFolderHasShardsAttachmentsAndACard(t *testing.T) {
 	}
 
 	past := mill.History()
-	if err := pull.Version(t.Context(), past, past.Catalog.Latest("out"), folder, pull.Options{}); err == nil {
+	if err := pull.Version(t.Context(), past, mill.Version("out"), folder, pull.Options{}); err == nil {
 		t.Error("a pull went into a folder that was not empty")
 	}
 }
@@ -133,7 +133,7 @@ func TestADamagedFileIsNamedRefusedAndMendedByARerun(t *testing.T) {
 		func(v *lake.Version) lake.File { return v.Shards()[2].File },
 	} {
 		past := mill.History()
-		file := pick(past.Catalog.Latest("out"))
+		file := pick(mill.Version("out"))
 		must(t, os.WriteFile(past.Lake.Locate(file), make([]byte, file.Bytes), 0o666))
 
 		found, err := past.Lake.Verify(t.Context())

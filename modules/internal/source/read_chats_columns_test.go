@@ -23,7 +23,7 @@ func expectOwn(t *testing.T, mill *milltest.Mill, want ...string) {
 	var got []string
 
 	own := false
-	for _, column := range mill.History().Catalog.Latest("out").Columns {
+	for _, column := range mill.Version("out").Columns {
 		if own {
 			got = append(got, column.Name+" "+column.TypeName())
 		}

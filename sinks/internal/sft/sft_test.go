@@ -114,7 +114,7 @@ func TestTheSplitColumnPicksTheShard(t *testing.T) {
 	warned(t, run.Warnings, "exported as underscores")
 	warned(t, run.Warnings, "exported as `all_rows`")
 
-	version, err := mill.History().Catalog.Find("out")
+	version, err := mill.History().Catalog.Find(t.Context(), "out")
 	if err != nil {
 		t.Fatal(err)
 	}

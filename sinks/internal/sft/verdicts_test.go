@@ -119,7 +119,7 @@ func TestARecordsOwnVerdictsAndSplitAreHeeded(t *testing.T) {
 	equal(t, mill.SQL("SELECT trajectory_id AS id, array_to_string([m.weight FOR m IN messages], '') AS weights "+
 		"FROM out ORDER BY 1"), []map[string]any{{"id": "a", "weights": "101"}, {"id": "b", "weights": "01"}})
 
-	version, err := mill.History().Catalog.Find("out")
+	version, err := mill.History().Catalog.Find(t.Context(), "out")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Versions lists versions of datasets.
-func Versions(w io.Writer, versions []*lake.Version) {
+func Versions(w io.Writer, versions []*lake.Summary) {
 	if len(versions) == 0 {
 		fmt.Fprintln(w, "The lake has no datasets.")
 
@@ -24,7 +24,7 @@ func Versions(w io.Writer, versions []*lake.Version) {
 	rows := [][]string{{"DATASET", "PURPOSE", "STATUS", "ROWS", "SIZE", "CONTENT", "CREATED"}}
 	for _, v := range versions {
 		rows = append(rows, []string{
-			v.Ref(), v.Purpose, status(v), humanize.Comma(v.Rows), bytes(v.Bytes()), shortHash(v.ContentSHA256),
+			v.Ref(), v.Purpose, status(v), humanize.Comma(v.Rows), bytes(v.Bytes), shortHash(v.ContentSHA256),
 			moment(v.CreatedAt),
 		})
 	}
@@ -32,17 +32,17 @@ func Versions(w io.Writer, versions []*lake.Version) {
 	table(w, "", "lllrrll", rows)
 }
 
-func status(v *lake.Version) string {
+func status(v *lake.Summary) string {
 	if v.Partial {
-		return v.Status + ", partial"
+		return string(v.Status) + ", partial"
 	}
 
-	return v.Status
+	return string(v.Status)
 }
 
 // Extent says how large a version is.
 func Extent(v *lake.Version) string {
-	return fmt.Sprintf("%s in %s, %s", count(v.Rows, "row"), count(len(v.Shards()), v.Format+" file"), bytes(v.Bytes()))
+	return fmt.Sprintf("%s in %s, %s", count(v.Rows, "row"), count(len(v.Shards()), v.Format+" file"), bytes(v.Bytes))
 }
 
 // Version prints one version of a dataset.
@@ -50,7 +50,7 @@ func Version(w io.Writer, v *lake.Version) {
 	fmt.Fprintln(w, v.Ref())
 	table(w, "  ", "ll", [][]string{
 		{"purpose", v.Purpose},
-		{"status", status(v)},
+		{"status", status(&v.Summary)},
 		{"size", Extent(v)},
 		{"content", v.ContentSHA256},
 		{"made", fmt.Sprintf("%s, by run %s", moment(v.CreatedAt), v.RunID)},
