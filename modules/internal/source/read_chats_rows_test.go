@@ -57,12 +57,12 @@ func TestRowsAreTracedThroughReadChats(t *testing.T) {
 
 	past := mill.History()
 
-	run, err := past.Find(t.Context(), "")
+	last, err := past.Find(t.Context(), "")
 	if err != nil {
 		t.Fatal(err)
 	}
 
-	fate, err := past.Why(t.Context(), run, "c.jsonl:2")
+	fate, err := past.Why(t.Context(), last, "c.jsonl:2")
 	if err != nil || len(fate.Into) != 2 || len(fate.Into[0].Reached) != 1 || len(fate.Into[1].Reached) != 1 {
 		t.Errorf("got %+v and %v", fate, err)
 	}
