@@ -52,6 +52,11 @@ type Planner interface {
 	// Dataset returns a source of the rows of NAME or NAME@VERSION in the lake. The option is where a mistake goes.
 	Dataset(option, ref string) *Source
 
+	// Index returns an index of the rows that NAME or NAME@VERSION held before this run; in a run with a window, of
+	// those that came before it. A dataset that the spec appends to need not exist yet. The option is where a mistake
+	// goes. Plan is given the dataset's columns, and may be called after the step's own Plan has returned.
+	Index(option, ref string, plan func(rows Scope) Indexing) Index
+
 	// Survey calls look for the pieces 0 to n-1 of a source's input, in parallel, and returns what each found. A
 	// check may survey only the first few, so the result can be shorter than n, though not empty unless n is 0.
 	Survey(ctx context.Context, n int, look func(ctx context.Context, piece int) ([]byte, error)) ([][]byte, error)

@@ -69,7 +69,7 @@ func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems
 	}
 
 	r.record.DatasetsRead = nil
-	for _, version := range plan.Reads {
+	for _, version := range plan.Versions() {
 		r.record.DatasetsRead = append(r.record.DatasetsRead, version.Ref())
 	}
 

@@ -1,6 +1,11 @@
 package engine
 
-import "github.com/rowmill/rowmill/internal/columns"
+import (
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/lake"
+)
 
 // StepPlan describes a planned step.
 type StepPlan struct {
@@ -42,4 +47,15 @@ func (p *Plan) Stages() []string {
 	}
 
 	return titles
+}
+
+// Versions returns the versions of datasets that it reads or looks rows up in, each once.
+func (p *Plan) Versions() (versions []*lake.Version) {
+	for _, version := range slices.Concat(p.Reads, p.consults) {
+		if !slices.ContainsFunc(versions, func(listed *lake.Version) bool { return listed.Ref() == version.Ref() }) {
+			versions = append(versions, version)
+		}
+	}
+
+	return versions
 }

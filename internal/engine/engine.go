@@ -97,6 +97,9 @@ type Plan struct {
 	// Guards are the conditions under which its outputs may be published.
 	Guards []lake.Guard
 
+	// consults lists the versions that it only looks rows up in. Nothing is made of them, so they make nothing partial.
+	consults []*lake.Version
+
 	steps  []*step  // in the spec's order
 	stages []*stage // each after those that it reads from
 }
@@ -134,7 +137,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 
 	c.checkWindow(spec, steps)
 
-	if err := cmp.Or(c.checkSinks(ctx, ordered), c.problems.Err()); err != nil {
+	if err := cmp.Or(c.checkSinks(ctx, ordered), c.settleIndexes(ctx, ordered), c.problems.Err()); err != nil {
 		return nil, err
 	}
 
@@ -145,7 +148,9 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 
 	c.warnings = append(c.warnings, unusedSteps(steps)...)
 
-	return &Plan{Warnings: c.warnings, Reads: c.reads, Guards: c.guards, steps: steps, stages: stages}, nil
+	return &Plan{
+		Warnings: c.warnings, Reads: c.reads, Guards: c.guards, consults: c.consults, steps: steps, stages: stages,
+	}, nil
 }
 
 // compiler holds the state of one attempt at planning.
@@ -157,5 +162,6 @@ type compiler struct {
 	problems specs.Problems
 	warnings []string
 	reads    []*lake.Version
+	consults []*lake.Version
 	guards   []lake.Guard
 }

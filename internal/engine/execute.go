@@ -211,7 +211,7 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 		outputs = append(outputs, Output{Step: s.ID, Output: output})
 	}
 
-	x.outcome.Outputs = outputs
+	x.outcome.Outputs, x.outcome.Warnings = outputs, append(x.outcome.Warnings, plan.outdated(outputs)...)
 
 	return nil
 }

@@ -27,7 +27,7 @@ const claimedDigits = 16
 func (e *Engine) Claim(plan *Plan) (lake.Claim, error) {
 	claim := lake.Claim{Scratch: e.scratch}
 
-	for _, version := range plan.Reads {
+	for _, version := range plan.Versions() {
 		claim.Versions = append(claim.Versions, version.Ref())
 	}
 
@@ -63,7 +63,7 @@ func (s *stage) fingerprints() ([]string, error) {
 		}
 
 		fingerprints[i] = hashOf(build, o.port(p.name), from, o.step.fingerprints, o.step.FailOnError,
-			columns.Describe(o.in), columns.Describe(o.out))
+			columns.Describe(o.in), columns.Describe(o.out), s.indexed(p))
 	}
 
 	return fingerprints, nil

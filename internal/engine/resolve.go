@@ -28,6 +28,7 @@ type step struct {
 	operators    []*operator // empty unless it is planned
 	fingerprints []string    // what its results depend on, besides its input
 	holdsSecrets bool
+	indexes      []*earlier
 	readsDataset bool
 	cutsToWindow bool
 }

@@ -126,7 +126,7 @@ func (s *Sieve) search(offered *offer, prefix []uint64) Match {
 
 // firstAlike looks among kept sets of one size for a match that was kept before the best so far.
 func (s *Sieve) firstAlike(offered *offer, sets []int32, size int, best Match) Match {
-	needed := s.needed(len(offered.grams), size)
+	needed := needed(s.threshold, len(offered.grams), size)
 	spare := len(offered.grams) + size - 2*needed
 
 	for {
@@ -155,9 +155,9 @@ func (s *Sieve) firstAlike(offered *offer, sets []int32, size int, best Match) M
 
 // needed returns the fewest grams that sets of two sizes must share to be alike. Algebra gives a close guess, and
 // the very division that defines likeness settles it.
-func (s *Sieve) needed(a, b int) int {
-	shared := max(int(s.threshold/(1+s.threshold)*float64(a+b))-1, 0)
-	for similarity(shared, a, b) < s.threshold {
+func needed(threshold float64, a, b int) int {
+	shared := max(int(threshold/(1+threshold)*float64(a+b))-1, 0)
+	for similarity(shared, a, b) < threshold {
 		shared++
 	}
 

@@ -10,12 +10,30 @@ import (
 // placesPerNote keeps notes small where very many rows share a band key.
 const placesPerNote = 1024
 
-// sendCollisions sends the later rows of each band key to its first row. A row that is alone there sends nothing.
-func sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
-	var first, later []byte
+const (
+	// An ask is a band key and the place of its first row.
+	askBytes = 8 + dag.PlaceBytes
+
+	// asksKey is no place. Where it comes after all places, the sets are whole by then, and less is held.
+	asksKey = "\xffasks"
+)
+
+// sendCollisions sends the later rows of each band key to its first row. With `seen`, it also sends every band key
+// and its first row to asksKey, many in a note, as the one task that reads them must sort the notes.
+func (n near) sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
+	var first, later, asks []byte
 
 	for in.NextKey() && in.NextNote() {
 		first, later = append(first[:0], in.Note()...), later[:0]
+
+		if n.seen != nil {
+			if len(asks) == placesPerNote*askBytes {
+				out.Send([]byte(asksKey), asks)
+				asks = asks[:0]
+			}
+
+			asks = append(append(asks, in.Key()...), first...)
+		}
 
 		for in.NextNote() {
 			if len(later) == placesPerNote*dag.PlaceBytes {
@@ -31,14 +49,35 @@ func sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 		}
 	}
 
+	if len(asks) > 0 {
+		out.Send([]byte(asksKey), asks)
+	}
+
 	return nil
 }
 
-// tellSets joins colliding rows into connected sets, and tells each row the place of its set's first row.
-func tellSets(_ context.Context, in dag.Inbox, out dag.Outbox) error {
+// tellSets joins colliding rows into connected sets, and tells each row the place of its set's first row. That row
+// is also told the seen rows that share a band with any of the set, which may be the row alone. Seen rows join no
+// sets, so that no history can make one of them larger.
+func (n near) tellSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
 	sets := forest{nodes: map[dag.Place]int{}}
+	found := map[int][]dag.Entry{} // by a node that was a root at the time
 
 	for in.NextKey() {
+		if string(in.Key()) == asksKey {
+			err := n.seen.Find(ctx, asksIn(in), func(asker dag.Place, row dag.Entry) {
+				root := sets.root(sets.node(asker))
+				if rows := found[root]; len(rows) == 0 || rows[len(rows)-1] != row {
+					found[root] = append(rows, row)
+				}
+			})
+			if err != nil {
+				return err
+			}
+
+			continue
+		}
+
 		first := sets.node(dag.ReadPlace(in.Key()))
 
 		for in.NextNote() {
@@ -48,10 +87,19 @@ func tellSets(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 		}
 	}
 
+	byRoot := map[int][]dag.Entry{}
+	for node, rows := range found {
+		byRoot[sets.root(node)] = append(byRoot[sets.root(node)], rows...)
+	}
+
 	var note []byte
 
 	for node, place := range sets.places {
 		note = sets.places[sets.root(node)].Append(note[:0])
+		for _, row := range inRowOrder(byRoot[node]) {
+			note = append(note, row[:]...)
+		}
+
 		out.Tell(place, note)
 	}
 

@@ -1,10 +1,11 @@
 package dedup
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math"
-	"slices"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/jaccard"
@@ -36,17 +37,18 @@ type minhashOptions struct {
 // only within each set. Sharing a band never drops a row.
 func (o *minhashOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	n := near{rules: o.bind(p), threshold: o.Threshold, ngram: o.Ngram, layout: minhash.LayoutFor(o.Threshold)}
+	n.seen = o.bindSeen(p, n.rules, fmt.Sprint("minhash ", n.ngram, n.layout), n.enterBands)
 
 	return &dag.Select{
 		Reads:     n.reads(),
 		Summarize: n.sendBands,
 		Rounds: []dag.Round{
-			{Name: "collide", Decide: sendCollisions},
-			{Name: "connect", Decide: tellSets, Together: true},
+			{Name: "collide", Decide: n.sendCollisions},
+			{Name: "connect", Decide: n.tellSets, Together: true},
 			{Name: "reread", Revisit: n.sendGrams},
 			{Name: "compare", Decide: n.walkSets},
 		},
-		Apply: dropTold(readVerdict),
+		Apply: n.dropTold(readVerdict),
 	}, nil
 }
 
@@ -82,14 +84,19 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 			continue
 		}
 
-		text, ok := textOf(row)
-		if !ok {
-			continue
-		}
+		var bands []uint64
 
 		scope, place = within(scope[:0], row), in.Place(row).Append(place[:0])
 
-		for _, band := range signer.Keys(text, scope) {
+		if text, ok := textOf(row); ok {
+			bands = signer.Keys(text, scope)
+		}
+
+		if bands == nil {
+			n.seen.warnOfTextless(in)
+		}
+
+		for _, band := range bands {
 			key = binary.BigEndian.AppendUint64(key[:0], band)
 			out.Send(key, place)
 		}
@@ -98,7 +105,7 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 	return nil
 }
 
-// sendGrams sends the claim of each row that collided to its set.
+// sendGrams sends the claim of each row that collided to its set, and with a set's first row, the set's seen rows.
 func (n near) sendGrams(ctx context.Context, in dag.PlacedBatch, out dag.Outbox) error {
 	batch, err := n.open(ctx, in)
 	if err != nil {
@@ -117,52 +124,74 @@ func (n near) sendGrams(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 		grams = splitter.GramSet(grams, text, n.ngram)
 
 		// With `within` itself in the key, keeping tenants apart does not rest on a hash.
-		key, note = batch.within(append(key[:0], in.Note(row)...), row), batch.claimNote(note, row, grams)
+		set, seenRows := in.Note(row)[:dag.PlaceBytes], in.Note(row)[dag.PlaceBytes:]
+		key, note = batch.within(append(key[:0], set...), row), batch.claimNote(note, row, grams)
 		out.Send(key, note)
-	}
 
-	return nil
-}
-
-// walkSets goes through each set in keep order, and tells each row that is like a kept one its verdict. It holds
-// the grams and ids of one set's kept rows.
-func (n near) walkSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
-	var (
-		keptIDs []string
-		grams   []uint64
-		verdict []byte
-	)
-
-	for in.NextKey() {
-		sieve := jaccard.NewSieve(n.threshold)
-		keptIDs = keptIDs[:0]
-
-		for in.NextNote() {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-
-			row := readClaim(in.Note())
-
-			grams = grams[:0]
-			for gram := range slices.Chunk(row.grams, 8) {
-				grams = append(grams, binary.LittleEndian.Uint64(gram))
-			}
-
-			if match, found := sieve.Offer(grams); found {
-				verdict = appendVerdict(verdict[:0], match.Similarity, keptIDs[match.Kept])
-				out.Tell(row.place, verdict)
-			} else {
-				keptIDs = append(keptIDs, string(row.id))
-			}
+		if len(seenRows) > 0 {
+			note = append(append(note[:0], ofSeen), seenRows...)
+			out.Send(key, note)
 		}
 	}
 
 	return nil
 }
 
-func appendVerdict(dst []byte, similarity float64, keptID string) []byte {
-	return append(binary.LittleEndian.AppendUint64(dst, math.Float64bits(similarity)), keptID...)
+// walkSets goes through each set in keep order, and tells each row that is like a kept one its verdict. Of a set
+// without seen rows, it holds only the grams and ids of the kept ones.
+func (n near) walkSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
+	var (
+		waiting waitingSets
+		grams   []uint64
+	)
+
+	for in.NextKey() && in.NextNote() {
+		if in.Note()[0] == ofSeen {
+			if waiting.add(in); waiting.full() {
+				if err := n.settle(ctx, &waiting, out); err != nil {
+					return err
+				}
+			}
+
+			continue
+		}
+
+		set := n.newWalk(out)
+
+		for more := true; more && ctx.Err() == nil; more = in.NextNote() {
+			row := readClaim(in.Note())
+			grams = readGrams(grams, row.grams)
+			set.offer(row.place, row.id, grams)
+		}
+	}
+
+	return cmp.Or(ctx.Err(), n.settle(ctx, &waiting, out))
+}
+
+// walk keeps the first of each kind among the rows of one set.
+type walk struct {
+	sieve   *jaccard.Sieve
+	out     dag.Outbox
+	keptIDs []string
+	verdict []byte
+}
+
+func (n near) newWalk(out dag.Outbox) *walk {
+	return &walk{sieve: jaccard.NewSieve(n.threshold), out: out}
+}
+
+func (w *walk) offer(place dag.Place, id []byte, grams []uint64) {
+	if match, found := w.sieve.Offer(grams); found {
+		w.verdict = append(appendVerdict(w.verdict[:0], ofInput, match.Similarity), w.keptIDs[match.Kept]...)
+		w.out.Tell(place, w.verdict)
+	} else {
+		w.keptIDs = append(w.keptIDs, string(id))
+	}
+}
+
+// appendVerdict appends all of a verdict but the id of the kept row, which ends it.
+func appendVerdict(dst []byte, kind byte, similarity float64) []byte {
+	return binary.LittleEndian.AppendUint64(append(dst, kind), math.Float64bits(similarity))
 }
 
 func readVerdict(note []byte) dag.Drop {

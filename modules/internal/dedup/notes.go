@@ -3,10 +3,17 @@ package dedup
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
+)
+
+// The first byte of a note to a key, and of a verdict, says which kind of row it is about. Seen rows sort first.
+const (
+	ofSeen byte = iota
+	ofInput
 )
 
 // claim is a row's bid to stay. As notes, claims sort in the order in which rows are taken.
@@ -18,11 +25,11 @@ type claim struct {
 	grams []byte
 }
 
-// claimNote writes over a buffer: the inverted keep key, the place, the id, the grams, and at last where the place
-// and the grams start.
+// claimNote writes over a buffer: ofInput, the inverted keep key, the place, the id, the grams, and at last where
+// the place and the grams start.
 func (b ruledBatch) claimNote(buffer []byte, row int, grams []uint64) []byte {
-	note := b.keep(buffer[:0], row)
-	for i := range note {
+	note := b.keep(append(buffer[:0], ofInput), row)
+	for i := 1; i < len(note); i++ {
 		note[i] = ^note[i]
 	}
 
@@ -30,11 +37,26 @@ func (b ruledBatch) claimNote(buffer []byte, row int, grams []uint64) []byte {
 	note = append(b.Place(row).Append(note), b.ID(row)...)
 
 	gramsAt := len(note)
+
+	return binary.LittleEndian.AppendUint64(appendGrams(note, grams), uint64(placeAt)<<32|uint64(gramsAt))
+}
+
+func appendGrams(note []byte, grams []uint64) []byte {
 	for _, gram := range grams {
 		note = binary.LittleEndian.AppendUint64(note, gram)
 	}
 
-	return binary.LittleEndian.AppendUint64(note, uint64(placeAt)<<32|uint64(gramsAt))
+	return note
+}
+
+// readGrams writes over a buffer, which may be nil.
+func readGrams(buffer []uint64, note []byte) []uint64 {
+	grams := slices.Grow(buffer[:0], len(note)/8)[:len(note)/8]
+	for i := range grams {
+		grams[i] = binary.LittleEndian.Uint64(note[8*i:])
+	}
+
+	return grams
 }
 
 // readClaim shares the note's memory.
@@ -47,13 +69,21 @@ func readClaim(note []byte) claim {
 	return claim{place: dag.ReadPlace(note[placeAt:]), id: note[idAt:gramsAt], grams: note[gramsAt:end]}
 }
 
-// dropTold returns the Apply that drops each row that was told something.
-func dropTold(why func(note []byte) dag.Drop) func(context.Context, dag.PlacedBatch) (arrow.RecordBatch, error) {
+// dropTold returns the Apply that drops each row that was told a verdict. Why reads what follows its first byte.
+func (r rules) dropTold(why func([]byte) dag.Drop) func(context.Context, dag.PlacedBatch) (arrow.RecordBatch, error) {
 	return func(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
 		for row := range in.Len() {
-			if note := in.Note(row); note != nil {
-				in.Drop(row, why(note))
+			verdict := in.Note(row)
+			if verdict == nil {
+				continue
 			}
+
+			drop := why(verdict[1:])
+			if verdict[0] == ofSeen {
+				drop.Detail = "the related row is in the dataset " + r.seen.ref
+			}
+
+			in.Drop(row, drop)
 		}
 
 		return in.Rows(), nil

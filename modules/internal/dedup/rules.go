@@ -17,21 +17,31 @@ type ruleOptions struct {
 	Text   specs.Expr `spec:"text" doc:"What is compared. Only trajectories have a default."`
 	Keep   specs.Expr `spec:"keep" doc:"Of rows that are alike, the one with the highest value stays."`
 	Within specs.Expr `spec:"within" doc:"Rows are compared only where this is equal."`
+	Seen   string     `spec:"seen" doc:"A dataset, NAME or NAME@VERSION, whose rows count as kept."`
 }
 
 const rulesDoc = "Rows are taken by descending `keep`, nulls last, and then in input order; the first of its kind " +
 	"stays.\n\nOn trajectories, `text` is by default what the user said and the assistant wrote and called, without " +
-	"system prompts, tool definitions and tool results. Verified successes are kept first, and `within` is `tenant_id`."
+	"system prompts, tool definitions and tool results. Verified successes are kept first, and `within` is `tenant_id`." +
+	"\n\nWith `seen`, that dataset's rows come first and all count as kept; in a run with a window, only those of " +
+	"earlier windows and those without one. It may be the dataset that the spec appends to."
 
 // rules says which rows are compared, by what, and which of them stay.
 type rules struct {
 	text         texts
 	keep, within sortKey
+
+	// withinSQL is not given where all rows are compared.
+	withinSQL specs.Expr
+
+	// seen is nil without that option.
+	seen *seen
 }
 
 // sortKey is a value of each row, as bytes that sort as the values do.
 type sortKey struct {
-	reads []string
+	reads    []string
+	dataType arrow.DataType // if it is an expression's
 	open  func(ctx context.Context, rows arrow.RecordBatch) (appendKey, error)
 }
 
@@ -48,11 +58,12 @@ func (o ruleOptions) bind(p dag.Planner) rules {
 		r.keep = verifiedKey()
 	}
 
-	switch {
-	case o.Within.Given():
-		r.within = exprKey(p.Expr(o.Within))
-	case trajectory.Is(schema) && schema.HasField(trajectory.TenantColumn):
-		r.within = exprKey(p.Expr(specs.Expr{SQL: trajectory.TenantColumn}))
+	if r.withinSQL = o.Within; !o.Within.Given() && trajectory.Is(schema) && schema.HasField(trajectory.TenantColumn) {
+		r.withinSQL = specs.Expr{SQL: trajectory.TenantColumn}
+	}
+
+	if r.withinSQL.Given() {
+		r.within = exprKey(p.Expr(r.withinSQL))
 	}
 
 	return r
@@ -70,11 +81,13 @@ func constantKey() sortKey {
 }
 
 func exprKey(expr dag.Expr) sortKey {
-	return sortKey{reads: expr.Columns(), open: func(ctx context.Context, rows arrow.RecordBatch) (appendKey, error) {
+	open := func(ctx context.Context, rows arrow.RecordBatch) (appendKey, error) {
 		values, err := expr.Eval(ctx, rows)
 
 		return func(dst []byte, row int) []byte { return columns.AppendOrder(dst, values, row) }, err
-	}}
+	}
+
+	return sortKey{reads: expr.Columns(), dataType: expr.Type(), open: open}
 }
 
 func outcomeColumns() []string {
