@@ -43,6 +43,12 @@ type Config struct {
 
 	// Progress, if set, is called as the run goes on, from one goroutine at a time.
 	Progress func(Progress)
+
+	// Started, if set, is called as a run starts, with what its record has by then.
+	Started func(Record)
+
+	// repeated says that the spec runs for one window after another.
+	repeated bool
 }
 
 // Progress says how far a run is.
@@ -73,15 +79,25 @@ func DefaultMemory() int64 {
 
 // parse reads a spec. Its problems are an error only if they leave nothing to check further.
 func parse(file string, config Config) (*specs.Spec, specs.Problems, error) {
-	text, err := os.ReadFile(file)
-	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, nil, specs.Problems{{Pos: specs.Pos{File: file}, Message: unreadable.Err.Error()}}
-	}
-
+	text, err := readSpec(file)
 	if err != nil {
 		return nil, nil, err
 	}
 
+	return parseText(file, text, config)
+}
+
+func readSpec(file string) ([]byte, error) {
+	text, err := os.ReadFile(file)
+	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, specs.Problems{{Pos: specs.Pos{File: file}, Message: unreadable.Err.Error()}}
+	}
+
+	return text, err
+}
+
+// parseText is like parse, and uses the file's name only for positions.
+func parseText(file string, text []byte, config Config) (*specs.Spec, specs.Problems, error) {
 	spec, problems := specs.Parse(file, text, specs.Values{Params: config.Params, Window: config.Window})
 	if spec == nil {
 		return nil, nil, problems.Err()
@@ -90,18 +106,25 @@ func parse(file string, config Config) (*specs.Spec, specs.Problems, error) {
 	return spec, problems, nil
 }
 
+// open opens the lake, and reads its catalog.
+func open(ctx context.Context, config Config) (*lake.Lake, *lake.Catalog, error) {
+	opened, err := lake.Open(ctx, cmp.Or(config.Lake, "lake"))
+	if err != nil {
+		return nil, nil, err
+	}
+
+	catalog, err := opened.Catalog(ctx)
+
+	return opened, catalog, err
+}
+
 // start opens the lake and returns an engine on it, which the caller must close.
 func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine, error) {
 	if config.Modules == nil {
 		return nil, errors.New("pipelines.Config needs Modules")
 	}
 
-	opened, err := lake.Open(ctx, cmp.Or(config.Lake, "lake"))
-	if err != nil {
-		return nil, err
-	}
-
-	catalog, err := opened.Catalog(ctx)
+	opened, catalog, err := open(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -113,6 +136,7 @@ func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine
 		Threads:  cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
 		Memory:   cmp.Or(config.Memory, DefaultMemory()),
 		Pipeline: spec.Name,
+		Repeated: config.repeated,
 		Window:   lake.Window(windowOf(spec)),
 		Progress: func(p engine.Progress) {
 			if config.Progress != nil {

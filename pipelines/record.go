@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"crypto/rand"
+	"errors"
 	"maps"
 	"strings"
 	"time"
@@ -15,12 +16,15 @@ import (
 type Status string
 
 // A run is Running until it ends, and stays so if its process is killed. A Partial run has published its outputs,
-// but lost rows to faults. A Failed one has published nothing.
+// but lost rows to faults. A Failed one has published nothing. Nor has a Superseded one, as there was no more need:
+// another process had published its window, or its version had been taken offline.
 const (
 	Running   Status = "running"
 	Completed Status = "completed"
 	Partial   Status = "partial"
 	Failed    Status = "failed"
+
+	Superseded Status = "superseded"
 )
 
 // Record is the account of one run, as the lake keeps it.
@@ -62,6 +66,9 @@ type Window struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
 }
+
+// String returns the window as [Config] takes it.
+func (w Window) String() string { return lake.Window(w).String() }
 
 func windowOf(spec *specs.Spec) Window {
 	if !spec.Window.Given {
@@ -150,6 +157,10 @@ func now() time.Time {
 // count takes in what the steps did, in place of any earlier try.
 func (r *Record) count(outcome *engine.Outcome) {
 	r.Warnings, r.Tasks, r.TasksReused = outcome.Warnings, outcome.Tasks, outcome.Reused
+	if r.StartedAt.Before(r.Window.To) {
+		r.Warnings = append(r.Warnings, "the window has not ended, so backfill and schedule will run it again when it has")
+	}
+
 	r.Steps, r.InputCount, r.DroppedCount, r.DropReasons = []Step{}, 0, 0, map[string]int64{}
 
 	for _, s := range outcome.Steps {
@@ -210,4 +221,7 @@ func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
 // fail ends the record without outputs.
 func (r *Record) fail(cause error) {
 	r.Status, r.Error, r.FinishedAt, r.Outputs, r.OutputCount = Failed, cause.Error(), now(), []Output{}, 0
+	if errors.Is(cause, errSuperseded) {
+		r.Status, r.Error = Superseded, ""
+	}
 }

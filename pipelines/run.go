@@ -3,6 +3,7 @@ package pipelines
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rowmill/rowmill/internal/engine"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -20,7 +21,14 @@ func Run(ctx context.Context, file string, config Config) (*Record, error) {
 		return nil, err
 	}
 
-	r := &run{record: newRecord(spec)}
+	return new(run).do(ctx, spec, problems, config)
+}
+
+// do is [Run] of a parsed spec.
+func (r *run) do(ctx context.Context, spec *specs.Spec, problems specs.Problems, config Config) (_ *Record, err error) {
+	if r.record = newRecord(spec); config.Started != nil {
+		config.Started(*r.record)
+	}
 
 	if r.engine, err = start(ctx, spec, config); err != nil {
 		r.record.fail(err)
@@ -37,7 +45,7 @@ func Run(ctx context.Context, file string, config Config) (*Record, error) {
 		}
 	}
 
-	if _, mistaken := errors.AsType[specs.Problems](err); mistaken && !r.begun {
+	if _, mistaken := errors.AsType[specs.Problems](err); !r.begun && (mistaken || errors.Is(err, errSuperseded)) {
 		return nil, err
 	}
 
@@ -57,12 +65,21 @@ type run struct {
 	record *Record
 	drops  []lake.File
 
-	// begun says that the log has the run.
-	begun bool
+	// guards are conditions of its commit besides the plan's. They are also tried before any work.
+	guards []lake.Guard
+
+	// begun says that the log has the run, and scheduled that a scheduler has started it.
+	begun, scheduled bool
 }
 
 // try plans the spec on the catalog as it stands, runs it and publishes it.
 func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems) error {
+	for _, guard := range r.guards {
+		if err := guard(ctx, r.engine.Catalog); err != nil {
+			return err
+		}
+	}
+
 	plan, err := r.engine.Compile(ctx, spec, problems)
 	if err != nil {
 		return err
@@ -93,7 +110,7 @@ func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems
 }
 
 func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Outcome) error {
-	report := lake.Report{RunID: r.record.RunID, Drops: r.drops, Guards: plan.Guards}
+	report := lake.Report{RunID: r.record.RunID, Drops: r.drops, Guards: slices.Concat(r.guards, plan.Guards)}
 	report.Record = func(versions []*lake.Summary) any {
 		r.record.succeed(outcome, versions)
 
@@ -110,6 +127,7 @@ func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Ou
 		report.Window = &lake.WindowRun{
 			Window: window, Pipeline: r.record.Pipeline, Version: r.record.Version, SpecSHA256: r.record.SpecSHA256,
 			Params: r.record.Params, RunID: r.record.RunID, StartedAt: r.record.StartedAt, Partial: partial,
+			Scheduled: r.scheduled,
 		}
 	}
 

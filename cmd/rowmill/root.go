@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/history"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -38,26 +37,30 @@ type app struct {
 // execute runs a command line, and returns its exit code.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: stderr}
+	if logsJSON(args) {
+		a.stderr = newJSONLog(stderr)
+	}
+
 	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetErr(a.stderr)
 
 	command, err := root.ExecuteContextC(ctx)
 
-	if _, inSpec := errors.AsType[specs.Problems](err); inSpec {
-		fmt.Fprintln(stderr, display.Lines(err.Error()))
-	} else if err != nil {
-		fmt.Fprintln(stderr, "rowmill:", display.Lines(err.Error()))
-	}
+	switch {
+	case err == nil:
+		return exitCompleted
+	case a.started:
+		a.logFailure(err, exitCode(err))
 
-	if err != nil && !a.started {
-		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
+		return exitCode(err)
+	default:
+		a.logFailure(err, exitMisused)
+		fmt.Fprintf(a.stderr, "See '%s --help'.\n", command.CommandPath())
 
 		return exitMisused
 	}
-
-	return exitCode(err)
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -78,6 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.kmsKey, "s3-kms-key", "",
 		"the KMS `key` that encrypts what is written to S3 (default: $"+lake.KMSKeyVariable+")")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON value")
+	root.PersistentFlags().Var(new(logFormat), "log", "write progress, warnings and errors as text, or as lines of JSON")
 
 	group := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
@@ -90,6 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	group("start", "Get started:", a.demoCommand(), a.peekCommand(), a.initCommand(), a.modulesCommand())
 	group("pipelines", "Run pipelines:", a.checkCommand(), a.runCommand(), a.runsCommand(), a.whyCommand())
+	group("nightly", "Run them every night:", a.backfillCommand())
 	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.inspectCommand(), a.verifyCommand())
 
 	return root

@@ -17,10 +17,9 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var (
-		set     = params{}
-		window  windowText
-		threads uint16
-		memory  memoryLimit
+		set    = params{}
+		window windowText
+		limits limits
 	)
 
 	command := &cobra.Command{
@@ -33,16 +32,13 @@ mistake, and 3 if it published but lost rows to faults, such as lines that could
 		Example: "  rowmill run traces.yaml --set traces=./december --memory 4GiB",
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.run(command.Context(), args[0], pipelines.Config{
-				Params: set, Window: string(window), Threads: int(threads), Memory: int64(memory),
-			})
+			return a.run(command.Context(), args[0], limits.on(pipelines.Config{Params: set, Window: string(window)}))
 		},
 	}
 
 	command.Flags().Var(set, "set", "replace a param's default; may be repeated")
 	command.Flags().Var(&window, "window", "run for this time, such as 2026-03-01..2026-03-02; TO is not part of it")
-	command.Flags().Uint16Var(&threads, "threads", 0, "use `N` threads (default: one for each core)")
-	command.Flags().Var(&memory, "memory", "spill to disk past this, such as 1GiB (default: half of the machine's)")
+	limits.addFlags(command)
 
 	return command
 }
@@ -50,12 +46,9 @@ mistake, and 3 if it published but lost rows to faults, such as lines that could
 // run runs a spec, and prints its progress and its record.
 func (a *app) run(ctx context.Context, spec string, config pipelines.Config) error {
 	progress := display.NewProgress(a.stderr)
+	config.Progress = progress.Report
 
-	config.Modules, config.Lake, config.Progress = a.modules, a.lake(), progress.Report
-	config.Memory = cmp.Or(config.Memory, pipelines.DefaultMemory())
-	fitRuntime(config)
-
-	record, err := pipelines.Run(ctx, spec, config)
+	record, err := pipelines.Run(ctx, spec, a.readyToRun(config))
 	progress.Close()
 
 	if record == nil {
@@ -77,6 +70,15 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	default:
 		return nil
 	}
+}
+
+// readyToRun completes the config of a command that runs specs, and fits the process to it.
+func (a *app) readyToRun(config pipelines.Config) pipelines.Config {
+	config.Modules, config.Lake, config.Started = a.modules, a.lake(), a.logAboutRun
+	config.Memory = cmp.Or(config.Memory, pipelines.DefaultMemory())
+	fitRuntime(config)
+
+	return config
 }
 
 // fitRuntime holds the whole process, and not only the engine's tasks, to the limits of a run.

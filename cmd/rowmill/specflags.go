@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/pipelines"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -39,6 +42,24 @@ func (w *windowText) Set(text string) error {
 	*w = windowText(text)
 
 	return nil
+}
+
+// limits are the values of --threads and --memory.
+type limits struct {
+	threads uint16
+	memory  memoryLimit
+}
+
+func (l *limits) addFlags(command *cobra.Command) {
+	command.Flags().Uint16Var(&l.threads, "threads", 0, "use `N` threads (default: one for each core)")
+	command.Flags().Var(&l.memory, "memory", "spill to disk past this, such as 1GiB (default: half of the machine's)")
+}
+
+// on returns a config with the limits in it.
+func (l *limits) on(config pipelines.Config) pipelines.Config {
+	config.Threads, config.Memory = int(l.threads), int64(l.memory)
+
+	return config
 }
 
 // memoryLimit is the value of --memory, in bytes.

@@ -132,6 +132,11 @@ func (c *Calendar) Ended(moment time.Time) Window {
 	return Window{From: c.Last(end.Add(-time.Nanosecond)), To: end}
 }
 
+// Earlier is [Earlier] in the calendar's zone.
+func (c *Calendar) Earlier(moment time.Time, by time.Duration) time.Time {
+	return Earlier(moment, by, c.zone)
+}
+
 // Cut yields the pieces into which the ticks cut a window, oldest first. They tile it, so the first and the last are
 // shorter than the others if it does not start and end on ticks.
 func (c *Calendar) Cut(whole Window) iter.Seq[Window] {

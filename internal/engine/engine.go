@@ -33,6 +33,9 @@ type Config struct {
 	Pipeline string
 	Window   lake.Window
 
+	// Repeated says that the spec runs for one window after another, which a pipe could feed only once.
+	Repeated bool
+
 	// Progress, if set, is called from one goroutine at a time.
 	Progress func(Progress)
 }

@@ -68,6 +68,12 @@ func (p *planner) Checking() bool {
 }
 
 func (p *planner) Pipe(option, path string) *io.SectionReader {
+	if p.compiler.engine.Repeated {
+		p.Errorf(option, "a pipe can be read only once, and each window reads its input anew; save it to a file first")
+
+		return nil
+	}
+
 	content, err := p.compiler.engine.pipes.Open(p.ctx, path)
 
 	switch {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -224,17 +225,33 @@ func (h *History) oldestFirst(ctx context.Context) ([]*Run, error) {
 	return runs, err
 }
 
+// windowColumns is a run's window as two columns, which are null if it has none.
+type windowColumns struct {
+	From time.Time `json:"window_from,omitzero"`
+	To   time.Time `json:"window_to,omitzero"`
+}
+
 func (h *History) runsQuery(ctx context.Context) (string, error) {
 	runs, err := h.oldestFirst(ctx)
 	if err != nil {
 		return "", err
 	}
 
-	return rowsQuery(runs, `{"run_id": "VARCHAR", "pipeline": "VARCHAR", "version": "INTEGER", "spec_sha256": "VARCHAR",
+	type row struct {
+		*Run
+		windowColumns
+	}
+
+	rows := make([]row, len(runs))
+	for i, run := range runs {
+		rows[i] = row{run, windowColumns(run.Window)}
+	}
+
+	return rowsQuery(rows, `{"run_id": "VARCHAR", "pipeline": "VARCHAR", "version": "INTEGER", "spec_sha256": "VARCHAR",
 		"params": "MAP(VARCHAR, VARCHAR)", "status": "VARCHAR", "error": "VARCHAR", "started_at": "TIMESTAMPTZ",
 		"finished_at": "TIMESTAMPTZ", "input_count": "BIGINT", "output_count": "BIGINT", "dropped_count": "BIGINT",
 		"drop_reasons": "MAP(VARCHAR, BIGINT)", "warnings": ["VARCHAR"], "tasks": "BIGINT", "tasks_reused": "BIGINT",
-		"datasets_read": ["VARCHAR"],
+		"datasets_read": ["VARCHAR"], "window_from": "TIMESTAMPTZ", "window_to": "TIMESTAMPTZ",
 		"outputs": [{"step": "VARCHAR", "dataset": "VARCHAR", "version": "INTEGER", "rows": "BIGINT",
 		"content_sha256": "VARCHAR", "unchanged": "BOOLEAN"}]}`)
 }
@@ -243,6 +260,7 @@ func (h *History) stepsQuery(ctx context.Context) (string, error) {
 	type row struct {
 		RunID string `json:"run_id"`
 		pipelines.Step
+		windowColumns
 	}
 
 	runs, err := h.oldestFirst(ctx)
@@ -254,13 +272,13 @@ func (h *History) stepsQuery(ctx context.Context) (string, error) {
 
 	for _, run := range runs {
 		for _, step := range run.Steps {
-			rows = append(rows, row{run.RunID, step})
+			rows = append(rows, row{run.RunID, step, windowColumns(run.Window)})
 		}
 	}
 
 	return rowsQuery(rows, `{"run_id": "VARCHAR", "id": "VARCHAR", "uses": "VARCHAR", "rows_in": "BIGINT",
 		"rows_out": "BIGINT", "dropped": "BIGINT", "drop_reasons": "MAP(VARCHAR, BIGINT)", "lost": "BIGINT",
-		"merged": "BIGINT", "made": "BIGINT"}`)
+		"merged": "BIGINT", "made": "BIGINT", "window_from": "TIMESTAMPTZ", "window_to": "TIMESTAMPTZ"}`)
 }
 
 func (h *History) datasetsQuery(ctx context.Context) (string, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 
@@ -29,15 +30,42 @@ func ReadTraces() dag.Module {
 			"[Inputs](inputs.md) has the formats, and [Traces](traces.md) the columns.",
 		Example: "path: traces/\nredact: {keys: [account_pin], pii: [email]}",
 		Inputs:  dag.None,
-		Options: func() dag.Options { return &readTracesOptions{defaultLogOptions()} },
+		Options: func() dag.Options { return &readTracesOptions{logOptions: defaultLogOptions()} },
 	}
 }
 
 type readTracesOptions struct {
 	logOptions
+
+	AllowEmpty bool `spec:"allow_empty" doc:"Whether a path without files, such as a quiet night's, gives no rows."`
+}
+
+// passOverAbsent takes the paths that have no files out of the options.
+func (o *readTracesOptions) passOverAbsent(ctx context.Context, p dag.Planner) error {
+	listing, err := records.Find(ctx, o.Path)
+
+	var present []string
+
+	for i, problem := range listing.Problems {
+		if errors.Is(problem, fs.ErrNotExist) {
+			p.Warn(problem.Error())
+		} else {
+			present = append(present, o.Path[i])
+		}
+	}
+
+	o.Path = present
+
+	return err
 }
 
 func (o *readTracesOptions) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
+	if o.AllowEmpty {
+		if err := o.passOverAbsent(ctx, p); err != nil || len(o.Path) == 0 {
+			return &dag.Source{Schema: span.Schema()}, err
+		}
+	}
+
 	in, err := o.survey(ctx, p, records.Options{Protobuf: true}, nil)
 	if in == nil {
 		return nil, err

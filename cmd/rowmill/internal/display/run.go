@@ -26,7 +26,13 @@ func Run(w io.Writer, run *pipelines.Record) {
 		fmt.Fprintln(w)
 	}
 
-	fmt.Fprintf(w, "Run %s of %s v%d: %s", run.RunID, visible.Text(run.Pipeline), run.Version, run.Status)
+	fmt.Fprintf(w, "Run %s of %s v%d", run.RunID, visible.Text(run.Pipeline), run.Version)
+
+	if window := Window(run.Window); window != "" {
+		fmt.Fprint(w, " for ", window)
+	}
+
+	fmt.Fprint(w, ": ", run.Status)
 
 	if !run.FinishedAt.IsZero() {
 		fmt.Fprintf(w, " in %s", duration(run.FinishedAt.Sub(run.StartedAt)))
@@ -170,7 +176,8 @@ func Runs(w io.Writer, runs []pipelines.Record) {
 		}
 
 		rows = append(rows, []string{
-			run.RunID, fmt.Sprintf("%s v%d", run.Pipeline, run.Version), string(run.Status), took,
+			run.RunID, strings.TrimSpace(fmt.Sprintf("%s v%d %s", run.Pipeline, run.Version, Window(run.Window))),
+			string(run.Status), took,
 			humanize.Comma(run.InputCount), humanize.Comma(run.OutputCount), humanize.Comma(run.DroppedCount),
 			strings.Join(refs, ", "),
 		})
