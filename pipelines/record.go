@@ -15,7 +15,7 @@ import (
 // Status says how a run stands.
 type Status string
 
-// A run is Running until it ends, and stays so if its process is killed. A Partial run has published its outputs,
+// A run is Running until it ends, or until gc finds its process dead. A Partial run has published its outputs,
 // but lost rows to faults. A Failed one has published nothing. Nor has a Superseded one, as there was no more need:
 // another process had published its window, or its version had been taken offline.
 const (

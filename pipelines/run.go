@@ -35,6 +35,7 @@ func (r *run) do(ctx context.Context, spec *specs.Spec, problems specs.Problems,
 
 		return r.record, err
 	}
+	defer r.retire(ctx)
 	defer r.engine.Close()
 
 	err = r.try(ctx, spec, problems)
@@ -68,6 +69,8 @@ type run struct {
 	// guards are conditions of its commit besides the plan's. They are also tried before any work.
 	guards []lake.Guard
 
+	heartbeat *lake.Heartbeat
+
 	// begun says that the log has the run, and scheduled that a scheduler has started it.
 	begun, scheduled bool
 }
@@ -88,6 +91,10 @@ func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems
 	r.record.DatasetsRead = nil
 	for _, version := range plan.Versions() {
 		r.record.DatasetsRead = append(r.record.DatasetsRead, version.Ref())
+	}
+
+	if err := r.announce(ctx, plan); err != nil {
+		return err
 	}
 
 	if !r.begun {

@@ -240,7 +240,7 @@ func (r *recordedScope) record(kind string, expr specs.Expr, bind func(specs.Exp
 // indexed returns what indexes add to the keys of a pass. Only a Decide can use one, so when the dataset changes, the
 // work before that still stands.
 func (s *stage) indexed(p pass) (fingerprints []string) {
-	if s.notes == "" || s.parts != nil {
+	if s.notes == "" || s.parts != nil || p.placesRows() {
 		return nil
 	}
 

@@ -75,7 +75,7 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcom
 		err = x.seal(ctx, plan)
 	}
 
-	return &x.outcome, errors.Join(err, x.clearPrivate(context.WithoutCancel(ctx), plan))
+	return &x.outcome, errors.Join(e.orStale(ctx, plan, err), x.clearPrivate(context.WithoutCancel(ctx), plan))
 }
 
 // clearPrivate deletes the private work of this run and of the dead ones.

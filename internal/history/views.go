@@ -278,7 +278,8 @@ func (h *History) stepsQuery(ctx context.Context) (string, error) {
 
 	return rowsQuery(rows, `{"run_id": "VARCHAR", "id": "VARCHAR", "uses": "VARCHAR", "rows_in": "BIGINT",
 		"rows_out": "BIGINT", "dropped": "BIGINT", "drop_reasons": "MAP(VARCHAR, BIGINT)", "lost": "BIGINT",
-		"merged": "BIGINT", "made": "BIGINT", "window_from": "TIMESTAMPTZ", "window_to": "TIMESTAMPTZ"}`)
+		"merged": "BIGINT", "made": "BIGINT", "tasks": "BIGINT", "tasks_reused": "BIGINT", "reused": "BOOLEAN",
+		"window_from": "TIMESTAMPTZ", "window_to": "TIMESTAMPTZ"}`)
 }
 
 func (h *History) datasetsQuery(ctx context.Context) (string, error) {

@@ -87,6 +87,10 @@ func (w *FileWriter) Finish() (File, error) {
 
 func (l *Lake) readStored(ctx context.Context, file File) (Object, error) {
 	object, err := l.store.Open(ctx, file.Path)
+	if errors.Is(err, fs.ErrNotExist) && isWork(file.Path) {
+		return nil, fmt.Errorf("%w: %s is %w: it is missing", ErrStale, l.Locate(file), ErrDamaged)
+	}
+
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is %w: it is missing", l.Locate(file), ErrDamaged)
 	}

@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -63,6 +64,14 @@ func (f Folder) Create(_ context.Context, name string) (Upload, error) {
 
 // PutIfAbsent implements [Store].
 func (f Folder) PutIfAbsent(ctx context.Context, name string, content []byte) error {
+	for {
+		if err := f.tryPut(ctx, name, content); !errors.Is(err, ErrStale) {
+			return err
+		}
+	}
+}
+
+func (f Folder) tryPut(ctx context.Context, name string, content []byte) error {
 	upload, err := f.Create(ctx, name)
 	if err != nil {
 		return err
@@ -169,7 +178,14 @@ func (u *folderUpload) Commit() error {
 		return err
 	}
 
-	if err := os.Link(u.Name(), u.target); err != nil || !u.durable {
+	err := os.Link(u.Name(), u.target)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, missing := os.Lstat(u.Name()); errors.Is(missing, fs.ErrNotExist) {
+			return fmt.Errorf("%w: %s was deleted while it was being written", ErrStale, u.target)
+		}
+	}
+
+	if err != nil || !u.durable {
 		return err
 	}
 

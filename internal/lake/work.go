@@ -82,14 +82,12 @@ func (l *Lake) Orphans(ctx context.Context) ([]string, error) {
 
 // ClearWork deletes every marker and work file, finished or not. A live run notices, and does that work again.
 func (l *Lake) ClearWork(ctx context.Context) error {
-	files, err := l.store.List(ctx, workFolder, "", 0)
+	files, err := l.listWork(ctx)
 	if err != nil {
 		return err
 	}
 
-	return l.Discard(ctx, slices.DeleteFunc(files, func(file Listed) bool {
-		return strings.HasPrefix(file.Name, liveFolder+"/")
-	}))
+	return l.Discard(ctx, files)
 }
 
 // deletesAtOnce hides the time that each takes in an object store.

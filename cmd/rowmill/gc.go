@@ -1,0 +1,78 @@
+package main
+
+import (
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/collect"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/specs"
+)
+
+func (a *app) gcCommand() *cobra.Command {
+	var (
+		options collect.Options
+		keep    uint32
+		age     durationFlag
+	)
+
+	command := &cobra.Command{
+		Use:   "gc",
+		Short: "Delete work files, and what killed and failed runs left",
+		Long: `Delete work files, and what killed and failed runs left. It is safe beside live runs, whose work it
+spares. Any other run then starts from its input.
+
+With --keep-drafts or --older-than it also deletes old draft versions; given both, those that
+meet both. A dataset's latest version always stays, and so do frozen and retired ones.`,
+		Example: "  rowmill gc --keep-drafts 3 --older-than 30d --dry-run",
+		Args:    takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("older-than") {
+				options.Drafts = &collect.Drafts{Keep: int(keep), Before: time.Now().Add(-time.Duration(age))}
+			} else if command.Flags().Changed("keep-drafts") {
+				options.Drafts = &collect.Drafts{Keep: int(keep)}
+			}
+
+			opened, err := lake.Open(command.Context(), a.lake())
+			if err != nil {
+				return err
+			}
+
+			report, err := collect.Run(command.Context(), opened, options)
+			if err != nil {
+				return err
+			}
+
+			return a.show(report, func(w io.Writer) { display.Collection(w, report) })
+		},
+	}
+
+	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be deleted, and change nothing")
+	command.Flags().Uint32Var(&keep, "keep-drafts", 0, "delete each dataset's drafts, but for the newest `N`")
+	command.Flags().Var(&age, "older-than", "delete drafts that are older than this, such as 30d")
+
+	return command
+}
+
+// durationFlag is a length of time as specs write it.
+type durationFlag specs.Duration
+
+func (d *durationFlag) Type() string { return "AGE" }
+
+func (d *durationFlag) String() string {
+	if *d == 0 {
+		return ""
+	}
+
+	return specs.Duration(*d).String()
+}
+
+func (d *durationFlag) Set(text string) error {
+	parsed, err := specs.ParseDuration(text)
+	*d = durationFlag(parsed)
+
+	return err
+}
