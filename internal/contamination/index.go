@@ -28,19 +28,32 @@ type entry struct {
 	item int32
 }
 
+func byGram(x, y entry) int { return cmp.Compare(x.gram, y.gram) }
+
 // NewBuilder returns a builder of an index of grams of ngram words.
 func NewBuilder(ngram int) *Builder {
 	return &Builder{ngram: ngram, splitter: words.NewSplitter()}
 }
 
 // Add adds an item unless it has no words, and reports whether it did. Items are numbered from 0 as they are added.
-func (b *Builder) Add(text string) bool {
-	if b.set = b.splitter.GramSet(b.set, text, b.ngram); len(b.set) == 0 {
+// An item may be made of several texts, and no gram reaches from one into the next.
+func (b *Builder) Add(texts ...string) bool {
+	start := len(b.entries)
+
+	for _, text := range texts {
+		b.set = b.splitter.GramSet(b.set, text, b.ngram)
+		for _, gram := range b.set {
+			b.entries = append(b.entries, entry{gram: gram, item: int32(b.items)})
+		}
+	}
+
+	if len(b.entries) == start {
 		return false
 	}
 
-	for _, gram := range b.set {
-		b.entries = append(b.entries, entry{gram: gram, item: int32(b.items)})
+	if own := b.entries[start:]; len(texts) > 1 {
+		slices.SortFunc(own, byGram)
+		b.entries = b.entries[:start+len(slices.Compact(own))]
 	}
 
 	b.items++
@@ -68,7 +81,7 @@ type Index struct {
 
 // Index returns the index of the items. The builder must not be used again.
 func (b *Builder) Index() *Index {
-	slices.SortFunc(b.entries, func(x, y entry) int { return cmp.Compare(x.gram, y.gram) })
+	slices.SortFunc(b.entries, byGram)
 
 	entries := withoutStockWording(b.entries, b.items)
 	width := bits.Len(uint(len(entries) / 4))

@@ -3,6 +3,7 @@ package contamination
 import (
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/words"
 )
 
@@ -23,6 +24,30 @@ type Match struct {
 	Item, Held, Of int
 }
 
+// The labels of a row that has text.
+const (
+	Clean        = "clean"
+	Suspected    = "suspected"
+	Contaminated = "contaminated"
+)
+
+// Label says what the match makes of its row.
+func (m Match) Label() string {
+	switch {
+	case m.Held == 0:
+		return Clean
+	case 2*m.Held < m.Of:
+		return Suspected
+	default:
+		return Contaminated
+	}
+}
+
+// Share returns how much of the item the row holds, from 0 to 1.
+func (m Match) Share() float64 {
+	return float64(m.Held) / float64(m.Of)
+}
+
 // NewScanner returns a scanner of an empty row.
 func NewScanner(index *Index) *Scanner {
 	return &Scanner{index: index, splitter: words.NewSplitter(), limit: 1 << 12}
@@ -36,6 +61,27 @@ func (s *Scanner) Scan(text string) {
 			s.limit = max(s.limit, 2*len(s.found))
 		}
 	})
+}
+
+// ScanMessages adds all of a trajectory's messages but the system prompts, and reports whether they had any text.
+func (s *Scanner) ScanMessages(messages []trajectory.Message) (captured bool) {
+	scan := func(text string) {
+		s.ScanEscaped(text)
+		captured = captured || text != ""
+	}
+
+	for i := range messages {
+		if message := &messages[i]; message.Role != trajectory.System {
+			scan(message.Reasoning)
+			scan(message.Content)
+
+			for _, call := range message.Calls {
+				scan(call.Arguments)
+			}
+		}
+	}
+
+	return captured
 }
 
 func (s *Scanner) removeRepeats() {

@@ -28,7 +28,7 @@ func Decontaminate() dag.Module {
 			"A dropped row's `related_id` is the item of which it holds the largest share, and `score` is that share. " +
 			"On trajectories, `text` is by default every message but the system prompts, tool results included.",
 		Example: "against:\n  - {step: gsm8k, text: question}\ndrop: contaminated\n",
-		Options: func() dag.Options { return &decontaminateOptions{Ngram: 8, Drop: suspected} },
+		Options: func() dag.Options { return &decontaminateOptions{Ngram: 8, Drop: contamination.Suspected} },
 	}
 }
 
@@ -48,10 +48,8 @@ type referenceOptions struct {
 const (
 	labelColumn = "contamination"
 
-	clean        = "clean"
-	suspected    = "suspected"
-	contaminated = "contaminated"
-	unknown      = "unknown"
+	// unknown is the label of a row without text.
+	unknown = "unknown"
 )
 
 func (o *decontaminateOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
@@ -151,9 +149,15 @@ func (s *screen) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, er
 	for row := range in.Len() {
 		hasText := scan(row)
 		match := scanner.Finish()
-		label := labelOf(match, hasText)
 
-		if labels.Append(label); label == s.drop || label == contaminated && s.drop == suspected {
+		label := match.Label()
+		if !hasText {
+			label = unknown
+		}
+
+		labels.Append(label)
+
+		if label == s.drop || label == contamination.Contaminated && s.drop == contamination.Suspected {
 			in.Drop(row, s.explain(label, match))
 		}
 	}
@@ -166,7 +170,7 @@ func (s *screen) open(ctx context.Context, rows arrow.RecordBatch, to *contamina
 	if s.text.expr == nil {
 		reader, abridged := trajectory.NewReader(rows, trajectory.MessagesColumn), s.text.abridged(rows)
 
-		return func(row int) bool { return !abridged(row) && scanMessages(to, reader.At(row).Messages) }, nil
+		return func(row int) bool { return !abridged(row) && to.ScanMessages(reader.At(row).Messages) }, nil
 	}
 
 	textOf, err := s.text.open(ctx, rows)
@@ -182,41 +186,8 @@ func (s *screen) open(ctx context.Context, rows arrow.RecordBatch, to *contamina
 	}, err
 }
 
-func scanMessages(to *contamination.Scanner, messages []trajectory.Message) (captured bool) {
-	scan := func(text string) {
-		to.ScanEscaped(text)
-		captured = captured || text != ""
-	}
-
-	for i := range messages {
-		if message := &messages[i]; message.Role != trajectory.System {
-			scan(message.Reasoning)
-			scan(message.Content)
-
-			for _, call := range message.Calls {
-				scan(call.Arguments)
-			}
-		}
-	}
-
-	return captured
-}
-
-func labelOf(match contamination.Match, hasText bool) string {
-	switch {
-	case !hasText:
-		return unknown
-	case match.Held == 0:
-		return clean
-	case 2*match.Held < match.Of:
-		return suspected
-	default:
-		return contaminated
-	}
-}
-
 func (s *screen) explain(label string, match contamination.Match) dag.Drop {
-	item, share := s.items[match.Item], float64(match.Held)/float64(match.Of)
+	item, share := s.items[match.Item], match.Share()
 
 	return dag.Drop{
 		Reason: label, RelatedID: item.id, Score: &share,
