@@ -16,17 +16,13 @@ import (
 func (a *app) datasetCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "dataset",
-		Short: "List, show and pull datasets",
+		Short: "List, show, compare, freeze, retire and pull datasets",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 
-	command.AddCommand(a.listCommand(), &cobra.Command{
-		Use:   "show NAME[@VERSION]",
-		Short: "Show a version's origin, columns and files",
-		Args:  takes(1, 1),
-		RunE:  a.showDataset,
-	}, a.pullCommand())
+	command.AddCommand(
+		a.listCommand(), a.showCommand(), a.diffCommand(), a.freezeCommand(), a.retireCommand(), a.pullCommand())
 
 	return command
 }
@@ -61,20 +57,6 @@ func (a *app) findVersion(command *cobra.Command, ref string) (*history.History,
 	version, err := past.Catalog.Find(command.Context(), ref)
 
 	return past, version, err
-}
-
-func (a *app) showDataset(command *cobra.Command, args []string) error {
-	_, version, err := a.findVersion(command, args[0])
-	if err != nil {
-		return err
-	}
-
-	result := struct {
-		*lake.Version
-		Files []lake.Shard `json:"files"`
-	}{version, append([]lake.Shard{}, version.Shards()...)}
-
-	return a.show(result, func(w io.Writer) { display.Version(w, version) })
 }
 
 func (a *app) pullDataset(command *cobra.Command, ref, folder string, options pull.Options) error {

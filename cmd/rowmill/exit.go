@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rowmill/rowmill/internal/diff"
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/inspect"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -47,7 +48,8 @@ func exitCode(err error) int {
 	case errors.Is(err, lake.ErrRefused):
 		return exitRefused
 	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) ||
-		errors.Is(err, inspect.ErrUnfit) || errors.Is(err, peek.ErrUnfit) || errors.Is(err, pull.ErrNoTokens):
+		errors.Is(err, inspect.ErrUnfit) || errors.Is(err, peek.ErrUnfit) || errors.Is(err, pull.ErrNoTokens) ||
+		errors.Is(err, diff.ErrUnfit):
 		return exitMisused
 	default:
 		return exitFailed

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -75,6 +76,7 @@ func (c *card) summary() {
 		c.printf("- Purpose: %s\n", code(c.version.Purpose))
 	}
 
+	c.status()
 	c.printf("- Rows: %s\n", humanize.Comma(c.version.Rows))
 
 	for _, split := range c.splits {
@@ -86,6 +88,15 @@ func (c *card) summary() {
 
 	for _, name := range slices.Sorted(maps.Keys(c.version.Attachments)) {
 		c.printf("- Attached: %s\n", code(name))
+	}
+}
+
+// status leaves out who changed it, and the note, as a card may be published.
+func (c *card) status() {
+	if mark := c.version.Marked(c.version.Status); mark != nil {
+		c.printf("- Status: %s, since %s\n", code(string(mark.Status)), mark.At.Format(time.DateOnly))
+	} else {
+		c.printf("- Status: %s\n", code(string(c.version.Status)))
 	}
 }
 

@@ -16,7 +16,8 @@ import (
 
 func example() (*lake.Version, *pipelines.Record) {
 	summary := lake.Summary{
-		Name: "out", Number: 2, Purpose: "training", RunID: "run2",
+		Name: "out", Number: 2, Purpose: "training", RunID: "run2", Status: lake.Frozen,
+		Marks: []lake.Mark{{Status: lake.Frozen, By: "ops", At: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}},
 		CreatedAt: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC),
 		Layout: lake.Layout{Format: lake.JSONL, Columns: []columns.Description{
 			{Name: "texts", Type: "list", Fields: []columns.Description{{Name: "item", Type: "string"}}},
@@ -82,6 +83,7 @@ dataset_info:
 # out@2
 
 - Purpose: 'training'
+- Status: 'frozen', since 2026-03-01
 - Rows: 1,205
   - 'test': 5
   - 'train': 1,200

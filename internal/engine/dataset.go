@@ -45,7 +45,8 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 	}
 
 	source := &dag.Source{Schema: schema}
-	p.step.readsDataset = true
+	p.step.readsDataset, p.step.version = true, version
+	p.warnIfRetired(version)
 
 	for _, shard := range version.Shards() {
 		source.Splits = append(source.Splits, dag.Split{

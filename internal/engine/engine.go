@@ -139,6 +139,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 	}
 
 	c.checkWindow(spec, steps)
+	c.checkPurposes(ordered)
 
 	if err := cmp.Or(c.checkSinks(ctx, ordered), c.settleIndexes(ctx, ordered), c.problems.Err()); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -21,6 +22,9 @@ type step struct {
 
 	// broken says that a mistake keeps the step from being planned.
 	broken bool
+
+	// version is the one whose rows it reads from the lake, if any.
+	version *lake.Version
 
 	// outage is set if the step has no rows because a source could not be reached.
 	outage *outage

@@ -283,20 +283,33 @@ func (h *History) stepsQuery(ctx context.Context) (string, error) {
 }
 
 func (h *History) datasetsQuery(ctx context.Context) (string, error) {
-	var versions []*lake.Summary
+	type row struct {
+		*lake.Summary
+
+		FrozenBy  string    `json:"frozen_by,omitempty"`
+		FrozenAt  time.Time `json:"frozen_at,omitzero"`
+		RetiredBy string    `json:"retired_by,omitempty"`
+		RetiredAt time.Time `json:"retired_at,omitzero"`
+	}
+
+	var rows []row
 
 	for version, err := range h.Catalog.Versions(ctx, "") {
 		if err != nil {
 			return "", err
 		}
 
+		frozen := cmp.Or(version.Marked(lake.Frozen), &lake.Mark{})
+		retired := cmp.Or(version.Marked(lake.Retired), &lake.Mark{})
 		version.Columns = nil // the table has none, and they are most of a version's size
-		versions = append(versions, version)
+		rows = append(rows, row{version, frozen.By, frozen.At, retired.By, retired.At})
 	}
 
-	return rowsQuery(versions, `{"name": "VARCHAR", "version": "INTEGER", "purpose": "VARCHAR",
+	return rowsQuery(rows, `{"name": "VARCHAR", "version": "INTEGER", "purpose": "VARCHAR",
 		"status": "VARCHAR", "item_count": "BIGINT", "content_sha256": "VARCHAR", "format": "VARCHAR",
-		"partial": "BOOLEAN", "run_id": "VARCHAR", "created_at": "TIMESTAMPTZ"}`)
+		"partial": "BOOLEAN", "run_id": "VARCHAR", "created_at": "TIMESTAMPTZ",
+		"frozen_by": "VARCHAR", "frozen_at": "TIMESTAMPTZ", "retired_by": "VARCHAR", "retired_at": "TIMESTAMPTZ",
+		"marks": [{"status": "VARCHAR", "by": "VARCHAR", "at": "TIMESTAMPTZ", "note": "VARCHAR"}]}`)
 }
 
 // rowsQuery returns a query that holds a slice of rows in itself, with the columns that a structure names.

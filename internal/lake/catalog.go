@@ -203,5 +203,7 @@ func (c *Catalog) store(ctx context.Context, version *indexed) error {
 		err = latests.put(c, key(version.Name), version)
 	}
 
+	err = errors.Join(err, c.noteFrozen(&version.Summary))
+
 	return errors.Join(err, versions.put(c, key(version.Name, ordinal(version.Number)), version))
 }

@@ -42,36 +42,11 @@ func status(v *lake.Summary) string {
 
 // Extent says how large a version is.
 func Extent(v *lake.Version) string {
-	return fmt.Sprintf("%s in %s, %s", count(v.Rows, "row"), count(len(v.Shards()), v.Format+" file"), bytes(v.Bytes))
+	return extent(&v.Summary, len(v.Shards()))
 }
 
-// Version prints one version of a dataset.
-func Version(w io.Writer, v *lake.Version) {
-	fmt.Fprintln(w, v.Ref())
-	table(w, "  ", "ll", [][]string{
-		{"purpose", v.Purpose},
-		{"status", status(&v.Summary)},
-		{"size", Extent(v)},
-		{"content", v.ContentSHA256},
-		{"made", fmt.Sprintf("%s, by run %s", moment(v.CreatedAt), v.RunID)},
-	})
-
-	var columns [][]string
-	for _, column := range v.Columns {
-		columns = append(columns, []string{column.Name, column.TypeName()})
-	}
-
-	same := func(text string) []string { return []string{text} }
-
-	section(w, "Columns", "ll", columns)
-	section(w, "About", "ll", append(byName(v.About, same), byName(v.Facts, same)...))
-	section(w, "Measures", "lrrr", byName(v.Measures, func(m lake.Measure) []string {
-		return []string{
-			humanize.Comma(m.Sum) + " in all", humanize.Comma(m.Mean()) + " on average", humanize.Comma(m.Max) + " at most",
-		}
-	}))
-	section(w, "Attachments", "lr", byName(v.Attachments, func(f lake.File) []string { return same(bytes(f.Bytes)) }))
-	files(w, v.Shards())
+func extent(v *lake.Summary, files int) string {
+	return fmt.Sprintf("%s in %s, %s", count(v.Rows, "row"), count(files, v.Format+" file"), bytes(v.Bytes))
 }
 
 func files(w io.Writer, shards []lake.Shard) {

@@ -1,0 +1,94 @@
+package items
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/shards"
+)
+
+// Kinds returns the words of the column `coverage`: the kinds of case that a set of items should have.
+func Kinds() []string {
+	return []string{"frequent", "incident", "boundary", "healthy", "rephrased"}
+}
+
+// Coverage counts a set's items by the kind of case.
+type Coverage struct {
+	// Counts has every kind, and Missing names those of which there is no item.
+	Counts  map[string]int64 `json:"counts"`
+	Missing []string         `json:"missing"`
+
+	// Unlabelled counts the items that name no kind, and Invalid those with a word that is none.
+	Unlabelled int64 `json:"unlabelled"`
+	Invalid    int64 `json:"invalid"`
+}
+
+// coverageOf reads one word or a list of them, and reports whether all are known.
+func coverageOf(value gjson.Result) (kinds []string, known bool) {
+	known = true
+
+	for _, word := range value.Array() {
+		switch {
+		case isBlank(word) || slices.Contains(kinds, word.Str):
+		case slices.Contains(Kinds(), word.Str):
+			kinds = append(kinds, word.Str)
+		default:
+			known = false
+		}
+	}
+
+	return kinds, known
+}
+
+// Cover reads the coverage of a version.
+func Cover(ctx context.Context, from *lake.Lake, version *lake.Version) (*Coverage, error) {
+	c := &Coverage{Counts: map[string]int64{}}
+	for _, kind := range Kinds() {
+		c.Counts[kind] = 0
+	}
+
+	if !shards.Has(version, coverageColumn) {
+		c.Unlabelled = version.Rows
+	} else if err := c.count(ctx, from, version); err != nil {
+		return nil, err
+	}
+
+	c.Missing = slices.DeleteFunc(Kinds(), func(kind string) bool { return c.Counts[kind] > 0 })
+
+	return c, nil
+}
+
+func (c *Coverage) count(ctx context.Context, from *lake.Lake, version *lake.Version) error {
+	set := shards.All(version).Only(func(c columns.Description) bool { return c.Name == coverageColumn })
+	if _, damaged, err := set.Check(ctx, from); err != nil || damaged != nil {
+		return errors.Join(append(damaged, err)...)
+	}
+
+	var counting sync.Mutex
+
+	return set.Walk(ctx, from, func(batch shards.Batch) error {
+		counting.Lock()
+		defer counting.Unlock()
+
+		for row := range batch.Len() {
+			kinds, known := coverageOf(opened(batch.Value(row, coverageColumn)))
+			for _, kind := range kinds {
+				c.Counts[kind]++
+			}
+
+			if !known {
+				c.Invalid++
+			} else if kinds == nil {
+				c.Unlabelled++
+			}
+		}
+
+		return nil
+	})
+}
