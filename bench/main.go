@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -17,7 +18,7 @@ type bench struct {
 	only                     string
 	megabytes, chatMegabytes int64
 	seed                     uint64
-	rounds                   int
+	rounds, runs             int
 }
 
 func main() {
@@ -27,9 +28,10 @@ func main() {
 	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, Jinja and pyarrow")
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
-	flag.StringVar(&b.only, "only", "", "run only one part: tokens or dedup")
+	flag.StringVar(&b.only, "only", "", "run only one part: tokens, dedup or lake")
 	flag.Int64Var(&b.megabytes, "mb", 400, "the size of the corpus to dedup")
 	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
+	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs; the median counts")
 
@@ -61,26 +63,34 @@ func (b *bench) measure() error {
 	}
 
 	// Tokens come first, while this program is too small to show in the peak memory of its commands.
-	if b.only != "dedup" {
+	if b.wants("tokens") {
 		err = b.measureTokens()
 	}
 
-	if b.only != "tokens" && err == nil {
+	if b.wants("lake") && err == nil {
+		err = b.measureLake(context.Background())
+	}
+
+	if b.wants("dedup") && err == nil {
 		err = b.measureDedup()
 	}
 
 	return err
 }
 
+func (b *bench) wants(part string) bool { return b.only == "" || b.only == part }
+
 // check refuses settings that make no sense. It makes paths absolute, as commands run in another folder.
 func (b *bench) check() (err error) {
 	switch {
-	case b.only != "" && b.only != "tokens" && b.only != "dedup":
-		return fmt.Errorf("-only takes tokens or dedup, not %q", b.only)
-	case b.only != "dedup" && b.tokenizer == "":
+	case !b.wants("tokens") && !b.wants("dedup") && !b.wants("lake"):
+		return fmt.Errorf("-only takes tokens, dedup or lake, not %q", b.only)
+	case b.wants("tokens") && b.tokenizer == "":
 		return errors.New("-tokenizer is missing; make bench fetches one")
 	case min(b.megabytes, b.chatMegabytes, int64(b.rounds)) < 1:
 		return errors.New("-mb, -chat-mb and -rounds must be at least 1")
+	case b.runs < fewRuns:
+		return fmt.Errorf("-runs must be at least %d", fewRuns)
 	}
 
 	for _, path := range []*string{&b.rowmill, &b.python, &b.tokenizer} {

@@ -15,23 +15,28 @@ type ratio struct {
 	atMost       bool
 }
 
+// verdict returns the cells of the result and the target.
+func (r ratio) verdict() string {
+	result, bound, verdict := r.above.Seconds()/r.below.Seconds(), "≥", "met"
+	if r.atMost {
+		bound = "≤"
+	}
+
+	if r.atMost == (result > r.target) {
+		verdict = "MISSED"
+	}
+
+	return fmt.Sprintf("%.2f×\t%s %g×, %s", result, bound, r.target, verdict)
+}
+
 func report(bytes int64, ratios []ratio) error {
 	out := newTable("RATIO\tSECONDS\tMB/S\tRESULT\tTARGET")
 
 	for _, r := range ratios {
 		above, below := r.above.Seconds(), r.below.Seconds()
 
-		bound, verdict := "≥", "met"
-		if r.atMost {
-			bound = "≤"
-		}
-
-		if r.atMost == (above/below > r.target) {
-			verdict = "MISSED"
-		}
-
-		fmt.Fprintf(out, "%s\t%.2f / %.2f\t%.1f / %.1f\t%.2f×\t%s %g×, %s\n",
-			r.name, above, below, float64(bytes)/1e6/above, float64(bytes)/1e6/below, above/below, bound, r.target, verdict)
+		fmt.Fprintf(out, "%s\t%.2f / %.2f\t%.1f / %.1f\t%s\n",
+			r.name, above, below, float64(bytes)/1e6/above, float64(bytes)/1e6/below, r.verdict())
 	}
 
 	fmt.Fprintln(out)
