@@ -18,6 +18,9 @@ type Planner interface {
 
 	// Errorf records a mistake at an option, named by its path, such as "threshold" or "rules.0.fraction". An
 	// option that the spec does not have stands for the nearest one above it, and in the end for the step.
+	//
+	// If one of the args is an error that is fs.ErrNotExist, the mistake is a missing input. That stops a run and a
+	// check, but not a promotion.
 	Errorf(option, format string, args ...any)
 
 	// Warn tells the user of something that is allowed, but may not be meant. A check shows it, and so does a run.

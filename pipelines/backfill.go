@@ -142,6 +142,10 @@ func (s *series) check(ctx context.Context) error {
 // list returns the windows that are to run, and notes the others.
 func (b *Backfilled) list(ctx context.Context, s *series, force bool) (items []agenda.Item, err error) {
 	_, c, err := open(ctx, s.config)
+	if err == nil {
+		err = checkVersion(ctx, c, s.spec)
+	}
+
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,10 @@
 package pipelines
 
-import "context"
+import (
+	"context"
+
+	"github.com/rowmill/rowmill/specs"
+)
 
 // Plan is how a spec would run.
 type Plan struct {
@@ -13,6 +17,9 @@ type Plan struct {
 	// Stages says, for each stage in order, which steps are fused in it.
 	Stages   []string `json:"stages"`
 	Warnings []string `json:"warnings,omitempty"`
+
+	// Online is nil unless a version of the pipeline is online.
+	Online *Difference `json:"online,omitempty"`
 }
 
 // PlannedStep is one step of a plan.
@@ -39,7 +46,12 @@ type Column struct {
 // Check finds every mistake in a spec, as specs.Problems, or returns its plan. It writes nothing to the lake, and
 // reads only as much of the input as it takes to see the columns that the spec names.
 func Check(ctx context.Context, file string, config Config) (*Plan, error) {
-	spec, problems, err := parse(file, config)
+	text, err := readSpec(file)
+	if err != nil {
+		return nil, err
+	}
+
+	spec, problems, err := parseText(file, text, config)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +61,10 @@ func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 		return nil, err
 	}
 	defer mill.Close()
+
+	if err := checkVersion(ctx, mill.Catalog, spec, problems...); err != nil {
+		return nil, err
+	}
 
 	checked, err := mill.Check(ctx, spec, problems)
 	if err != nil {
@@ -71,6 +87,11 @@ func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 		}
 
 		plan.Steps = append(plan.Steps, step)
+	}
+
+	written := specs.Written{Text: text, Params: config.Params}
+	if plan.Online, err = againstOnline(ctx, mill.Catalog, config.Modules, spec.Name, written); err != nil {
+		return nil, err
 	}
 
 	return plan, nil

@@ -77,6 +77,10 @@ type run struct {
 
 // try plans the spec on the catalog as it stands, runs it and publishes it.
 func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems) error {
+	if err := checkVersion(ctx, r.engine.Catalog, spec, problems...); err != nil {
+		return err
+	}
+
 	for _, guard := range r.guards {
 		if err := guard(ctx, r.engine.Catalog); err != nil {
 			return err
@@ -87,6 +91,8 @@ func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems
 	if err != nil {
 		return err
 	}
+
+	plan.Guards = append(plan.Guards, fixedVersion(spec))
 
 	r.record.DatasetsRead = nil
 	for _, version := range plan.Versions() {

@@ -24,6 +24,7 @@ type decoder struct {
 	lenient bool
 
 	refs     []StepRef
+	exprs    []Expr
 	problems Problems
 }
 

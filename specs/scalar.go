@@ -105,7 +105,9 @@ func (d *decoder) decodeText(n *node, f *form, v reflect.Value, path string) {
 	case lim.matcher != nil && !lim.matcher.MatchString(n.text):
 		d.problems.Addf(n.at, "%s must match %s, and %s does not", d.subject(path), lim.pattern, n.summary())
 	case f.kind == exprForm:
-		v.Set(reflect.ValueOf(Expr{SQL: n.text, At: n.at}))
+		expr := Expr{SQL: n.text, At: n.at}
+		d.exprs = append(d.exprs, expr)
+		v.Set(reflect.ValueOf(expr))
 	case f.kind == columnForm:
 		v.Set(reflect.ValueOf(Column{Name: n.text, At: n.at}))
 	case f.kind == stepForm:

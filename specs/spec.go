@@ -1,6 +1,7 @@
 package specs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -26,6 +27,9 @@ type Spec struct {
 	SHA256 string
 
 	Steps []*Step
+
+	// VersionAt is where the version is written, or else the start of the spec.
+	VersionAt Pos
 }
 
 // specKeys is the top level of a spec.
@@ -76,6 +80,9 @@ func Parse(file string, text []byte, given Values) (*Spec, Problems) {
 	d.decodeRoot(root, keys)
 
 	spec.Name, spec.Version, spec.Description, spec.Owner = keys.Name, keys.Version, keys.Description, keys.Owner
+
+	version, _ := root.find("version")
+	spec.VersionAt = cmp.Or(version.at, root.at)
 
 	zone := time.UTC
 	if written, _ := root.find("schedule"); keys.Schedule != nil {

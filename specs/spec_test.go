@@ -64,6 +64,7 @@ func TestParse(t *testing.T) {
 		File:        "s.yaml",
 		Name:        "support-sft",
 		Version:     3,
+		VersionAt:   at(2, 1),
 		Description: "Chats about refunds",
 		Owner:       "data team",
 		Params:      map[string]string{"topic": "refunds"},

@@ -52,6 +52,14 @@ func (s *Step) Decode(options any) (refs []StepRef, problems Problems) {
 	return d.refs, slices.Concat(s.problems, s.with.allProblems(), d.problems).sorted()
 }
 
+// Exprs is like [Step.Decode], but returns every [Expr] in the options.
+func (s *Step) Exprs(options any) []Expr {
+	d := &decoder{}
+	d.decodeRoot(s.with, options)
+
+	return d.exprs
+}
+
 // Has reports whether the step gives an option a value.
 func (s *Step) Has(option string) bool {
 	_, found := s.with.find(option)

@@ -39,10 +39,10 @@ type input struct {
 	reads []arrow.Field
 }
 
+const oneSelect, pivotHint = "expected one SELECT statement", " (a PIVOT must list its values with IN)"
+
 // BindQuery checks one SELECT over the tables, and scans none of them. What is wrong with the SQL is a *[Mistake].
 func (db *DB) BindQuery(ctx context.Context, tables []Table, sql string) (*Query, error) {
-	const otherwise = "expected one SELECT statement"
-
 	in, err := db.instance(ctx)
 	if err != nil {
 		return nil, err
@@ -50,11 +50,11 @@ func (db *DB) BindQuery(ctx context.Context, tables []Table, sql string) (*Query
 
 	q := &Query{in: in}
 
-	if q.tree, err = in.parse(ctx, sql, otherwise+" (a PIVOT must list its values with IN)"); err != nil {
+	if q.tree, err = in.parse(ctx, sql, oneSelect+pivotHint); err != nil {
 		return nil, err
 	}
 
-	if q.text, _, err = in.statement(ctx, sql, otherwise); err != nil {
+	if q.text, _, err = in.statement(ctx, sql, oneSelect); err != nil {
 		return nil, err
 	}
 

@@ -168,4 +168,7 @@ type compiler struct {
 	reads    []*lake.Version
 	consults []*lake.Version
 	guards   []lake.Guard
+
+	// absent has those of the problems which say that an input cannot be had.
+	absent specs.Problems
 }

@@ -78,8 +78,9 @@ func needsWindow(steps []*step) (specs.Pos, bool) {
 }
 
 func (c *compiler) checkWindowedSink(s *step) {
+	// A step that could not be planned may be a sink too.
 	sink := s.sink()
-	if sink == nil {
+	if s.options == nil || sink == nil && len(s.operators) > 0 {
 		return
 	}
 
@@ -89,7 +90,8 @@ func (c *compiler) checkWindowedSink(s *step) {
 			"or replace to keep only the one that ran last", s.Uses)
 	}
 
-	if sink.Mode == dag.Append && s.above(func(s *step) bool { return s.cutsToWindow || s.Bounded() }) == nil {
+	if sink != nil && sink.Mode == dag.Append &&
+		s.above(func(s *step) bool { return s.cutsToWindow || s.Bounded() }) == nil {
 		c.warnings = append(c.warnings, s.ID+": nothing above it keeps rows to the window, so each window appends "+
 			"all that it reads, and rows can be there many times; add a `window` step")
 	}

@@ -61,6 +61,7 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "runs", h.runsQuery},
 		{"meta", "steps", h.stepsQuery},
 		{"meta", "datasets", h.datasetsQuery},
+		{"meta", "pipelines", h.pipelinesQuery},
 		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
 		{"meta", "merges", drops("related_id", "=")},
 	}, flat)

@@ -65,7 +65,7 @@ func load(ctx context.Context, ref string, options Options) (*Model, error) {
 	case err == nil:
 		return readModel(ctx, loneFile(path))
 	case isPath(ref) && errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such folder or file")
+		return nil, absentError("there is no such folder or file")
 	case isPath(ref):
 		return nil, err
 	}
@@ -76,11 +76,18 @@ func load(ctx context.Context, ref string, options Options) (*Model, error) {
 	}
 
 	if parent, _, ok := strings.Cut(ref, "/"); ok && !strings.Contains(ref, "@") && isFolder(parent) {
-		return nil, fmt.Errorf("there is no such folder in %s; for the model on the hub, write %s@main", parent, ref)
+		return nil, absentError(fmt.Sprintf("there is no such folder in %s; for the model on the hub, write %s@main",
+			parent, ref))
 	}
 
 	return loadRepo(ctx, repo, options)
 }
+
+// absentError is fs.ErrNotExist in other words.
+type absentError string
+
+func (e absentError) Error() string      { return string(e) }
+func (absentError) Is(target error) bool { return target == fs.ErrNotExist }
 
 // isPath reports whether ref is written as only a path would be.
 func isPath(ref string) bool {

@@ -26,6 +26,7 @@ type entry struct {
 
 	runEntry
 	amendEntry
+	promotionEntry
 }
 
 // applier returns what takes an entry of this kind into a catalog, or nil if the kind is unknown.
@@ -35,6 +36,8 @@ func (e *entry) applier() func(*Catalog, context.Context, *entry) error {
 		return (*Catalog).applyRun
 	case amendKind:
 		return (*Catalog).applyAmendment
+	case promotionKind:
+		return (*Catalog).applyPromotion
 	default:
 		return nil
 	}

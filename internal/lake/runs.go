@@ -91,7 +91,7 @@ func (c *Catalog) storeRun(ctx context.Context, run *Run) error {
 
 	if start == nil {
 		start = &c.entries
-		err = runStarts.put(c, key(run.ID), start)
+		err = errors.Join(runStarts.put(c, key(run.ID), start), c.notePipeline(ctx, run))
 	}
 
 	return errors.Join(err, runs.put(c, key(ordinal(*start)), run))

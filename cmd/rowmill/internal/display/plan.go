@@ -44,6 +44,8 @@ func Plan(w io.Writer, plan *pipelines.Plan) {
 	for i, title := range plan.Stages {
 		fmt.Fprintf(w, "  %2d  %s\n", i+1, title)
 	}
+
+	difference(w, plan.Online)
 }
 
 func heading(step pipelines.PlannedStep) string {
