@@ -28,7 +28,7 @@ func main() {
 	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, Jinja and pyarrow")
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
-	flag.StringVar(&b.only, "only", "", "run only one part: tokens, dedup or lake")
+	flag.StringVar(&b.only, "only", "", "run only one part: tokens, dedup, lake, or nights, which is otherwise left out")
 	flag.Int64Var(&b.megabytes, "mb", 400, "the size of the corpus to dedup")
 	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
 	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
@@ -62,6 +62,10 @@ func (b *bench) measure() error {
 		defer os.RemoveAll(b.folder)
 	}
 
+	if b.only == "nights" {
+		return b.measureNights()
+	}
+
 	// Tokens come first, while this program is too small to show in the peak memory of its commands.
 	if b.wants("tokens") {
 		err = b.measureTokens()
@@ -83,8 +87,8 @@ func (b *bench) wants(part string) bool { return b.only == "" || b.only == part 
 // check refuses settings that make no sense. It makes paths absolute, as commands run in another folder.
 func (b *bench) check() (err error) {
 	switch {
-	case !b.wants("tokens") && !b.wants("dedup") && !b.wants("lake"):
-		return fmt.Errorf("-only takes tokens, dedup or lake, not %q", b.only)
+	case !b.wants("tokens") && !b.wants("dedup") && !b.wants("lake") && !b.wants("nights"):
+		return fmt.Errorf("-only takes tokens, dedup, lake or nights, not %q", b.only)
 	case b.wants("tokens") && b.tokenizer == "":
 		return errors.New("-tokenizer is missing; make bench fetches one")
 	case min(b.megabytes, b.chatMegabytes, int64(b.rounds)) < 1:

@@ -51,6 +51,6 @@ func newTable(header string) *tabwriter.Writer {
 	return out
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T ~int64](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

@@ -24,7 +24,7 @@ func (e *Engine) orStale(ctx context.Context, plan *Plan, cause error) error {
 		return cause
 	}
 
-	for _, read := range plan.Reads {
+	for _, read := range plan.Versions() {
 		if now, err := e.Catalog.Describe(ctx, read.Ref()); err == nil && now.Status.Gone() {
 			return fmt.Errorf("%w: %s is now %s", lake.ErrStale, read.Ref(), now.Status)
 		}

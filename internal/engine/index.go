@@ -185,22 +185,30 @@ func firstFetch(rows []dag.Entry) (f fetch) {
 	return f
 }
 
+// read takes notes that lie next to each other in one piece.
 func (f *fetch) read(notes lake.Object) (err error) {
-	buffer := make([]byte, f.bytes)
+	buffer, unread := make([]byte, f.bytes), 0
 	f.notes = make([][]byte, len(f.rows))
 
 	for i, row := range f.rows {
 		span := spanOf(row)
-		frame := buffer[:span.Length]
+
+		if i == unread {
+			piece := span
+			for unread++; unread < len(f.rows) && spanOf(f.rows[unread]).Offset == piece.End(); unread++ {
+				piece.Length += spanOf(f.rows[unread]).Length
+			}
+
+			if _, err := io.ReadFull(io.NewSectionReader(notes, piece.Offset, piece.Length), buffer[:piece.Length]); err != nil {
+				return err
+			}
+		}
+
+		if f.notes[i], err = span.Note(buffer[:span.Length]); err != nil {
+			return err
+		}
+
 		buffer = buffer[span.Length:]
-
-		if _, err := io.ReadFull(io.NewSectionReader(notes, span.Offset, span.Length), frame); err != nil {
-			return err
-		}
-
-		if f.notes[i], err = span.Note(frame); err != nil {
-			return err
-		}
 	}
 
 	return nil

@@ -2,6 +2,7 @@ package jaccard
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -19,8 +20,11 @@ type Pool struct {
 	sketches []sketch
 	left     int
 
-	// index is nil while few sets are left.
-	index *index
+	// While few sets are left, index is nil. Otherwise present has a bit set for each gram of any member, and the
+	// smallest of them has least grams.
+	index   *index
+	present []uint64
+	least   int
 
 	offers int
 }
@@ -52,14 +56,35 @@ func (p *Pool) arrange() {
 
 	p.members = slices.DeleteFunc(p.members, func(set member) bool { return set.comparedIn == taken })
 
-	if p.left >= crowd {
-		p.index = newIndex(p.threshold, p.members, grams)
+	if p.left < crowd {
+		return
 	}
+
+	p.index, p.present, p.least = newIndex(p.threshold, p.members, grams), make([]uint64, 1<<bits.Len(uint(grams/8))), grams
+
+	for _, set := range p.members {
+		p.least = min(p.least, len(set.grams))
+
+		for _, gram := range set.grams {
+			p.present[gram/64&uint64(len(p.present)-1)] |= 1 << (gram % 64)
+		}
+	}
+}
+
+// foreign reports whether a set has too many grams of its own to be like any member. That is cheaper than a search,
+// and settles most sets that only share a template with them.
+func (p *Pool) foreign(grams []uint64) bool {
+	shared := 0
+	for _, gram := range grams {
+		shared += int(p.present[gram/64&uint64(len(p.present)-1)] >> (gram % 64) & 1)
+	}
+
+	return similarity(shared, len(grams), max(shared, p.least)) < p.threshold
 }
 
 // Take takes out each set that is like this one, and calls visit with its position in the list that the pool began with.
 func (p *Pool) Take(grams []uint64, visit func(set int, similarity float64)) {
-	if p.left == 0 {
+	if p.left == 0 || p.index != nil && p.foreign(grams) {
 		return
 	}
 

@@ -50,3 +50,19 @@ func TestPoolAgreesWithBruteForce(t *testing.T) {
 		t.Errorf("only %d matches came from an index, and %d were on the threshold", indexed, onThreshold)
 	}
 }
+
+// The sets share a template, which makes them collide but not alike.
+func BenchmarkPoolOfOneTemplate(b *testing.B) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	template, sets := fresh(rng, 236), make([][]uint64, 6000)
+
+	for i := range sets {
+		sets[i] = setOf(template, fresh(rng, 60))
+	}
+
+	pool, shown := NewPool(0.8, sets[:3000]), sets[3000:]
+
+	for i := 0; b.Loop(); i++ {
+		pool.Take(shown[i%len(shown)], func(int, float64) { b.Fatal("the sets are alike") })
+	}
+}

@@ -94,7 +94,10 @@ func (n near) tellSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error 
 
 	var note []byte
 
-	for node, place := range sets.places {
+	// The nodes are in the order in which seen rows were found, which varies.
+	for _, place := range slices.Sorted(slices.Values(sets.places)) {
+		node := sets.nodes[place]
+
 		note = sets.places[sets.root(node)].Append(note[:0])
 		for _, row := range inRowOrder(byRoot[node]) {
 			note = append(note, row[:]...)

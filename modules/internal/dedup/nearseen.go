@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
@@ -68,13 +67,18 @@ func asksIn(in dag.Inbox) iter.Seq2[uint64, dag.Place] {
 }
 
 // waitingSets are sets whose seen rows have yet to be read. The input's rows are held and the seen ones pass by, and
-// not the other way round, so that memory does not grow with the seen dataset.
+// not the other way round, so that the grams in memory do not grow with the seen dataset.
 type waitingSets struct {
 	sets  []*heldSet
 	bytes int
 
-	// bySeenRow has the sets that each seen row shares a band with.
-	bySeenRow map[dag.Entry][]*heldSet
+	meetings []meeting
+}
+
+// meeting is a seen row, and a set that it shares a band with.
+type meeting struct {
+	row dag.Entry
+	set int
 }
 
 // heldSet is the rows of a set, in keep order. The grams of a row that is dropped are nil.
@@ -89,15 +93,12 @@ type heldSet struct {
 // add takes the set whose first note, which lists its seen rows, the inbox is on.
 func (w *waitingSets) add(in dag.Inbox) {
 	set := &heldSet{within: sha256.Sum256(in.Key()[dag.PlaceBytes:])}
-	w.sets, w.bytes = append(w.sets, set), w.bytes+len(in.Note())
-
-	if w.bySeenRow == nil {
-		w.bySeenRow = map[dag.Entry][]*heldSet{}
-	}
 
 	for row := range slices.Chunk(in.Note()[1:], dag.EntryBytes) {
-		w.bySeenRow[dag.Entry(row)] = append(w.bySeenRow[dag.Entry(row)], set)
+		w.meetings = append(w.meetings, meeting{row: dag.Entry(row), set: len(w.sets)})
 	}
+
+	w.sets, w.bytes = append(w.sets, set), w.bytes+len(in.Note())
 
 	for in.NextNote() {
 		row := readClaim(in.Note())
@@ -145,13 +146,19 @@ func (n near) dropSeen(ctx context.Context, waiting *waitingSets, out dag.Outbox
 		set.pool = jaccard.NewPool(n.threshold, set.grams)
 	}
 
-	rows := inRowOrder(slices.Collect(maps.Keys(waiting.bySeenRow)))
+	meetings, rows := waiting.meetings, make([]dag.Entry, len(waiting.meetings))
+	slices.SortStableFunc(meetings, func(a, b meeting) int { return bytes.Compare(a.row[:], b.row[:]) })
 
-	return n.seen.Load(ctx, rows, func(seenRow dag.Entry, stored []byte) {
+	for i := range meetings {
+		rows[i] = meetings[i].row
+	}
+
+	return n.seen.Load(ctx, slices.Compact(rows), func(seenRow dag.Entry, stored []byte) {
 		within, id, hashes := readStored(stored)
 		grams = readGrams(grams, hashes)
 
-		for _, set := range waiting.bySeenRow[seenRow] {
+		for ; len(meetings) > 0 && meetings[0].row == seenRow; meetings = meetings[1:] {
+			set := waiting.sets[meetings[0].set]
 			if set.within != within {
 				continue
 			}
