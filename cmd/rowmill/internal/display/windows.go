@@ -40,6 +40,36 @@ func Backfill(w io.Writer, b *pipelines.Backfilled) {
 		count(len(b.Windows), "window"), humanize.Comma(int64(b.AlreadyCompleted)))
 }
 
+// Round prints what a scheduler did once.
+func Round(w io.Writer, round *pipelines.Round) {
+	windows(w, round.Windows)
+
+	if len(round.Windows) == 0 {
+		fmt.Fprintln(w, "No window was due.")
+	}
+
+	for _, standing := range round.Pipelines {
+		if standing.Error == "" {
+			fmt.Fprintln(w, Standing(standing)+".")
+		}
+	}
+}
+
+// Standing says in a line how a pipeline stands.
+func Standing(p pipelines.Standing) string {
+	name, state := fmt.Sprintf("%s v%d", p.Pipeline, p.Version), "up to date"
+
+	if p.Error != "" {
+		return name + " cannot run: " + p.Error
+	}
+
+	if p.Behind > 0 {
+		state = count(p.Behind, "window") + " behind"
+	}
+
+	return fmt.Sprintf("%s is %s, and its next window ends at %s", name, state, moment(p.NextTick))
+}
+
 func windows(w io.Writer, results []pipelines.WindowResult) {
 	if len(results) == 0 {
 		return
