@@ -78,6 +78,13 @@ func (b *Bucket) Open(ctx context.Context, name string) (Object, error) {
 	return bucketObject{Reader: reader, url: b.Locate(name)}, nil
 }
 
+// openUnseen sends no request, and so leaves it to the first read to find a file missing or of another size.
+func (b *Bucket) openUnseen(ctx context.Context, file File) Object {
+	reader := b.bucket.Open(ctx, s3.Info{Key: b.prefix + file.Path, Bytes: file.Bytes})
+
+	return bucketObject{Reader: reader, url: b.Locate(file.Path)}
+}
+
 type bucketObject struct {
 	*s3.Reader
 	url string
@@ -114,11 +121,6 @@ func (b *Bucket) writable(ctx context.Context) error {
 	}
 
 	if err := b.bucket.Probe(ctx, b.prefix+unfinished+"/"+uniqueName()+".probe"); err != nil {
-		// It is not wrapped: that the probe was missing says nothing about the caller's object.
-		if errors.Is(err, fs.ErrNotExist) {
-			return errors.New(err.Error())
-		}
-
 		return err
 	}
 
@@ -160,12 +162,13 @@ func (u *bucketUpload) Commit() error {
 	}
 	defer u.Abort()
 
-	if err := u.store.bucket.Put(u.ctx, u.store.prefix+u.name, io.NewSectionReader(u.file, 0, u.file.Size())); err != nil {
+	content := io.NewSectionReader(u.file, 0, u.file.Size())
+	if err := u.store.bucket.Put(u.ctx, u.store.prefix+u.name, content); err != nil {
 		return err
 	}
 
 	if isWork(u.name) {
-		u.store.copies.shelf.Keep(u.name, u.file)
+		u.store.copies.keep(u.name, u.file)
 	}
 
 	return nil
@@ -226,7 +229,7 @@ func (b *Bucket) List(ctx context.Context, folder, after string, limit int) ([]L
 
 // Delete implements [Store].
 func (b *Bucket) Delete(ctx context.Context, name string) error {
-	b.copies.shelf.Remove(name)
+	b.copies.forget(name)
 
 	if err := b.writable(ctx); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -23,6 +24,9 @@ const (
 type copies struct {
 	space spool.Space
 	shelf *spool.Shelf
+
+	// known has the names of them all, also of those that found no room. Opening one of these needs no request.
+	known sync.Map
 }
 
 func newCopies() (*copies, error) {
@@ -36,12 +40,29 @@ func newCopies() (*copies, error) {
 	return &copies{shelf: spool.NewShelf(int64(limit))}, nil
 }
 
+func (c *copies) keep(name string, file *spool.File) {
+	c.known.Store(name, true)
+	c.shelf.Keep(name, file)
+}
+
+func (c *copies) forget(name string) {
+	c.known.Delete(name)
+	c.shelf.Remove(name)
+}
+
 // Read opens a file without checking its hash.
 func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
-	if l.copies != nil {
-		if local := l.copies.shelf.Open(file.Path); local != nil {
-			return sized(local, file, l.Locate(file))
-		}
+	bucket, remote := l.store.(*Bucket)
+	if !remote {
+		return l.readStored(ctx, file)
+	}
+
+	if local := bucket.copies.shelf.Open(file.Path); local != nil {
+		return sized(local, file, l.Locate(file))
+	}
+
+	if _, known := bucket.copies.known.Load(file.Path); known {
+		return bucket.openUnseen(ctx, file), nil
 	}
 
 	return l.readStored(ctx, file)
@@ -49,25 +70,35 @@ func (l *Lake) Read(ctx context.Context, file File) (Object, error) {
 
 // Check reads a file, and returns [ErrDamaged] if it is not what was written.
 func (l *Lake) Check(ctx context.Context, file File) error {
-	if l.copies == nil || !isWork(file.Path) || !l.copies.shelf.Fits(file.Bytes) {
+	bucket, remote := l.store.(*Bucket)
+	if !remote || !isWork(file.Path) {
 		return l.Copy(ctx, io.Discard, file)
 	}
 
-	local := l.copies.space.Create()
+	local := bucket.copies.space.Create()
 	defer local.Close()
 
-	if err := l.Copy(ctx, local, file); err != nil {
+	// A copy that stays empty is not shelved.
+	out := io.Discard
+	if bucket.copies.shelf.Fits(file.Bytes) {
+		out = local
+	}
+
+	if err := l.Copy(ctx, out, file); err != nil {
+		bucket.copies.forget(file.Path)
+
 		return err
 	}
 
-	l.copies.shelf.Keep(file.Path, local)
+	bucket.copies.keep(file.Path, local)
 
 	return nil
 }
 
 // readChecked checks a file and opens it, and fetches it only once for both.
 func (l *Lake) readChecked(ctx context.Context, file File) (Object, error) {
-	if l.copies == nil {
+	bucket, remote := l.store.(*Bucket)
+	if !remote {
 		if err := l.Check(ctx, file); err != nil {
 			return nil, err
 		}
@@ -75,7 +106,7 @@ func (l *Lake) readChecked(ctx context.Context, file File) (Object, error) {
 		return l.readStored(ctx, file)
 	}
 
-	local := l.copies.space.Create()
+	local := bucket.copies.space.Create()
 	if err := l.Copy(ctx, local, file); err != nil {
 		_ = local.Close()
 

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Folder is a [Store] in the folder at this absolute path. It is made by the first write.
@@ -51,15 +52,31 @@ func (f Folder) Create(_ context.Context, name string) (Upload, error) {
 	}
 
 	if err := makeFolder(filepath.Dir(waiting), false); err != nil {
-		return nil, err
+		return nil, f.explain(err)
 	}
 
 	file, err := os.OpenFile(waiting, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return nil, err
+		return nil, f.explain(err)
 	}
 
-	return &folderUpload{File: file, target: f.Locate(name), durable: !strings.HasPrefix(name, workFolder+"/")}, nil
+	return &folderUpload{folder: f, file: file, target: f.Locate(name), durable: !isWork(name)}, nil
+}
+
+// explain says what to do about a write that failed.
+func (f Folder) explain(err error) error {
+	_, linking := errors.AsType[*os.LinkError](err)
+
+	switch {
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		return fmt.Errorf("the disk of the lake %s is full; make room, as `rowmill gc` does: %w", f, err)
+	case linking && (errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported)):
+		return fmt.Errorf("the lake %s must be on a file system that has hard links: %w", f, err)
+	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
+		return fmt.Errorf("writing to the lake %s is not allowed; check its permissions: %w", f, err)
+	default:
+		return err
+	}
 }
 
 // PutIfAbsent implements [Store].
@@ -152,35 +169,46 @@ func (l *listing) add(name string, entry fs.DirEntry) error {
 // Delete implements [Store].
 func (f Folder) Delete(_ context.Context, name string) error {
 	if err := os.Remove(f.Locate(name)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return f.explain(err)
 	}
 
 	return nil
 }
 
 type folderUpload struct {
-	*os.File
+	folder  Folder
+	file    *os.File
 	target  string
 	durable bool
 }
 
-// Commit links the file to its name, because a rename would replace what another writer put there.
+func (u *folderUpload) Write(p []byte) (int, error) {
+	n, err := u.file.Write(p)
+
+	return n, u.folder.explain(err)
+}
+
 func (u *folderUpload) Commit() error {
 	defer u.Abort()
 
+	return u.folder.explain(u.link())
+}
+
+// link gives the file its name. A rename would replace what another writer put there.
+func (u *folderUpload) link() error {
 	if u.durable {
-		if err := u.Sync(); err != nil {
+		if err := u.file.Sync(); err != nil {
 			return err
 		}
 	}
 
-	if err := errors.Join(u.Close(), makeFolder(filepath.Dir(u.target), u.durable)); err != nil {
+	if err := errors.Join(u.file.Close(), makeFolder(filepath.Dir(u.target), u.durable)); err != nil {
 		return err
 	}
 
-	err := os.Link(u.Name(), u.target)
+	err := os.Link(u.file.Name(), u.target)
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, missing := os.Lstat(u.Name()); errors.Is(missing, fs.ErrNotExist) {
+		if _, missing := os.Lstat(u.file.Name()); errors.Is(missing, fs.ErrNotExist) {
 			return fmt.Errorf("%w: %s was deleted while it was being written", ErrStale, u.target)
 		}
 	}
@@ -193,8 +221,8 @@ func (u *folderUpload) Commit() error {
 }
 
 func (u *folderUpload) Abort() {
-	_ = u.Close()
-	_ = os.Remove(u.Name())
+	_ = u.file.Close()
+	_ = os.Remove(u.file.Name())
 }
 
 // makeFolder makes a folder and its parents. A durable one survives a loss of power.

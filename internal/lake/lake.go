@@ -32,9 +32,6 @@ var ErrDamaged = errors.New("damaged")
 // Lake is an open lake. It is safe for use by many goroutines, and beside other processes.
 type Lake struct {
 	store Store
-
-	// copies is nil unless the store is a [Bucket].
-	copies *copies
 }
 
 // Open opens the lake at a URL, which is the path of a folder or s3://bucket/prefix. Opening writes nothing, and a
@@ -51,10 +48,6 @@ func Open(ctx context.Context, url string) (*Lake, error) {
 // On opens the lake in a store.
 func On(ctx context.Context, store Store) (*Lake, error) {
 	l := &Lake{store: store}
-	if bucket, ok := store.(*Bucket); ok {
-		l.copies = bucket.copies
-	}
-
 	if err := l.checkFormat(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("opening the lake: %w", err)
 	}

@@ -39,9 +39,9 @@ func findKeys(ctx context.Context, source aws.CredentialsProvider) (*keys, error
 	return k, err
 }
 
-// refresh gets new credentials if the current ones are about to expire.
+// refresh asks for credentials unless they last for ever. The source has a cache, and renews them ahead of time.
 func (k *keys) refresh(ctx context.Context) error {
-	if current := k.current.Load(); k.source == nil || current.HasKeys() && !current.Expired() {
+	if current := k.current.Load(); k.source == nil || current.HasKeys() && !current.CanExpire {
 		return nil
 	}
 

@@ -122,39 +122,38 @@ func (b *Bucket) settle(ctx context.Context, c *client, key string, content []by
 // Probe writes to an unused key and removes it again. It fails if the store ignores the condition of
 // [Bucket.PutIfAbsent], or the KMS key.
 func (b *Bucket) Probe(ctx context.Context, key string) error {
-	// Two would do, if nobody else could remove the object between them.
+	// Two would do, if nobody else could remove the object meanwhile.
 	const puts = 4
 
-	var written, refused bool
+	stored := false
 
 	defer func() {
-		if written || refused {
+		if stored {
 			_ = b.Delete(context.WithoutCancel(ctx), key) // a stray one does no harm
 		}
 	}()
 
-	for i := 0; i < puts && !refused; i++ {
+	for range puts {
 		err := b.try(ctx, "writing", key, func(ctx context.Context, c *client) error {
 			return b.putOnce(ctx, c, key, []byte("probe\n"), "probe")
 		})
 
+		refused := hasStatus(err, http.StatusPreconditionFailed)
+		stored = stored || refused || err == nil
+
 		switch {
-		case err == nil:
-			written = true
-		case hasStatus(err, http.StatusPreconditionFailed):
-			refused = true
+		case refused:
+			if err := b.checkEncryption(ctx, key); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		case hasStatus(err, http.StatusNotImplemented) && b.encryption == nil:
 			return b.unsafe("does not support")
-		default:
+		case err != nil:
 			return err
 		}
 	}
 
-	if !refused {
-		return b.unsafe("ignores")
-	}
-
-	return b.checkEncryption(ctx, key)
+	return b.unsafe("ignores")
 }
 
 func (b *Bucket) unsafe(verb string) error {

@@ -121,6 +121,7 @@ func newTransport(loaded aws.Config) *http.Transport {
 	// HTTP/2 would put every transfer on one connection, and every retry on the one that stalled.
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)
+	transport.TLSClientConfig.NextProtos = nil // AWS's offers it, whatever Protocols says
 
 	return transport
 }
