@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowmill/rowmill/internal/duck"
+	"github.com/rowmill/rowmill/internal/history"
 )
 
 func (a *app) sqlCommand() *cobra.Command {
@@ -21,18 +23,20 @@ func (a *app) sqlCommand() *cobra.Command {
 		Short: "Query the lake with DuckDB",
 		Long: `Query the lake with DuckDB. NAME is a dataset's latest version, and "NAME@2" a given one.
 steps.NAME, tool_calls.NAME and messages.NAME have a row for each item of a dataset of trajectories.
-meta.runs, meta.steps, meta.drops, meta.merges and meta.datasets describe the lake itself.`,
+meta.runs, meta.steps, meta.drops, meta.merges, meta.datasets and meta.pipelines describe the lake itself.
+On S3, the files that a query reads are first copied to a cache of $ROWMILL_CACHE_SIZE (default: 10GiB).`,
 		Example: `  rowmill sql "select outcome, count(*) from trajectories group by all"
   rowmill sql "select name, status, count(*) from tool_calls.trajectories group by all"
   rowmill sql "from meta.drops" --format csv > drops.csv
-  rowmill sql --views > views.sql && duckdb -init views.sql`,
+  rowmill sql --views > views.sql && duckdb -init views.sql
+  rowmill sql --views trajectories@3 meta.runs`,
 		Args: func(command *cobra.Command, args []string) error {
 			if !slices.Contains([]duck.Format{duck.FormatTable, duck.FormatCSV, duck.FormatJSONL}, duck.Format(format)) {
 				return fmt.Errorf("--format is table, csv or jsonl, not %q", format)
 			}
 
 			if views {
-				return takes(0, 0)(command, args)
+				return nil
 			}
 
 			return takes(1, 1)(command, args)
@@ -44,8 +48,10 @@ meta.runs, meta.steps, meta.drops, meta.merges and meta.datasets describe the la
 			}
 
 			if views {
-				return a.showViews(past.Views(command.Context()))
+				return a.showViews(command.Context(), past, args)
 			}
+
+			past.Waiting = func() { fmt.Fprintln(a.stderr, "Waiting for other queries to leave room in the cache.") }
 
 			if a.json {
 				format = string(duck.FormatJSON)
@@ -56,14 +62,23 @@ meta.runs, meta.steps, meta.drops, meta.merges and meta.datasets describe the la
 	}
 
 	command.Flags().StringVar(&format, "format", string(duck.FormatTable), "table, csv or jsonl")
-	command.Flags().BoolVar(&views, "views", false, "print view definitions for a stock DuckDB, in place of a query")
+	command.Flags().BoolVar(&views, "views", false, "print view definitions for a stock DuckDB, in place of a query: all, or those named")
 
 	return command
 }
 
-func (a *app) showViews(statements []string, err error) error {
+const secretHint = `These views read from S3. Before them, give DuckDB the same credentials:
+  CREATE SECRET (TYPE s3, PROVIDER credential_chain);
+For a store other than AWS, add ENDPOINT 'HOST:PORT' and URL_STYLE 'path', and for http:// also USE_SSL false.`
+
+func (a *app) showViews(ctx context.Context, past *history.History, names []string) error {
+	statements, err := past.Views(ctx, names...)
 	if err != nil {
 		return err
+	}
+
+	if past.Lake.Remote() {
+		defer fmt.Fprintln(a.stderr, secretHint)
 	}
 
 	return a.show(statements, func(w io.Writer) {

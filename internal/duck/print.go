@@ -35,19 +35,12 @@ func Print(ctx context.Context, w io.Writer, format Format, setup []string, quer
 		return mistakef("no format %q%s", format, suggest.Hint(string(format), []string{"table", "csv", "jsonl", "json"}))
 	}
 
-	in, err := start(ctx, "", nil)
+	in, err := prepare(ctx, setup)
 	if err != nil {
 		return err
 	}
 
 	defer func() { err = cmp.Or(err, in.close()) }()
-
-	for _, statement := range setup {
-		if _, err := in.pool.ExecContext(ctx, statement); err != nil {
-			// Whatever DuckDB objects to here, it is not the user's mistake.
-			return errors.New("prepare the tables: " + bindError(ctx, err, known{}).Error())
-		}
-	}
 
 	query, verb, err := in.statement(ctx, query, oneQuery)
 	if err != nil {
@@ -69,6 +62,23 @@ func Print(ctx context.Context, w io.Writer, format Format, setup []string, quer
 	}
 
 	return out.Flush()
+}
+
+// prepare starts a DuckDB that may read any file, and runs some statements in it.
+func prepare(ctx context.Context, setup []string) (*instance, error) {
+	in, err := start(ctx, "", nil)
+	if err != nil {
+		return nil, err
+	}
+
+	for _, statement := range setup {
+		if _, err := in.pool.ExecContext(ctx, statement); err != nil {
+			// Whatever DuckDB objects to here, it is not the user's mistake.
+			return nil, errors.Join(errors.New("prepare the tables: "+bindError(ctx, err, known{}).Error()), in.close())
+		}
+	}
+
+	return in, nil
 }
 
 const oneQuery = "expected one query, such as SELECT, DESCRIBE, SUMMARIZE, SHOW TABLES or EXPLAIN"

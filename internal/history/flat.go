@@ -54,7 +54,7 @@ func flatViews(dataset string, have fields) []view {
 
 	for _, list := range flatColumns() {
 		if have.itemsOf(list) != nil {
-			query := func(context.Context) (string, error) { return flatQuery(dataset, list, have), nil }
+			query := func(context.Context, reader) (string, error) { return flatQuery(dataset, list, have), nil }
 			views = append(views, view{list, dataset, query})
 		}
 	}

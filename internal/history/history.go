@@ -14,6 +14,9 @@ import (
 type History struct {
 	Lake    *lake.Lake
 	Catalog *lake.Catalog
+
+	// Waiting, if set, is called when a query has to wait for room in the cache of a remote lake.
+	Waiting func()
 }
 
 // Run is a run's record, and the files of its drops.

@@ -18,7 +18,11 @@ import (
 // Query runs SQL over the datasets, their flat views and the meta tables, and prints the result.
 func (h *History) Query(ctx context.Context, out io.Writer, format duck.Format, query string) error {
 	run := func(views []view) error {
-		statements, err := define(ctx, views)
+		if h.Lake.Remote() {
+			return h.printFetched(ctx, out, format, views, query)
+		}
+
+		statements, err := define(ctx, views, h.inPlace)
 		if err != nil {
 			return err
 		}

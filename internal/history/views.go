@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -11,9 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/pipelines"
@@ -24,8 +22,10 @@ type view struct {
 	// schema is empty for a dataset.
 	schema, name string
 
-	query func(context.Context) (string, error)
+	query viewQuery
 }
+
+type viewQuery func(context.Context, reader) (string, error)
 
 // String returns the view's name as messages show it.
 func (v view) String() string {
@@ -34,6 +34,20 @@ func (v view) String() string {
 	}
 
 	return v.schema + "." + v.name
+}
+
+// subject is the name of a dataset's view for that and its flat views, and a meta table's own.
+func (v view) subject() string {
+	if v.schema == "meta" {
+		return v.String()
+	}
+
+	return v.name
+}
+
+// logged makes a view's query of one that holds its rows in itself.
+func logged(query func(context.Context) (string, error)) viewQuery {
+	return func(ctx context.Context, _ reader) (string, error) { return query(ctx) }
 }
 
 // views lists the tables, each after those that it reads. A version that is gone has one that says so.
@@ -46,22 +60,26 @@ func (h *History) views(versions []*lake.Summary) []view {
 			names = []string{version.Name, version.Ref()}
 		}
 
-		query := func(ctx context.Context) (string, error) { return h.versionQuery(ctx, version.Ref()) }
+		query := func(ctx context.Context, read reader) (string, error) {
+			return h.versionQuery(ctx, version.Ref(), read)
+		}
 
 		for _, name := range names {
 			datasets, flat = append(datasets, view{"", name, query}), append(flat, flatViews(name, version.Columns)...)
 		}
 	}
 
-	drops := func(selected, comparison string) func(context.Context) (string, error) {
-		return func(ctx context.Context) (string, error) { return h.dropsQuery(ctx, selected, comparison) }
+	drops := func(selected, comparison string) viewQuery {
+		return func(ctx context.Context, read reader) (string, error) {
+			return h.dropsQuery(ctx, selected, comparison, read)
+		}
 	}
 
 	return slices.Concat(datasets, []view{
-		{"meta", "runs", h.runsQuery},
-		{"meta", "steps", h.stepsQuery},
-		{"meta", "datasets", h.datasetsQuery},
-		{"meta", "pipelines", h.pipelinesQuery},
+		{"meta", "runs", logged(h.runsQuery)},
+		{"meta", "steps", logged(h.stepsQuery)},
+		{"meta", "datasets", logged(h.datasetsQuery)},
+		{"meta", "pipelines", logged(h.pipelinesQuery)},
 		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
 		{"meta", "merges", drops("related_id", "=")},
 	}, flat)
@@ -74,22 +92,38 @@ func (h *History) allViews(ctx context.Context) ([]view, error) {
 	return h.views(slices.DeleteFunc(versions, func(v *lake.Summary) bool { return v.Status.Gone() })), err
 }
 
-// Views returns the statements that give a stock DuckDB the same tables as Query has.
-func (h *History) Views(ctx context.Context) ([]string, error) {
+// Views returns the statements that give a stock DuckDB the same tables as Query has: all, or those that are named.
+// The flat views of a dataset come with it.
+func (h *History) Views(ctx context.Context, names ...string) ([]string, error) {
 	all, err := h.allViews(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	return define(ctx, all)
+	var wanted []string
+
+	for _, name := range names {
+		at := slices.IndexFunc(all, func(v view) bool { return strings.EqualFold(v.String(), name) })
+		if at >= 0 {
+			wanted = append(wanted, all[at].subject())
+		} else if _, err := h.Catalog.Find(ctx, name); errors.Is(err, lake.ErrGone) {
+			return nil, err
+		} else {
+			return nil, fmt.Errorf("%w table %q%s", lake.ErrUnknown, name, hint(name, all))
+		}
+	}
+
+	unwanted := func(v view) bool { return len(names) > 0 && !slices.Contains(wanted, v.subject()) }
+
+	return define(ctx, slices.DeleteFunc(all, unwanted), h.inPlace)
 }
 
 // define returns the statements that make some views, and their schemas.
-func define(ctx context.Context, views []view) ([]string, error) {
+func define(ctx context.Context, views []view, read reader) ([]string, error) {
 	var schemas, statements []string
 
 	for _, v := range views {
-		query, err := v.query(ctx)
+		query, err := v.query(ctx, read)
 		if err != nil {
 			return nil, err
 		}
@@ -110,56 +144,20 @@ func define(ctx context.Context, views []view) ([]string, error) {
 	return append(schemas, statements...), nil
 }
 
-func (h *History) versionQuery(ctx context.Context, ref string) (string, error) {
+func (h *History) versionQuery(ctx context.Context, ref string, read reader) (string, error) {
 	version, err := h.Catalog.Find(ctx, ref)
 	if err != nil {
 		return "", err
 	}
 
-	schema, err := columns.Restore(version.Columns)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", version.Ref(), err)
-	}
+	table, err := tableOf(version)
 
-	var files []lake.File
-	for _, shard := range version.Shards() {
-		files = append(files, shard.File)
-	}
-
-	switch {
-	case len(files) == 0:
-		return noRows(schema), nil
-	case version.Format == lake.Parquet:
-		return "SELECT * FROM " + h.readParquet(files), nil
-	}
-
-	types := make([]string, schema.NumFields())
-	for i, field := range schema.Fields() {
-		typeName := duck.TypeName(field.Type)
-		if version.Columns[i].Type == columns.JSONType {
-			typeName = "JSON"
-		}
-
-		types[i] = duck.Literal(field.Name) + ": " + duck.Literal(typeName)
-	}
-
-	return fmt.Sprintf("SELECT * FROM read_json(%s, format = 'newline_delimited', hive_partitioning = false, "+
-		"maximum_object_size = %d, columns = {%s})", h.list(files), longestLine(files), strings.Join(types, ", ")), nil
-}
-
-// longestLine bounds the lines of some files, for DuckDB, which sizes its buffers by it.
-func longestLine(files []lake.File) int64 {
-	longest := int64(16 << 20)
-	for _, file := range files {
-		longest = max(longest, file.Bytes)
-	}
-
-	return min(longest, 1<<30)
+	return table.query(read), err
 }
 
 // dropsQuery selects the records whose reason compares with "merged" as given. Runs share files, which do not say
 // whose they are.
-func (h *History) dropsQuery(ctx context.Context, selected, comparison string) (string, error) {
+func (h *History) dropsQuery(ctx context.Context, selected, comparison string, read reader) (string, error) {
 	type owner struct {
 		RunID string `json:"run_id"`
 		File  string `json:"file"`
@@ -180,42 +178,15 @@ func (h *History) dropsQuery(ctx context.Context, selected, comparison string) (
 		}
 	}
 
-	records := "SELECT '' AS file, * FROM (" + noRows(lake.DropSchema()) + ")"
-	if len(files) > 0 {
-		sorted := slices.SortedFunc(maps.Values(files), func(a, b lake.File) int { return cmp.Compare(a.Path, b.Path) })
-		records = "SELECT parse_filename(filename) AS file, * FROM " + h.readParquet(sorted)
+	records := storedTable{
+		name: "the drops of all runs", format: lake.Parquet, columns: sqlColumns(lake.DropSchema()), withFile: true,
+		files: slices.SortedFunc(maps.Values(files), func(a, b lake.File) int { return cmp.Compare(a.Path, b.Path) }),
 	}
 
 	runs, err := rowsQuery(owners, `{"run_id": "VARCHAR", "file": "VARCHAR"}`)
 
 	return fmt.Sprintf("SELECT run_id, step, row_id, %s FROM (%s) JOIN (%s) USING (file) WHERE reason %s %s",
-		selected, records, runs, comparison, duck.Literal(lake.Merged)), err
-}
-
-// readParquet tells DuckDB of NaN, which Parquet's statistics leave out: a comparison would otherwise miss such rows.
-func (h *History) readParquet(files []lake.File) string {
-	return fmt.Sprintf("read_parquet(%s, hive_partitioning = false, can_have_nan = true)", h.list(files))
-}
-
-// list returns the files' paths as a SQL list. DuckDB takes each for a pattern, so wildcards are escaped.
-func (h *History) list(files []lake.File) string {
-	plain := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = duck.Literal(plain.Replace(h.Lake.Locate(file)))
-	}
-
-	return "[" + strings.Join(paths, ", ") + "]"
-}
-
-func noRows(schema *arrow.Schema) string {
-	nulls := make([]string, schema.NumFields())
-	for i, field := range schema.Fields() {
-		nulls[i] = fmt.Sprintf("NULL::%s AS %s", duck.TypeName(field.Type), duck.Ident(field.Name))
-	}
-
-	return "SELECT " + strings.Join(nulls, ", ") + " WHERE false"
+		selected, records.query(read), runs, comparison, duck.Literal(lake.Merged)), err
 }
 
 // oldestFirst returns all runs, in the order in which they started.

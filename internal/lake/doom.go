@@ -53,6 +53,10 @@ func (c *Catalog) applyDoom(ctx context.Context, e *entry) error {
 	}
 
 	pending, err := dooms.all(ctx, c, under())
+	if err == nil && (len(e.Doomed) > 0 || e.Swept > 0) {
+		err = lastDeletion.put(c, key(), &e.ID)
+	}
+
 	if err != nil {
 		return err
 	}
@@ -120,14 +124,18 @@ func (l *Lake) refuseDoomed(ctx context.Context, c *Catalog, e *entry) error {
 	return fmt.Errorf("%w: %s was deleted before it could be published", ErrStale, l.store.Locate(doomed[0]))
 }
 
-// Sweep deletes all that is doomed, whoever doomed it, and logs that.
+// Sweep deletes all that is doomed, whoever doomed it, with this machine's copies of it, and logs that.
 func (l *Lake) Sweep(ctx context.Context, c *Catalog) error {
 	doomed, err := c.Doomed(ctx)
-	if len(doomed) == 0 || err != nil {
-		return err
+	if err == nil {
+		err = l.deleteAll(ctx, doomed)
 	}
 
-	if err := l.deleteAll(ctx, doomed); err != nil {
+	if err == nil {
+		err = l.pruneCache(ctx, c)
+	}
+
+	if len(doomed) == 0 || err != nil {
 		return err
 	}
 
