@@ -51,6 +51,10 @@ type Sink struct {
 	// Finish, if set, is called once, when all rows are written and before they are published. An error from it
 	// fails the run.
 	Finish func(ctx context.Context, export Export) error
+
+	// Deliver, if set, is called after every run that published, also if the content was there already. It writes the
+	// rows to a place outside the lake, and must be safe to repeat. An error from it makes the run partial.
+	Deliver func(ctx context.Context, published Delivery) error
 }
 
 // GroupedBatch is a batch of whole groups, in the order of their first rows. A group's rows are in input order.

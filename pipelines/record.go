@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/engine"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
@@ -15,9 +16,10 @@ import (
 // Status says how a run stands.
 type Status string
 
-// A run is Running until it ends, or until gc finds its process dead. A Partial run has published its outputs,
-// but lost rows to faults. A Failed one has published nothing. Nor has a Superseded one, as there was no more need:
-// another process had published its window, or its version had been taken offline.
+// A run is Running until it ends, or until gc finds its process dead. A Partial run has published its outputs, but lost
+// rows to faults, or could not deliver them, as its Error then says. A Failed one has published nothing. Nor has a
+// Superseded one, as there was no more need: another process had published its window, or its version had been taken
+// offline.
 const (
 	Running   Status = "running"
 	Completed Status = "completed"
@@ -130,6 +132,9 @@ type Output struct {
 
 	// Unchanged says that the version was there before the run.
 	Unchanged bool `json:"unchanged"`
+
+	// CopiedTo is the place outside the lake to which the sink delivers the rows, if it does.
+	CopiedTo string `json:"copied_to,omitempty"`
 }
 
 func newRecord(spec *specs.Spec) *Record {
@@ -209,7 +214,7 @@ func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
 			Step: made.Step, Dataset: made.Name, Version: versions[i].Number, Rows: made.Segment.Rows,
 			ContentSHA256: versions[i].ContentSHA256, Unchanged: versions[i].RunID != r.RunID,
 		}
-		if made.Append {
+		if output.CopiedTo = made.Facts[dag.CopiedTo]; made.Append {
 			output.AppendedSHA256 = made.Segment.ContentSHA256
 		}
 

@@ -144,7 +144,7 @@ func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Ou
 		}
 	}
 
-	return r.engine.Lake.Publish(ctx, r.engine.Catalog, report)
+	return r.commit(ctx, report, outcome.Outputs)
 }
 
 // log writes the record as it stands, and publishes nothing.

@@ -4,6 +4,7 @@ package sinks
 import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/sinks/internal/dataset"
+	"github.com/rowmill/rowmill/sinks/internal/postgres"
 	"github.com/rowmill/rowmill/sinks/internal/preference"
 	"github.com/rowmill/rowmill/sinks/internal/rl"
 	"github.com/rowmill/rowmill/sinks/internal/sft"
@@ -16,5 +17,6 @@ func All() []dag.Module {
 		sft.Module(),
 		preference.Module(),
 		rl.Module(),
+		postgres.Module(),
 	}
 }

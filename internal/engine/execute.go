@@ -36,6 +36,8 @@ type StepOutcome struct {
 type Output struct {
 	Step string
 	lake.Output
+
+	deliver func(context.Context, dag.Delivery) error
 }
 
 // Partial reports whether rows were lost to faults.
@@ -208,7 +210,7 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 
 		output.Segment.Partial = x.outcome.Partial() ||
 			slices.ContainsFunc(plan.Reads, func(v *lake.Version) bool { return v.Partial })
-		outputs = append(outputs, Output{Step: s.ID, Output: output})
+		outputs = append(outputs, Output{Step: s.ID, Output: output, deliver: sink.Deliver})
 	}
 
 	x.outcome.Outputs, x.outcome.Warnings = outputs, append(x.outcome.Warnings, plan.outdated(outputs)...)

@@ -10,7 +10,13 @@ import (
 
 // Options says which dataset a sink writes. A sink's own options embed it.
 type Options struct {
-	Name    string `spec:"name,required" pattern:"[a-z][a-z0-9_]*" doc:"The dataset to publish."`
+	Name string `spec:"name,required" pattern:"[a-z][a-z0-9_]*" doc:"The dataset to publish."`
+
+	Settings
+}
+
+// Settings are the options besides the name, for a sink that has a default for that.
+type Settings struct {
 	Purpose string `spec:"purpose" enum:"candidate,golden,regression,training,validation" doc:"What the data is for."`
 	Mode    string `spec:"mode" enum:"replace,append" doc:"Whether the rows replace the latest version's, or join them."`
 
@@ -27,7 +33,7 @@ type Packing struct {
 
 // For returns the defaults of a sink whose data usually has the given purpose.
 func For(purpose string) Options {
-	return Options{Purpose: purpose, Mode: string(dag.Replace)}
+	return Options{Settings: Settings{Purpose: purpose, Mode: string(dag.Replace)}}
 }
 
 // Sink returns a sink of the dataset, which still needs its Write.
