@@ -69,7 +69,7 @@ func Backfill(ctx context.Context, file string, config Config, options BackfillO
 		case options.DryRun:
 			result.Status = Planned
 		case !held && ctx.Err() == nil:
-			result = s.run(ctx, item, s.whileLacking(item))
+			result = s.run(ctx, items[i:], s.whileLacking(item))
 			held = result.Status == Failed && s.holdsBack(item)
 
 			// A mistake is either the spec's, or this window's alone, as a folder that is not there would be.

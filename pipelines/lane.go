@@ -101,9 +101,7 @@ func (l *lane) plan(ctx context.Context, c *lake.Catalog, firstOnline time.Time,
 
 	since, until, err := options.bounds(l.series.spec.Window.Zone)
 	if err != nil {
-		l.Error = err.Error()
-
-		return nil
+		return err
 	}
 
 	runs, err := c.Windows(ctx, l.Pipeline, lake.Window{})
@@ -174,9 +172,10 @@ func (l *lane) enqueue(due []agenda.Item) {
 // advance runs the first window of the queue. It returns its result, and those of the windows that it holds back.
 func (l *lane) advance(ctx context.Context) (results []WindowResult) {
 	item := l.queue[0]
+	result := l.series.run(ctx, l.queue, l.whileDue(item))
 	l.queue = l.queue[1:]
 
-	result := l.series.run(ctx, item, l.whileDue(item))
+	// Even a completed window rests, as another machine's clock can make it look due again.
 	length := pollInterval
 
 	if result.Status == Failed || result.Status == Partial {
@@ -236,7 +235,7 @@ func (o ScheduleOptions) bounds(zone *time.Location) (since, until time.Time, er
 
 	if o.Until != "" && err == nil {
 		if until, err = calendar.ParseMoment(o.Until, zone); until.After(now()) {
-			err = fmt.Errorf("%s has not come yet, and a window runs only once it has ended", until.Format(time.RFC3339))
+			err = fmt.Errorf("%s %w, and a window runs only once it has ended", until.Format(time.RFC3339), ErrFuture)
 		}
 	}
 

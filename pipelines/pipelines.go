@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -47,8 +48,9 @@ type Config struct {
 	// Started, if set, is called as a run starts, with what its record has by then.
 	Started func(Record)
 
-	// repeated says that the spec runs for one window after another.
-	repeated bool
+	// repeated says that the spec runs for one window after another, and runsUntil how far the next ones go.
+	repeated  bool
+	runsUntil time.Time
 }
 
 // Progress says how far a run is.
@@ -130,14 +132,15 @@ func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine
 	}
 
 	return engine.New(engine.Config{
-		Registry: config.Modules,
-		Lake:     opened,
-		Catalog:  catalog,
-		Threads:  cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
-		Memory:   cmp.Or(config.Memory, DefaultMemory()),
-		Pipeline: spec.Name,
-		Repeated: config.repeated,
-		Window:   lake.Window(windowOf(spec)),
+		Registry:  config.Modules,
+		Lake:      opened,
+		Catalog:   catalog,
+		Threads:   cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
+		Memory:    cmp.Or(config.Memory, DefaultMemory()),
+		Pipeline:  spec.Name,
+		Repeated:  config.repeated,
+		RunsUntil: config.runsUntil,
+		Window:    lake.Window(windowOf(spec)),
 		Progress: func(p engine.Progress) {
 			if config.Progress != nil {
 				config.Progress(Progress(p))

@@ -34,6 +34,9 @@ type ScheduleOptions struct {
 	Warn func(message string)
 }
 
+// ErrFuture marks an Until that is later than the present.
+var ErrFuture = errors.New("has not come yet")
+
 // Round is the account of [RunDue].
 type Round struct {
 	// Status is as in [Backfilled], and also [Failed] if a pipeline has an error.

@@ -80,10 +80,10 @@ func (s *series) result(item agenda.Item, status Status) WindowResult {
 	}
 }
 
-// run runs one window, and publishes it on the condition of a guard.
-func (s *series) run(ctx context.Context, item agenda.Item, guard lake.Guard) WindowResult {
-	config := s.config
-	config.Window = item.Window.String()
+// run runs the first window of a queue, and publishes it on the condition of a guard.
+func (s *series) run(ctx context.Context, queue []agenda.Item, guard lake.Guard) WindowResult {
+	item, config := queue[0], s.config
+	config.Window, config.runsUntil = item.String(), agenda.Reach(queue)
 	result := s.result(item, Failed)
 
 	spec, problems, err := parseText(s.spec.File, s.text, config)

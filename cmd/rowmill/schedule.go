@@ -70,7 +70,9 @@ func (a *app) scheduleOnce(ctx context.Context, config pipelines.Config, options
 	options.Tidied = func(expired int64, _ error) { a.logExpiry(expired, nil) }
 
 	round, err := pipelines.RunDue(ctx, config, options)
-	if round == nil {
+	if errors.Is(err, pipelines.ErrFuture) {
+		return exitError{exitMisused, err}
+	} else if round == nil {
 		return err
 	}
 

@@ -88,7 +88,9 @@ const retriedPartials = 7
 // the time when it first went online.
 //
 // It owes every window from the oldest that is published, or if that is later from the one that had last ended when the
-// pipeline went online. Any version's run will do for those. Those in the lookback it owes once more for each tick.
+// pipeline went online. Any version's run will do for those. Those in the lookback it owes once more for each tick, and
+// so it does those that have left the lookback since the newest window was published: rows may have come for them until
+// then, however long no scheduler ran.
 func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 	latest := p.Calendar.Ended(now)
 	tick := latest.To
@@ -102,6 +104,8 @@ func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 
 	var due []Item
 
+	leaving := p.Calendar.Earlier(newestEnd(runs, tick), p.Lookback)
+
 	for _, run := range runs {
 		start = earliest(start, run.From)
 		reason, lookedBackOn := flaw(run), run.To.After(recent)
@@ -110,7 +114,7 @@ func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 		case run.To.After(tick):
 			continue
 		case reason == Early, reason == Partial && (lookedBackOn || run.To.After(retried)):
-		case lookedBackOn && (!run.Scheduled || !p.made(run) || run.StartedAt.Before(tick)):
+		case lookedBackOn && (!run.Scheduled || !p.made(run)), run.To.After(leaving) && run.StartedAt.Before(tick):
 			reason = Lookback
 		default:
 			continue
@@ -128,6 +132,30 @@ func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 	slices.SortStableFunc(due, func(a, b Item) int { return a.From.Compare(b.From) })
 
 	return due
+}
+
+// newestEnd returns the end of the newest window that had ended by a tick, or else the zero time.
+func newestEnd(runs []lake.WindowRun, tick time.Time) (end time.Time) {
+	for _, run := range runs {
+		if run.To.After(end) && !run.To.After(tick) {
+			end = run.To
+		}
+	}
+
+	return end
+}
+
+// Reach returns how far the items at the start of a list follow one another without a gap.
+func Reach(items []Item) time.Time {
+	end := items[0].To
+
+	for _, item := range items[1:] {
+		if item.From.Equal(end) {
+			end = item.To
+		}
+	}
+
+	return end
 }
 
 // Open reports whether an item from [Pipeline.Due] still stands, given the runs that overlap it now.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/duck"
@@ -35,6 +36,9 @@ type Config struct {
 
 	// Repeated says that the spec runs for one window after another, which a pipe could feed only once.
 	Repeated bool
+
+	// RunsUntil, if set, says that the windows from this one's end up to then are about to run too.
+	RunsUntil time.Time
 
 	// Progress, if set, is called from one goroutine at a time.
 	Progress func(Progress)

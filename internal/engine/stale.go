@@ -53,7 +53,7 @@ func (p *Plan) outdated(outputs []Output) (warnings []string) {
 	for _, s := range p.steps {
 		for _, e := range s.indexes {
 			later := e.laterIn(e.version)
-			if !later.IsZero() && slices.ContainsFunc(outputs, e.changedBy) {
+			if later.To.After(e.engine.RunsUntil) && slices.ContainsFunc(outputs, e.changedBy) {
 				warnings = append(warnings, fmt.Sprintf("%s: the later windows of %s, in %s, were made without the rows "+
 					"that this window has now. They may repeat some, or lack what it no longer has; run them again, in order",
 					s.ID, e.ref, later))
