@@ -88,9 +88,8 @@ const retriedPartials = 7
 // the time when it first went online.
 //
 // It owes every window from the oldest that is published, or if that is later from the one that had last ended when the
-// pipeline went online. Any version's run will do for those. Those in the lookback it owes once more for each tick, and
-// so it does those that have left the lookback since the newest window was published: rows may have come for them until
-// then, however long no scheduler ran.
+// pipeline went online. Any version's run will do for those. Those in the lookback it owes once more for each tick.
+// A window that has left the lookback since the last tick that was served gets a final run, however long ago that was.
 func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 	latest := p.Calendar.Ended(now)
 	tick := latest.To
@@ -114,7 +113,8 @@ func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 		case run.To.After(tick):
 			continue
 		case reason == Early, reason == Partial && (lookedBackOn || run.To.After(retried)):
-		case lookedBackOn && (!run.Scheduled || !p.made(run)), run.To.After(leaving) && run.StartedAt.Before(tick):
+		case lookedBackOn && (!run.Scheduled || !p.made(run)),
+			run.To.After(leaving) && run.StartedAt.Before(tick) && !p.settled(run):
 			reason = Lookback
 		default:
 			continue
@@ -134,10 +134,15 @@ func (p Pipeline) Due(runs []lake.WindowRun, online, now time.Time) []Item {
 	return due
 }
 
-// newestEnd returns the end of the newest window that had ended by a tick, or else the zero time.
+// settled reports whether a run started a whole lookback after the end of its window.
+func (p Pipeline) settled(run lake.WindowRun) bool {
+	return !p.Calendar.Earlier(run.StartedAt, p.Lookback).Before(run.To)
+}
+
+// newestEnd returns the end of the newest window that ends before a tick, or else the zero time.
 func newestEnd(runs []lake.WindowRun, tick time.Time) (end time.Time) {
 	for _, run := range runs {
-		if run.To.After(end) && !run.To.After(tick) {
+		if run.To.After(end) && run.To.Before(tick) {
 			end = run.To
 		}
 	}
