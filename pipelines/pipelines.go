@@ -51,6 +51,9 @@ type Config struct {
 	// repeated says that the spec runs for one window after another, and runsUntil how far the next ones go.
 	repeated  bool
 	runsUntil time.Time
+
+	// store, if set, is used in place of Lake. Tests put their faults there.
+	store lake.Store
 }
 
 // Progress says how far a run is.
@@ -110,7 +113,7 @@ func parseText(file string, text []byte, config Config) (*specs.Spec, specs.Prob
 
 // open opens the lake, and reads its catalog.
 func open(ctx context.Context, config Config) (*lake.Lake, *lake.Catalog, error) {
-	opened, err := lake.Open(ctx, cmp.Or(config.Lake, "lake"))
+	opened, err := config.openLake(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,6 +121,14 @@ func open(ctx context.Context, config Config) (*lake.Lake, *lake.Catalog, error)
 	catalog, err := opened.Catalog(ctx)
 
 	return opened, catalog, err
+}
+
+func (c Config) openLake(ctx context.Context) (*lake.Lake, error) {
+	if c.store != nil {
+		return lake.On(ctx, c.store)
+	}
+
+	return lake.Open(ctx, cmp.Or(c.Lake, "lake"))
 }
 
 // start opens the lake and returns an engine on it, which the caller must close.

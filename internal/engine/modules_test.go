@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,12 @@ var numberSchema = arrow.NewSchema([]arrow.Field{
 type numbers struct {
 	splits, perSplit int
 
+	// claimed, if set, is the size that each split is said to have.
+	claimed int64
+
+	// fussy has it drop the row r1 if text is wanted, as a reader does where that column is damaged.
+	fussy bool
+
 	reads    atomic.Int64
 	withText atomic.Bool
 	before   func(split int) error
@@ -70,7 +77,7 @@ func (s *numbers) module() dag.Module {
 		for split := range s.splits {
 			source.Splits = append(source.Splits, dag.Split{
 				Fingerprint: fmt.Sprint(split, s.perSplit),
-				Bytes:       int64(200 * s.perSplit),
+				Bytes:       cmp.Or(s.claimed, int64(200*s.perSplit)),
 				Read:        func(_ context.Context, out dag.Feed) error { return s.read(split, out) },
 			})
 		}
@@ -93,7 +100,17 @@ func (s *numbers) read(split int, out dag.Feed) error {
 
 	for i := range s.perSplit {
 		n := split*s.perSplit + i
-		appendNumber(builder, fmt.Sprint("r", n), int64(n), textOf(n))
+
+		switch {
+		case n == 1 && s.fussy && out.Wants("text"):
+			if err := out.Drop("r1", dag.Drop{Reason: "unreadable", Fault: true}); err != nil {
+				return err
+			}
+		case out.Wants("text"):
+			appendNumber(builder, fmt.Sprint("r", n), int64(n), textOf(n))
+		default:
+			appendNumber(builder, fmt.Sprint("r", n), int64(n), "")
+		}
 
 		if i%1000 == 999 || i == s.perSplit-1 {
 			if err := out.Emit(builder.NewRecordBatch()); err != nil {

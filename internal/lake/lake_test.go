@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -363,88 +362,5 @@ func TestTheFirstAttemptWinsUntilItsFilesAreDamaged(t *testing.T) {
 
 	if _, result := attempt("third"); result != "third" {
 		t.Errorf("the result is %s", result)
-	}
-}
-
-// flaky fails one call of a store: before it has had its effect, or after.
-type flaky struct {
-	lake.Store
-	calls, failAt int64
-	afterwards    bool
-}
-
-var errInjected = errors.New("injected")
-
-func (f *flaky) call(do func() error) error {
-	if atomic.AddInt64(&f.calls, 1) != f.failAt {
-		return do()
-	}
-
-	if f.afterwards {
-		_ = do()
-	}
-
-	return errInjected
-}
-
-func (f *flaky) Open(ctx context.Context, name string) (object lake.Object, err error) {
-	return object, f.call(func() error { object, err = f.Store.Open(ctx, name); return err })
-}
-
-func (f *flaky) Create(ctx context.Context, name string) (upload lake.Upload, err error) {
-	return upload, f.call(func() error { upload, err = f.Store.Create(ctx, name); return err })
-}
-
-func (f *flaky) List(ctx context.Context, folder, after string, limit int) (names []lake.Listed, err error) {
-	return names, f.call(func() error { names, err = f.Store.List(ctx, folder, after, limit); return err })
-}
-
-func (f *flaky) PutIfAbsent(ctx context.Context, name string, content []byte) error {
-	return f.call(func() error { return f.Store.PutIfAbsent(ctx, name, content) })
-}
-
-func publishTwo(ctx context.Context, store lake.Store) error {
-	l, err := lake.On(ctx, store)
-	if err != nil {
-		return err
-	}
-
-	a, errA := write(ctx, l, "a", []string{"1"})
-	b, errB := write(ctx, l, "b", []string{"2"})
-
-	if err = errors.Join(errA, errB); err == nil {
-		_, err = publish(ctx, l, a, b)
-	}
-
-	return err
-}
-
-func TestWhicheverCallFailsOutputsAppearTogetherAndOnlyOnSuccess(t *testing.T) {
-	for _, afterwards := range []bool{false, true} {
-		for failAt := int64(1); ; failAt++ {
-			folder := t.TempDir()
-			store := &flaky{Store: lake.Folder(folder), failAt: failAt, afterwards: afterwards}
-
-			want := 2
-			if err := publishTwo(t.Context(), store); errors.Is(err, errInjected) {
-				want = 0
-			} else {
-				must(t, err)
-			}
-
-			if got, err := catalog(t, open(t, folder)).Datasets(t.Context()); len(got) != want || err != nil {
-				t.Fatalf("call %d failed (afterwards: %t): the lake has %v, want %v", failAt, afterwards, got, want)
-			}
-
-			must(t, publishTwo(t.Context(), lake.Folder(folder)))
-
-			if found, err := open(t, folder).Verify(t.Context()); err != nil || found.Files != 2 || len(found.Damaged) > 0 {
-				t.Fatalf("call %d failed: after a rerun, Verify gives %+v, %v", failAt, found, err)
-			}
-
-			if store.calls < failAt {
-				break
-			}
-		}
 	}
 }

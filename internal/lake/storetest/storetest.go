@@ -1,4 +1,4 @@
-// Package storetest is the conformance suite that every kind of [lake.Store] must pass.
+// Package storetest has the conformance suite that every kind of [lake.Store] must pass, and a store with faults.
 package storetest
 
 import (
