@@ -3,10 +3,13 @@ package pipelines
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/engine"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -35,13 +38,38 @@ func againstOnline(
 		return nil, err
 	}
 
-	changes := specs.Compare(specs.Written{Text: text, Params: online.Params}, written, func(step *specs.Step) bool {
+	changes := compare(modules, specs.Written{Text: text, Params: online.Params}, written)
+
+	return &Difference{Version: online.Version, SpecSHA256: online.SpecSHA256, Changes: changes}, nil
+}
+
+func compare(modules *dag.Registry, before, after specs.Written) []specs.Change {
+	return specs.Compare(before, after, func(step *specs.Step) bool {
 		module, known := modules.Lookup(step.Uses)
 
 		return known && (module.Inputs == dag.None || module.SourceOption != "" && step.Has(module.SourceOption))
 	})
+}
 
-	return &Difference{Version: online.Version, SpecSHA256: online.SpecSHA256, Changes: changes}, nil
+// withChanges adds to the problems from [checkVersion] where the text differs from the one that was promoted.
+func withChanges(
+	ctx context.Context, mill *engine.Engine, spec *specs.Spec, text []byte, problems specs.Problems,
+) error {
+	fixed, err := mill.Catalog.SpecText(ctx, spec.Name, spec.Version)
+	if err != nil {
+		return err
+	}
+
+	var places []string
+	for _, change := range compare(mill.Registry, specs.Written{Text: fixed}, specs.Written{Text: text}) {
+		places = append(places, fmt.Sprintf("%s (%s)", change.Place(), change.Kind))
+	}
+
+	if len(places) > 0 {
+		problems.Addf(spec.VersionAt, "what differs: %s", strings.Join(places, ", "))
+	}
+
+	return problems.Err()
 }
 
 // checkVersion returns specs.Problems if a spec's version was promoted with another meaning. They include those

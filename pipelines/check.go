@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"context"
+	"errors"
 
 	"github.com/rowmill/rowmill/specs"
 )
@@ -62,7 +63,10 @@ func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 	}
 	defer mill.Close()
 
-	if err := checkVersion(ctx, mill.Catalog, spec, problems...); err != nil {
+	err = checkVersion(ctx, mill.Catalog, spec, problems...)
+	if refused, changed := errors.AsType[specs.Problems](err); changed {
+		return nil, withChanges(ctx, mill, spec, text, refused)
+	} else if err != nil {
 		return nil, err
 	}
 

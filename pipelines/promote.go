@@ -48,12 +48,13 @@ func Promote(ctx context.Context, file string, options PromoteOptions, config Co
 		return nil, fmt.Errorf("a version can be promoted to reviewing, online or offline, not to %q", options.To)
 	}
 
-	text, err := readOrRecall(ctx, file, config)
+	written, err := readOrRecall(ctx, file, config)
 	if err != nil {
 		return nil, err
 	}
 
-	spec, _, err := parseText(file, text, config)
+	// Its mistakes are found later, once the params of earlier promotions are known.
+	spec, _, err := parseText(file, written.Text, Config{Params: written.Params})
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func Promote(ctx context.Context, file string, options PromoteOptions, config Co
 	}
 	defer mill.Close()
 
-	p := &promotion{PromoteOptions: options, mill: mill, spec: spec, text: text, config: config}
+	p := &promotion{PromoteOptions: options, mill: mill, spec: spec, text: written.Text, config: config}
 
 	changed, err := mill.Lake.Promote(ctx, mill.Catalog, func() (lake.Promotion, error) { return p.build(ctx) })
 	if err != nil {
@@ -73,7 +74,7 @@ func Promote(ctx context.Context, file string, options PromoteOptions, config Co
 
 	stored, err := mill.Catalog.PipelineVersion(ctx, spec.Name, spec.Version)
 	if err == nil {
-		p.result.Unchanged = !changed
+		p.result.Unchanged, p.result.Warnings = !changed, slices.Concat(p.ofSpec, p.ofOnline)
 		p.result.Version, err = versionOf(ctx, mill.Catalog, stored)
 	}
 
@@ -82,10 +83,13 @@ func Promote(ctx context.Context, file string, options PromoteOptions, config Co
 
 var versionRef = regexp.MustCompile(`^[\w.-]+@\d+$`)
 
-// readOrRecall returns the text of a file, or if there is none of that name, of a version in the lake.
-func readOrRecall(ctx context.Context, file string, config Config) ([]byte, error) {
+// readOrRecall returns the text of a file, or if there is none of that name, of a version in the lake. With it come
+// the params that say which version it is, as a name or a number may be made of them.
+func readOrRecall(ctx context.Context, file string, config Config) (specs.Written, error) {
 	if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) || !versionRef.MatchString(file) {
-		return readSpec(file)
+		text, err := readSpec(file)
+
+		return specs.Written{Text: text, Params: config.Params}, err
 	}
 
 	version, err := FindVersion(ctx, file, config)
@@ -93,7 +97,7 @@ func readOrRecall(ctx context.Context, file string, config Config) ([]byte, erro
 		err = fmt.Errorf("%w text of %s, which is a draft; give its file", lake.ErrUnknown, file)
 	}
 
-	return version.Text, err
+	return specs.Written{Text: version.Text, Params: version.Params}, err
 }
 
 type promotion struct {
@@ -106,6 +110,10 @@ type promotion struct {
 
 	// vetted has the params with which the spec has passed its check. It is nil until then.
 	vetted map[string]string
+
+	// These are the warnings of that check, and those of the last look at the online version.
+	ofSpec, ofOnline []string
+
 	result Promoted
 }
 
@@ -142,7 +150,7 @@ func (p *promotion) build(ctx context.Context) (lake.Promotion, error) {
 	}
 
 	if err == nil {
-		err = p.noteRival(ctx)
+		err = p.noteOnline(ctx, entry.Params)
 	}
 
 	return entry, err
@@ -166,22 +174,35 @@ func (p *promotion) vet(ctx context.Context, params map[string]string) error {
 	}
 
 	p.vetted = params
-	p.result.Warnings, err = p.mill.Vet(ctx, spec, problems)
+	p.ofSpec, err = p.mill.Vet(ctx, spec, problems)
 
 	if p.To == Online && spec.Schedule == nil {
-		p.result.Warnings = append(p.result.Warnings, "the spec has no `schedule`, so it runs only when it is started")
+		p.ofSpec = append(p.ofSpec, "the spec has no `schedule`, so it runs only when it is started")
 	}
 
 	return err
 }
 
-// noteRival notes the version that the promotion will take offline.
-func (p *promotion) noteRival(ctx context.Context) error {
-	online, err := p.mill.Catalog.OnlineVersion(ctx, p.spec.Name)
+// noteOnline notes what the promotion will do to the version that is online.
+func (p *promotion) noteOnline(ctx context.Context, params map[string]string) error {
+	p.result.TookOffline, p.ofOnline = 0, nil
 
-	if p.result.TookOffline = 0; online != nil && online.Version != p.spec.Version && p.To == Online {
+	switch online, err := p.mill.Catalog.OnlineVersion(ctx, p.spec.Name); {
+	case online == nil:
+		return err
+	case online.Version == p.spec.Version && p.To == Reviewing:
+		p.ofOnline = []string{fmt.Sprintf("it was online, so no version of %s runs on a schedule now", p.spec.Name)}
+	case online.Version != p.spec.Version && p.To == Online:
 		p.result.TookOffline = online.Version
+
+		for _, name := range slices.Sorted(maps.Keys(online.Params)) {
+			_, declared := p.spec.Params[name]
+			if _, set := params[name]; declared && !set {
+				p.ofOnline = append(p.ofOnline, fmt.Sprintf("version %d had a value set for %s, but this one runs with "+
+					"its default; to set one, promote it again with --set %[2]s=VALUE", online.Version, name))
+			}
+		}
 	}
 
-	return err
+	return nil
 }

@@ -22,6 +22,15 @@ type Change struct {
 	New *string `json:"new"`
 }
 
+// Place says for people what differs, as in "step sample seed" or "schedule.cron".
+func (c Change) Place() string {
+	if c.Step == "" {
+		return c.Key
+	}
+
+	return strings.TrimSpace("step " + c.Step + " " + strings.TrimPrefix(c.Key, "with."))
+}
+
 // ChangeKind says how something differs.
 type ChangeKind string
 

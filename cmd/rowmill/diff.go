@@ -22,7 +22,8 @@ func (a *app) diffCommand() *cobra.Command {
 		Use:   "diff [FROM] TO",
 		Short: "Show the rows that were added, removed and changed between two versions",
 		Long: `Show the rows that were added, removed and changed between two versions, each NAME or NAME@VERSION.
-Without FROM, a version is compared with the one before it.`,
+Without FROM, a version is compared with the one before it. Rows are matched by a key, and --key ''
+matches whole rows instead, so that none counts as changed.`,
 		Example: `  rowmill dataset diff support_golden
   rowmill dataset diff tickets@1 tickets@4 --key tenant_id,ticket`,
 		Args: takes(1, 2),

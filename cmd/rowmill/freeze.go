@@ -38,7 +38,7 @@ item. A refusal exits with 4, gives every reason and changes nothing; --json lis
 	flags := command.Flags()
 	flags.BoolVar(&options.AllowPartial, "allow-partial", false, "accept a version that lost rows to faults")
 	flags.BoolVar(&options.AllowSuspected, "allow-suspected", false, "accept rows that hold under half of an item's text")
-	flags.BoolVar(&options.AllowUnchecked, "allow-unchecked", false, "accept artifacts whose hashes cannot be checked")
+	flags.BoolVar(&options.AllowUnchecked, "allow-unchecked", false, "accept artifacts and text that cannot be checked")
 	flags.StringVar(&options.Note, "note", "", "a `TEXT` to record with who and when")
 
 	return command

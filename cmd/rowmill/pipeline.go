@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -88,7 +90,9 @@ before, NAME@VERSION can stand for SPEC.`,
   rowmill pipeline promote nightly@2 --to online --note "version 3 drops too much"`,
 		Args: func(command *cobra.Command, args []string) error {
 			statuses := []pipelines.VersionStatus{pipelines.Reviewing, pipelines.Online, pipelines.Offline}
-			if !slices.Contains(statuses, options.To) {
+			if options.To == "" {
+				return errors.New("say --to reviewing, --to online or --to offline")
+			} else if !slices.Contains(statuses, options.To) {
 				return fmt.Errorf("--to is reviewing, online or offline, not %q", options.To)
 			}
 
@@ -98,7 +102,9 @@ before, NAME@VERSION can stand for SPEC.`,
 			config := pipelines.Config{Modules: a.modules, Lake: a.lake(), Params: set}
 
 			promoted, err := pipelines.Promote(command.Context(), args[0], options, config)
-			if err != nil {
+			if errors.Is(err, lake.ErrRefused) {
+				return a.showRefusal(err)
+			} else if err != nil {
 				return a.showMistakes(err)
 			}
 
@@ -115,4 +121,11 @@ before, NAME@VERSION can stand for SPEC.`,
 	flags.BoolVar(&options.AllowSecrets, "allow-secrets", false, "store the spec even if it seems to hold credentials")
 
 	return command
+}
+
+// showRefusal prints the JSON that stands for a result when a promotion is refused, and returns err.
+func (a *app) showRefusal(err error) error {
+	refusal := map[string]any{"status": "refused", "errors": []map[string]string{{"message": err.Error()}}}
+
+	return errors.Join(err, a.show(refusal, func(io.Writer) {}))
 }

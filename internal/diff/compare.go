@@ -117,7 +117,7 @@ func (c *comparison) keepUnequal(row, old, current []byte) error {
 		return nil
 	}
 
-	cut := len(row) - (len(c.digester.compared)+1)*hashBytes
+	cut := len(row) - c.digester.width()
 
 	key, hashes := row[:cut], row[cut:]
 	if len(c.digester.key) == 0 {

@@ -22,11 +22,11 @@ var ErrUnfit = errors.New("cannot compare")
 
 // Options says how to compare.
 type Options struct {
-	// From is the version to compare with. The default is the one before.
+	// From is the version to compare with. The default is the last one before it that can still be read.
 	From string
 
-	// Key names the columns that identify a row. The default is the first of item_id, _id and trajectory_id that both
-	// versions have. Without any, a row is its own key, and none counts as changed.
+	// Key names the columns that identify a row. If it is nil, the first of item_id, _id and trajectory_id that both
+	// versions have does. Without any, a row is its own key, and none counts as changed.
 	Key []string
 
 	// Limit is how many rows of each kind are listed. All are counted.
@@ -96,16 +96,33 @@ func Compare(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, ref stri
 		return nil, err
 	}
 
-	if options.From == "" && to.Number == 1 {
-		return nil, fmt.Errorf("%w %s: no version comes before it, so name another", ErrUnfit, to.Ref())
+	if options.From == "" {
+		if options.From, err = before(ctx, catalog, to); err != nil {
+			return nil, err
+		}
 	}
 
-	from, err := catalog.Find(ctx, cmp.Or(options.From, fmt.Sprintf("%s@%d", to.Name, to.Number-1)))
+	from, err := catalog.Find(ctx, options.From)
 	if err != nil {
 		return nil, err
 	}
 
 	return between(ctx, in, from, to, options)
+}
+
+// before names the last version before another that is neither erased nor deleted.
+func before(ctx context.Context, catalog *lake.Catalog, later *lake.Version) (string, error) {
+	for version, err := range catalog.Newest(ctx, later.Name) {
+		if err != nil {
+			return "", err
+		}
+
+		if version.Number < later.Number && !version.Status.Gone() {
+			return version.Ref(), nil
+		}
+	}
+
+	return "", fmt.Errorf("%w %s: no version that can be read comes before it, so name another", ErrUnfit, later.Ref())
 }
 
 func between(ctx context.Context, in *lake.Lake, from, to *lake.Version, options Options) (*Result, error) {
@@ -147,12 +164,12 @@ func chooseKey(from, to *lake.Version, given []string) ([]string, error) {
 		for _, version := range []*lake.Version{from, to} {
 			if !shards.Has(version, name) {
 				return nil, fmt.Errorf("%w by %q: %s has no such column%s",
-					ErrUnfit, name, version.Ref(), suggest.Hint(name, namesOf(version)))
+					ErrUnfit, name, version.Ref(), suggest.Hint(name, shards.Names(version)))
 			}
 		}
 	}
 
-	if len(given) > 0 {
+	if given != nil {
 		return given, nil
 	}
 
@@ -163,15 +180,6 @@ func chooseKey(from, to *lake.Version, given []string) ([]string, error) {
 	}
 
 	return []string{}, nil
-}
-
-func namesOf(version *lake.Version) []string {
-	names := make([]string, len(version.Columns))
-	for i, column := range version.Columns {
-		names[i] = column.Name
-	}
-
-	return names
 }
 
 // typeOf returns the type of a version's column, or "" if it has none of that name.
@@ -185,7 +193,9 @@ func typeOf(version *lake.Version, name string) string {
 
 // allNames returns the columns of the later version, and then those that only the earlier one has.
 func allNames(from, to *lake.Version) []string {
-	return append(namesOf(to), slices.DeleteFunc(namesOf(from), func(name string) bool { return shards.Has(to, name) })...)
+	removed := slices.DeleteFunc(shards.Names(from), func(name string) bool { return shards.Has(to, name) })
+
+	return append(shards.Names(to), removed...)
 }
 
 func compareSchemas(from, to *lake.Version) []Column {

@@ -16,8 +16,12 @@ import (
 	"github.com/rowmill/rowmill/internal/shards"
 )
 
-// splitColumn stands for the split of a row's file, which an export has no column for.
-const splitColumn = "(split)"
+// These stand for what a row has besides its columns: the split of its file, and the keys of a line that its sink did
+// not declare.
+const (
+	splitColumn = "(split)"
+	otherKeys   = "(other keys)"
+)
 
 // hashBytes is the size of a value's hash. That of null is 0, which is also what a version has in a column it lacks.
 const hashBytes = 8
@@ -26,7 +30,7 @@ const hashBytes = 8
 type digester struct {
 	key []string
 
-	// compared names the columns that are hashed, after which comes the split.
+	// compared names the columns that are hashed. The split and the other keys come after them.
 	compared []string
 
 	// retyped marks those that the versions store differently, and that are therefore compared as JSON.
@@ -49,13 +53,18 @@ func newDigester(from, to *lake.Version, key []string) *digester {
 	return d
 }
 
+// width is the size of a row's hashes.
+func (d *digester) width() int {
+	return (len(d.compared) + 2) * hashBytes
+}
+
 // digest is one row's key, and the hashes of its other values.
 type digest struct {
 	key, hashes []byte
 }
 
 func (d *digester) digests(batch shards.Batch) []digest {
-	rows, width := make([]digest, batch.Len()), (len(d.compared)+1)*hashBytes
+	rows, width := make([]digest, batch.Len()), d.width()
 	hashes := make([]byte, len(rows)*width)
 
 	for row := range rows {
@@ -151,21 +160,25 @@ func hasher(values arrow.Array, asJSON bool) func(row int) uint64 {
 }
 
 func (d *digester) fillFromLine(row *digest, line []byte) {
+	var others uint64
+
 	key := make([]gjson.Result, len(d.key))
 
 	for name, value := range gjson.ParseBytes(line).ForEach {
-		if at := slices.Index(d.key, name.Str); at >= 0 {
-			key[at] = value
-		}
-
-		switch at := slices.Index(d.compared, name.Str); {
-		case at < 0 || value.Type == gjson.Null:
+		switch inKey, at := slices.Index(d.key, name.Str), slices.Index(d.compared, name.Str); {
+		case inKey >= 0:
+			key[inKey] = value
+		case value.Type == gjson.Null || name.Str == shards.IDColumn:
+		case at < 0:
+			others += xxh3.HashStringSeed(value.Raw, xxh3.HashString(name.Str))
 		case d.retyped[at]:
 			row.set(at, jsontext.Fingerprint(value.Raw))
 		default:
 			row.set(at, xxh3.HashString(value.Raw))
 		}
 	}
+
+	row.set(len(d.compared)+1, others)
 
 	for _, value := range key {
 		row.addToKey(value)
@@ -174,13 +187,9 @@ func (d *digester) fillFromLine(row *digest, line []byte) {
 
 // differing names the columns in which two rows' hashes differ.
 func (d *digester) differing(a, b []byte) (names []string) {
-	for i := range len(d.compared) + 1 {
-		switch {
-		case [hashBytes]byte(a[i*hashBytes:]) == [hashBytes]byte(b[i*hashBytes:]):
-		case i < len(d.compared):
-			names = append(names, d.compared[i])
-		default:
-			names = append(names, splitColumn)
+	for i, name := range slices.Concat(d.compared, []string{splitColumn, otherKeys}) {
+		if [hashBytes]byte(a[i*hashBytes:]) != [hashBytes]byte(b[i*hashBytes:]) {
+			names = append(names, name)
 		}
 	}
 

@@ -27,6 +27,7 @@ func (e *Engine) Vet(ctx context.Context, spec *specs.Spec, found specs.Problems
 		}
 
 		c.checkWindow(spec, steps)
+		c.checkPurposes(steps)
 
 		if err := c.checkSinks(ctx, steps); err != nil {
 			return nil, err

@@ -98,8 +98,8 @@ func (f *freezing) searchFor(ctx context.Context, refs []string) (findings []Fin
 	}
 
 	hits, err := references.Search(ctx, f.lake, f.own.sound)
-	if errors.Is(err, leak.ErrUnreadable) || errors.Is(err, lake.ErrDamaged) {
-		return append(findings, Finding{Rule: unreadable, Message: err.Error()}), nil
+	if errors.Is(err, lake.ErrDamaged) {
+		return append(findings, Finding{Rule: damaged, Message: "nothing was searched, as " + err.Error()}), nil
 	}
 
 	return append(findings, ofHits(hits)...), err
@@ -158,7 +158,7 @@ func (f *freezing) searchOne(ctx context.Context, ref string) (findings []Findin
 	}
 
 	hits, err := f.overlap.items.Search(ctx, f.lake, rows)
-	if errors.Is(err, leak.ErrUnreadable) || errors.Is(err, lake.ErrDamaged) {
+	if errors.Is(err, lake.ErrDamaged) {
 		return append(findings, Finding{Message: "nothing was searched, as " + err.Error()}), nil
 	}
 

@@ -5,7 +5,6 @@ package freeze
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -35,14 +34,22 @@ func Version(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, ref stri
 
 	f := &freezing{lake: in, catalog: catalog, ref: chosen.Ref(), options: options}
 
-	switch err := in.Amend(ctx, catalog, func() (lake.Amendment, error) { return f.build(ctx) }); {
-	case errors.Is(err, lake.ErrRefused):
-		return f.report, err
-	case err != nil:
-		return nil, err
-	default:
-		return f.report, f.report.describe(ctx, catalog, f.ref)
+	err = in.Amend(ctx, catalog, func() (lake.Amendment, error) { return f.build(ctx) })
+
+	return conclude(ctx, catalog, f.report, err)
+}
+
+// conclude returns the report of a request, unless that has failed.
+func conclude(ctx context.Context, catalog *lake.Catalog, report *Report, err error) (*Report, error) {
+	if err == nil {
+		report.Summary, err = catalog.Describe(ctx, report.Ref())
 	}
+
+	if err != nil && !errors.Is(err, lake.ErrRefused) {
+		return nil, err
+	}
+
+	return report, err
 }
 
 // freezing is one request. Its rules are applied anew whenever another writer is first, and it keeps what they have
@@ -83,7 +90,7 @@ func (f *freezing) build(ctx context.Context) (lake.Amendment, error) {
 			return lake.Amendment{}, err
 		}
 	default:
-		f.report.add(f.options, Finding{Rule: notDraft, Message: fmt.Sprintf("it is %s, which is final", summary.Status)})
+		f.report.add(f.options, ofFinal(summary))
 	}
 
 	if len(f.report.Reasons) > 0 {
@@ -133,7 +140,7 @@ func (f *freezing) examine(ctx context.Context) (*ownFindings, error) {
 	own := &ownFindings{}
 
 	if version.Partial {
-		own.findings = append(own.findings, Finding{Rule: partial, Message: "it is partial: rows were lost to faults"})
+		own.findings = append(own.findings, ofPartial(version))
 	}
 
 	sound, damage, err := f.checkFiles(ctx, version)
@@ -173,14 +180,15 @@ func (f *freezing) checkFiles(ctx context.Context, version *lake.Version) (shard
 	return sound, damage, nil
 }
 
-// Retire retires NAME or NAME@VERSION, a draft too. One that is retired already stays as it is.
+// Retire retires NAME or NAME@VERSION, a draft too. One that is retired already stays as it is. One whose files are
+// gone is refused, as [Version] does it.
 func Retire(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, ref, note string) (*Report, error) {
 	chosen, err := catalog.Describe(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 
-	report := newReport(chosen)
+	var report *Report
 
 	err = in.Amend(ctx, catalog, func() (lake.Amendment, error) {
 		version, err := catalog.Describe(ctx, chosen.Ref())
@@ -188,19 +196,19 @@ func Retire(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, ref, note
 			return lake.Amendment{}, err
 		}
 
-		if version.Status.Gone() {
-			return lake.Amendment{}, lake.Refusef("%s cannot be retired, as it is %s", version.Ref(), version.Status)
-		}
-
-		if report.Changed = version.Status != lake.Retired; !report.Changed {
+		switch report = newReport(version); {
+		case version.Status == lake.Retired:
 			return lake.Amendment{}, nil
+		case version.Status.Gone():
+			report.add(Options{}, ofFinal(version))
+
+			return lake.Amendment{}, lake.Refusef("%s was not retired", version.Ref())
+		default:
+			report.Changed = true
+
+			return change(version, lake.Retired, note), nil
 		}
-
-		return change(version, lake.Retired, note), nil
 	})
-	if err != nil {
-		return nil, err
-	}
 
-	return report, report.describe(ctx, catalog, chosen.Ref())
+	return conclude(ctx, catalog, report, err)
 }

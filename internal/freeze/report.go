@@ -1,8 +1,8 @@
 package freeze
 
 import (
-	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -11,6 +11,8 @@ import (
 	"github.com/rowmill/rowmill/internal/items"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/leak"
+	"github.com/rowmill/rowmill/internal/shards"
+	"github.com/rowmill/rowmill/internal/suggest"
 )
 
 // Report says what came of a request to change a version's status.
@@ -41,7 +43,7 @@ type Finding struct {
 	Rows []Row `json:"rows,omitempty"`
 }
 
-// Row names a row, and never quotes it.
+// Row names a row, and quotes none of its text.
 type Row struct {
 	// Number is its place in its version, from 1.
 	Number int64  `json:"row"`
@@ -55,7 +57,7 @@ type Row struct {
 
 // The rules, besides those of package items and the labels of package contamination.
 const (
-	notDraft      = "not_draft"
+	finalStatus   = "final_status"
 	partial       = "partial"
 	damaged       = "damaged"
 	noItems       = "no_items"
@@ -69,12 +71,6 @@ func newReport(version *lake.Summary) *Report {
 	none := []Finding{}
 
 	return &Report{Summary: version, Reasons: none, Allowed: none, Warnings: none, CheckedAgainst: []string{}}
-}
-
-func (r *Report) describe(ctx context.Context, catalog *lake.Catalog, ref string) (err error) {
-	r.Summary, err = catalog.Describe(ctx, ref)
-
-	return err
 }
 
 // add is the one place that says which rules refuse.
@@ -91,7 +87,7 @@ func (r *Report) add(options Options, findings ...Finding) {
 			finding.Flag, allowed = "--allow-partial", options.AllowPartial
 		case contamination.Suspected:
 			finding.Flag, allowed = "--allow-suspected", options.AllowSuspected
-		case items.UncheckedArtifact:
+		case items.UncheckedArtifact, unreadable:
 			finding.Flag, allowed = "--allow-unchecked", options.AllowUnchecked
 		}
 
@@ -141,6 +137,29 @@ func counting(n int, noun, what string) string {
 	return fmt.Sprintf("%s %ss have %s", humanize.Comma(int64(n)), noun, what)
 }
 
+func ofFinal(version *lake.Summary) Finding {
+	message := fmt.Sprintf("it is %s, which is final", version.Status)
+	if version.SucceededBy != 0 {
+		message += fmt.Sprintf("; %s@%d succeeds it", version.Name, version.SucceededBy)
+	}
+
+	return Finding{Rule: finalStatus, Message: message}
+}
+
+// ofPartial names the first run that put a partial segment into the version.
+func ofPartial(version *lake.Version) Finding {
+	runs := slices.DeleteFunc(slices.Clone(version.Segments), func(s lake.Segment) bool { return !s.Partial })
+
+	where := "run " + runs[0].RunID
+	if len(runs) > 1 {
+		where += fmt.Sprintf(" and %d more", len(runs)-1)
+	}
+
+	message := fmt.Sprintf("it is partial: rows were lost to faults in %s, or in a dataset that was read", where)
+
+	return Finding{Rule: partial, Message: message}
+}
+
 // ofItems gathers what was found in a set of items by rule.
 func ofItems(version *lake.Version, found []items.Finding) (findings []Finding) {
 	if version.Rows == 0 {
@@ -149,6 +168,10 @@ func ofItems(version *lake.Version, found []items.Finding) (findings []Finding) 
 
 	for _, name := range items.MissingColumns(version) {
 		message := fmt.Sprintf("it has no column `%s`, which %s items need", name, version.Purpose)
+		if near, ok := suggest.Nearest(name, shards.Names(version)); ok {
+			message += fmt.Sprintf("; if `%s` is meant, give it that name with `extend`", near)
+		}
+
 		findings = append(findings, Finding{Rule: missingColumn, Message: message})
 	}
 

@@ -78,16 +78,25 @@ func (it *item) checkArtifacts(ctx context.Context, files *artifactFiles) {
 
 	for i, a := range artifactsOf(value) {
 		if err := a.check(ctx, files); errors.Is(err, errUnchecked) {
-			it.report(UncheckedArtifact, "artifact %d %v", i+1, err)
+			it.report(UncheckedArtifact, "%s %v", a.name(i), err)
 		} else if err != nil {
-			it.report(BadArtifact, "artifact %d %v", i+1, err)
+			it.report(BadArtifact, "%s %v", a.name(i), err)
 		}
 	}
 }
 
+// name returns what to call the artifact at a position of its item. Other URLs may hold content, or credentials.
+func (a artifact) name(at int) string {
+	if scheme, _, isURL := strings.Cut(a.place, ":"); a.place == "" || isURL && scheme != "s3" && scheme != "file" {
+		return fmt.Sprint("artifact ", at+1)
+	}
+
+	return fmt.Sprintf("%.200q", a.place)
+}
+
 var errUnchecked = errors.New("cannot be checked")
 
-// check returns an error that follows the words "the artifact", and does not quote it.
+// check returns an error that follows the artifact's name.
 func (a artifact) check(ctx context.Context, files *artifactFiles) error {
 	if strings.TrimSpace(a.sha256) == "" {
 		return fmt.Errorf("%w: it has no `sha256`", errUnchecked)
@@ -115,7 +124,7 @@ func (a artifact) check(ctx context.Context, files *artifactFiles) error {
 		return nil
 	}
 
-	return errors.New("has another hash than the recorded one")
+	return fmt.Errorf("has the hash %x, not the recorded one", candidates[0].sha256)
 }
 
 // sum describes some bytes.
@@ -179,16 +188,13 @@ func (f *artifactFiles) sum(ctx context.Context, place string) (sum, error) {
 		return sum{}, fmt.Errorf("%w: only paths and s3:// URLs are read", errUnchecked)
 	})
 
-	// The errors of files name them, and a name is part of the item.
 	switch {
 	case err == nil || errors.Is(err, errUnchecked):
 		return found, err
 	case errors.Is(err, fs.ErrNotExist):
 		return found, errors.New("does not exist")
-	case errors.Is(err, fs.ErrPermission):
-		return found, fmt.Errorf("%w: reading it is not permitted", errUnchecked)
 	default:
-		return found, fmt.Errorf("%w: reading it failed", errUnchecked)
+		return found, fmt.Errorf("%w: %w", errUnchecked, err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -11,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
+	"github.com/rowmill/rowmill/internal/suggest"
 )
 
 // Kinds returns the words of the column `coverage`: the kinds of case that a set of items should have.
@@ -29,21 +31,31 @@ type Coverage struct {
 	Invalid    int64 `json:"invalid"`
 }
 
-// coverageOf reads one word or a list of them, and reports whether all are known.
-func coverageOf(value gjson.Result) (kinds []string, known bool) {
-	known = true
-
+// coverageOf reads one word or a list of them, and sets those apart that are no kinds.
+func coverageOf(value gjson.Result) (kinds, unknown []string) {
 	for _, word := range value.Array() {
 		switch {
 		case isBlank(word) || slices.Contains(kinds, word.Str):
 		case slices.Contains(Kinds(), word.Str):
 			kinds = append(kinds, word.Str)
 		default:
-			known = false
+			unknown = append(unknown, word.String())
 		}
 	}
 
-	return kinds, known
+	return kinds, unknown
+}
+
+func (it *item) checkCoverage() {
+	_, unknown := coverageOf(it.get(coverageColumn))
+
+	for _, word := range unknown {
+		if near, ok := suggest.Nearest(strings.TrimSpace(word), Kinds()); ok {
+			it.report(BadCoverage, "it has %q; did you mean %q?", word, near)
+		} else {
+			it.report(BadCoverage, "it has %.40q", word)
+		}
+	}
 }
 
 // Cover reads the coverage of a version.
@@ -77,12 +89,12 @@ func (c *Coverage) count(ctx context.Context, from *lake.Lake, version *lake.Ver
 		defer counting.Unlock()
 
 		for row := range batch.Len() {
-			kinds, known := coverageOf(opened(batch.Value(row, coverageColumn)))
+			kinds, unknown := coverageOf(opened(batch.Value(row, coverageColumn)))
 			for _, kind := range kinds {
 				c.Counts[kind]++
 			}
 
-			if !known {
+			if unknown != nil {
 				c.Invalid++
 			} else if kinds == nil {
 				c.Unlabelled++

@@ -66,7 +66,7 @@ type Finding struct {
 	Row int64
 	ID  string
 
-	// Detail never quotes the item.
+	// Detail may quote a label or a path, but none of the item's text.
 	Detail string
 }
 
@@ -178,12 +178,9 @@ func (it *item) check(ctx context.Context, version *lake.Version, files *artifac
 		it.report(NoRubric, "")
 	}
 
-	if _, known := coverageOf(it.get(coverageColumn)); !known {
-		it.report(BadCoverage, "")
-	}
-
 	calls, messages := it.get(trajectory.ToolCallsColumn).Array(), it.get(trajectory.MessagesColumn).Array()
 
+	it.checkCoverage()
 	it.checkState(calls)
 	it.checkEvidence(calls, messages)
 	it.checkArtifacts(ctx, files)

@@ -1,6 +1,7 @@
 package leak
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,8 +128,8 @@ func (f *format) open(batch shards.Batch, to *contamination.Scanner) scanRow {
 	}
 
 	return func(row int) (err error) {
-		for i := 0; i < len(scans) && err == nil; i++ {
-			err = scans[i](row)
+		for _, scan := range scans {
+			err = cmp.Or(err, scan(row))
 		}
 
 		return err
@@ -144,11 +145,15 @@ func (f *format) openLines(lines [][]byte, scan texts) scanRow {
 			return errors.New("the line is no JSON object, or is nested too deeply")
 		}
 
-		// A line may have keys that its dataset does not declare, and a trainer reads those too.
+		// A sink may write keys that it does not declare, and a trainer reads those too.
 		for key, value := range line.Members() {
 			if name := string(key); slices.Contains(f.plain, name) || !slices.Contains(besideSamples, name) {
 				scan.inJSON(value, false)
 			}
+		}
+
+		if f.ids != nil {
+			return errors.New("it has token ids, which are read only from Parquet")
 		}
 
 		return nil

@@ -3,7 +3,6 @@ package leak
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -12,13 +11,10 @@ import (
 	"github.com/rowmill/rowmill/internal/shards"
 )
 
-// ErrUnreadable marks training data whose text is not to be had.
-var ErrUnreadable = errors.New("its text cannot be read")
-
-// Unreadable is the label of a single row whose text is not to be had.
+// Unreadable is the label of a row whose text is not to be had, or not all of it.
 const Unreadable = "unreadable"
 
-// Hit is a row that is not clean.
+// Hit is a row that is not clean. One that is unreadable, and holds an item in the rest of its text, gives two.
 type Hit struct {
 	// Label is contaminated, suspected or [Unreadable].
 	Label string
@@ -56,7 +52,7 @@ func (r *References) Search(ctx context.Context, from *lake.Lake, rows shards.Se
 		return nil
 	})
 
-	slices.SortFunc(all, func(a, b Hit) int { return cmp.Compare(a.Row, b.Row) })
+	slices.SortStableFunc(all, func(a, b Hit) int { return cmp.Compare(a.Row, b.Row) })
 
 	return all, err
 }
@@ -66,21 +62,17 @@ func (r *References) searchBatch(batch shards.Batch, format *format) (hits []Hit
 	scan := format.open(batch, scanner)
 
 	for row := range batch.Len() {
-		err := scan(row)
-		match := scanner.Finish()
-		hit := Hit{Label: match.Label(), Row: batch.First + int64(row)}
+		place := batch.First + int64(row)
 
-		switch {
-		case err != nil:
-			hit.Label, hit.Cause = Unreadable, err.Error()
-		case hit.Label == contamination.Clean:
-			continue
-		default:
-			hit.Item, hit.Share = &r.items[match.Item], match.Share()
+		if err := scan(row); err != nil {
+			hits = append(hits, Hit{Label: Unreadable, Row: place, ID: batch.ID(row), Cause: err.Error()})
 		}
 
-		hit.ID = batch.ID(row)
-		hits = append(hits, hit)
+		if match := scanner.Finish(); match.Label() != contamination.Clean {
+			hits = append(hits, Hit{
+				Label: match.Label(), Row: place, ID: batch.ID(row), Item: &r.items[match.Item], Share: match.Share(),
+			})
+		}
 	}
 
 	return hits

@@ -2,6 +2,8 @@ package leak
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -18,8 +20,9 @@ type texts func(string)
 var messageShapes = [][2]string{{"role", "content"}, {"role", "tool_calls"}, {"from", "value"}}
 
 // isLabel reports whether a text under that key, inside a message, only names something.
-func isLabel(key string) bool {
-	return slices.Contains([]string{"role", "from", "name", "id", "type", "tool_call_id"}, key)
+func isLabel(key, text string) bool {
+	return slices.Contains([]string{"role", "from", "name", "id", "type", "tool_call_id"}, key) &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII })
 }
 
 func (visit texts) inJSON(value tape.Value, inMessage bool) {
@@ -47,7 +50,7 @@ func (visit texts) inObject(object tape.Value, inMessage bool) {
 
 	for key, value := range object.Members() {
 		switch {
-		case inMessage && value.Kind() == tape.String && isLabel(string(key)):
+		case inMessage && value.Kind() == tape.String && isLabel(string(key), string(value.Text())):
 		case inMessage && value.Kind() == tape.Object && string(key) == "arguments":
 			visit(string(value.Raw())) // as in the formats that have them in a string
 		default:
@@ -104,7 +107,8 @@ func (visit texts) inStruct(values *array.Struct, row int, inMessage bool) {
 	}
 
 	for i := range values.NumField() {
-		if field := fields.Field(i); !inMessage || field.Type.ID() != arrow.STRING || !isLabel(field.Name) {
+		text, isText := values.Field(i).(*array.String)
+		if !inMessage || !isText || !isLabel(fields.Field(i).Name, text.Value(row)) {
 			visit.inColumn(values.Field(i), row, inMessage)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/tokenizer"
-	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
 // vocabulary turns the ids of a sample back into the texts of its turns.
@@ -22,11 +21,14 @@ type vocabulary struct {
 
 	// special has the text of each special token, in lower case. No message holds one, so text can be cut at them.
 	special map[int32]string
+
+	// lack, if set, says why no ids can be read.
+	lack error
 }
 
 func attachedVocabulary(ctx context.Context, from *lake.Lake, version *lake.Version) (*vocabulary, error) {
-	if _, attached := version.Attachments[about.Tokenizer]; !attached || version.Format != lake.Parquet {
-		return nil, fmt.Errorf("%w: it has token ids, and no tokenizer; export it with `tokenizer`", ErrUnreadable)
+	if _, attached := version.Attachments[about.Tokenizer]; !attached {
+		return &vocabulary{lack: errors.New("it has token ids, but its dataset has no tokenizer")}, nil
 	}
 
 	text, err := from.Attachment(ctx, version, about.Tokenizer)
@@ -36,7 +38,7 @@ func attachedVocabulary(ctx context.Context, from *lake.Lake, version *lake.Vers
 
 	parsed, err := tokenizer.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("%w: its tokenizer: %w", ErrUnreadable, err)
+		return &vocabulary{lack: fmt.Errorf("its tokenizer cannot be used: %w", err)}, nil
 	}
 
 	v := &vocabulary{tokenizer: parsed, special: map[int32]string{}}
@@ -51,6 +53,10 @@ func attachedVocabulary(ctx context.Context, from *lake.Lake, version *lake.Vers
 }
 
 func (v *vocabulary) open(rows arrow.RecordBatch, names []string, scan texts) scanRow {
+	if v.lack != nil {
+		return func(int) error { return v.lack }
+	}
+
 	var ids []int32
 
 	return func(row int) error {
@@ -77,9 +83,10 @@ func (v *vocabulary) turns(ids []int32, visit texts) error {
 	var (
 		text    []byte
 		err     error
-		opening opening
 		before  string
+		opening = opening{visit: visit}
 	)
+	defer opening.release()
 
 	for len(ids) > 0 {
 		n := 0
@@ -91,8 +98,8 @@ func (v *vocabulary) turns(ids []int32, visit texts) error {
 			return errors.New("it has an id that the attached tokenizer lacks")
 		}
 
-		if turn := string(text); strings.TrimSpace(turn) != "" && !opening.isSystem(before, turn) {
-			visit(turn)
+		if turn := string(text); strings.TrimSpace(turn) != "" {
+			opening.add(before, turn)
 		}
 
 		if n < len(ids) {
@@ -103,29 +110,4 @@ func (v *vocabulary) turns(ids []int32, visit texts) error {
 	}
 
 	return nil
-}
-
-// opening follows the first turns of a sample. It errs towards searching: a system prompt that a template does not
-// set apart by special tokens is not recognized.
-type opening struct {
-	// named says that the text before was the role alone, as in Llama 3's header.
-	named, over bool
-}
-
-// isSystem is told each text in turn, with the special token before it.
-func (o *opening) isSystem(before, text string) bool {
-	switch opens := strings.Contains(before, "start"); {
-	case o.over:
-		return false
-	case o.named:
-		o.named = false
-	case opens && text == trajectory.System:
-		o.named = true
-	case opens && (strings.HasPrefix(text, trajectory.System+"\n") || strings.HasPrefix(text, "tools\n")):
-	case strings.Contains(before, trajectory.System) && !strings.Contains(before, "/") && !strings.Contains(before, "end"):
-	default:
-		o.over = true
-	}
-
-	return !o.over
 }

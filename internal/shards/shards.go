@@ -67,6 +67,16 @@ func Has(version *lake.Version, name string) bool {
 	return slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return c.Name == name })
 }
 
+// Names returns those of a version's columns.
+func Names(version *lake.Version) []string {
+	names := make([]string, len(version.Columns))
+	for i, column := range version.Columns {
+		names[i] = column.Name
+	}
+
+	return names
+}
+
 // Check reads the files and compares their hashes. It returns the sound ones, and an error for each of the others.
 func (s Selection) Check(ctx context.Context, from *lake.Lake) (sound Selection, damaged []error, err error) {
 	found := make([]error, len(s.Shards))

@@ -3,6 +3,8 @@ package display
 import (
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -25,6 +27,10 @@ func Diff(w io.Writer, result *diff.Result) {
 	differing := result.Added + result.Removed + result.Changed
 	if differing == 0 && len(result.Schema) == 0 && !result.SameContent {
 		fmt.Fprintln(w, "Their hashes differ: the rows have another order or _id, or were appended in other parts.")
+	}
+
+	if isByPlace(result) {
+		fmt.Fprintln(w, "An _id is its row's place in a file here. If rows have moved, give --key COLUMN, or --key ''.")
 	}
 
 	signs := map[string]string{diff.Added: "+", diff.Removed: "-", diff.Changed: "~"}
@@ -52,6 +58,19 @@ func Diff(w io.Writer, result *diff.Result) {
 	if section(w, "Rows", "lll", rows); len(rows) > 0 && differing > int64(len(rows)) {
 		fmt.Fprintf(w, "  and %s more, which a higher --limit lists\n", humanize.Comma(differing-int64(len(rows))))
 	}
+}
+
+var placeInFile = regexp.MustCompile(`\.\w+:\d+$`)
+
+// isByPlace reports whether rows were matched by ids of the form FILE:ROW, and so may only seem to differ.
+func isByPlace(result *diff.Result) bool {
+	if !slices.Equal(result.Key, []string{"_id"}) || result.Changed == 0 && min(result.Added, result.Removed) == 0 {
+		return false
+	}
+
+	return slices.ContainsFunc(result.Rows, func(row diff.Row) bool {
+		return row.Key[0] != nil && placeInFile.MatchString(*row.Key[0])
+	})
 }
 
 func keyOf(row diff.Row) string {

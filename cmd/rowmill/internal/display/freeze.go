@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rowmill/rowmill/internal/contamination"
 	"github.com/rowmill/rowmill/internal/freeze"
 	"github.com/rowmill/rowmill/internal/visible"
 )
@@ -35,10 +36,13 @@ func Findings(w io.Writer, report *freeze.Report) {
 	}
 
 	for _, finding := range report.Reasons {
-		if finding.Flag == "" {
-			printFinding(w, "refused", finding, "")
-		} else {
+		switch {
+		case finding.Flag != "":
 			printFinding(w, "refused", finding, "; "+finding.Flag+" accepts that")
+		case finding.Rule == contamination.Contaminated:
+			printFinding(w, "refused", finding, "; a `decontaminate` step drops such rows")
+		default:
+			printFinding(w, "refused", finding, "")
 		}
 	}
 }

@@ -102,12 +102,7 @@ func difference(w io.Writer, d *pipelines.Difference) {
 	var rows [][]string
 
 	for _, change := range d.Changes {
-		place := change.Key
-		if change.Step != "" {
-			place = strings.TrimSpace("step " + change.Step + " " + strings.TrimPrefix(change.Key, "with."))
-		}
-
-		rows = append(rows, []string{string(change.Kind), place, values(change)})
+		rows = append(rows, []string{string(change.Kind), change.Place(), values(change)})
 	}
 
 	section(w, fmt.Sprintf("Changes against version %d, which is online", d.Version), "lll", rows)
