@@ -29,6 +29,11 @@ type Source struct {
 
 	// GivenIDs says that the ids come from the data, and so may repeat. The engine then warns if they do.
 	GivenIDs bool
+
+	// IDColumn is the column that the spec takes the ids from, and Files are the files that it reads. Erasure tells
+	// by them whether two steps mean the same row by an id.
+	IDColumn string
+	Files    []SourceFile
 }
 
 // Split is a piece of a source's input, and one task's work.

@@ -26,6 +26,9 @@ type Sink struct {
 	// Packing says how the rows are dealt into files.
 	Packing Packing
 
+	// Retention says when the rows expire.
+	Retention Retention
+
 	// About says what holds for every row of the dataset, such as the hash of a tokenizer. Appending to a version
 	// that has other values is refused. It is kept for good and shown in the dataset's card, so it must quote no row.
 	About map[string]string

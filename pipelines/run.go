@@ -38,11 +38,11 @@ func (r *run) do(ctx context.Context, spec *specs.Spec, problems specs.Problems,
 	defer r.retire(ctx)
 	defer r.engine.Close()
 
-	err = r.try(ctx, spec, problems)
+	err = r.overtaken(ctx, r.try(ctx, spec, problems))
 
 	for tries := 1; errors.Is(err, lake.ErrStale) && tries < mostTries; tries++ {
 		if err = r.engine.Lake.Refresh(ctx, r.engine.Catalog); err == nil {
-			err = r.try(ctx, spec, problems)
+			err = r.overtaken(ctx, r.try(ctx, spec, problems))
 		}
 	}
 
@@ -65,6 +65,10 @@ type run struct {
 	engine *engine.Engine
 	record *Record
 	drops  []lake.File
+
+	// lineage is the file that says where the rows of its plan get their ids, and erasure the last that the plan heeds.
+	lineage lake.File
+	erasure lake.Erasure
 
 	// guards are conditions of its commit besides the plan's. They are also tried before any work.
 	guards []lake.Guard
@@ -111,6 +115,10 @@ func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems
 		r.begun = true
 	}
 
+	if err := r.trace(ctx, plan); err != nil {
+		return err
+	}
+
 	outcome, err := r.engine.Execute(ctx, plan, r.record.RunID)
 	r.drops = outcome.Drops
 	r.record.count(outcome)
@@ -123,7 +131,9 @@ func (r *run) try(ctx context.Context, spec *specs.Spec, problems specs.Problems
 }
 
 func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Outcome) error {
-	report := lake.Report{RunID: r.record.RunID, Drops: r.drops, Guards: slices.Concat(r.guards, plan.Guards)}
+	report := lake.Report{
+		RunID: r.record.RunID, Drops: r.drops, Lineage: r.lineage, Guards: slices.Concat(r.guards, plan.Guards),
+	}
 	report.Record = func(versions []*lake.Summary) any {
 		r.record.succeed(outcome, versions)
 
@@ -150,9 +160,11 @@ func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Ou
 // log writes the record as it stands, and publishes nothing.
 func (r *run) log(ctx context.Context) error {
 	return r.engine.Lake.Publish(ctx, r.engine.Catalog, lake.Report{
-		RunID:  r.record.RunID,
-		Drops:  r.drops,
-		Record: func([]*lake.Summary) any { return r.record },
+		RunID:   r.record.RunID,
+		Drops:   r.drops,
+		Lineage: r.lineage,
+		Guards:  []lake.Guard{r.guardDrops},
+		Record:  func([]*lake.Summary) any { return r.record },
 	})
 }
 
@@ -173,7 +185,7 @@ func (r *run) fail(ctx context.Context, cause error) error {
 
 	// If the lake cannot take this either, the first error has most likely said why.
 	if errors.Is(r.log(context.WithoutCancel(ctx)), lake.ErrStale) {
-		r.drops = nil // gc has taken them
+		r.drops, r.lineage = nil, lake.File{} // gc or an erasure has taken them
 		_ = r.log(context.WithoutCancel(ctx))
 	}
 

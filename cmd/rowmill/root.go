@@ -96,7 +96,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("pipelines", "Run pipelines:", a.checkCommand(), a.runCommand(), a.runsCommand(), a.whyCommand())
 	group("nightly", "Run them every night:", a.pipelineCommand(), a.backfillCommand(), a.scheduleCommand())
 	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.inspectCommand(), a.verifyCommand(),
-		a.gcCommand())
+		a.gcCommand(), a.eraseCommand())
 
 	return root
 }

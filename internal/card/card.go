@@ -26,7 +26,7 @@ func Files(version *lake.Version, run *pipelines.Record, arrow bool) map[string]
 
 	settings, howTo := trainers.Settings(trainers.Dataset{
 		Name: version.Name, About: version.About, Splits: c.splits, Arrow: arrow,
-		Longest: version.Measures[about.Tokens].Max, LongestBytes: version.Measures[about.Bytes].Max,
+		Longest: version.Most(about.Tokens), LongestBytes: version.Most(about.Bytes),
 	})
 
 	files := map[string][]byte{}
@@ -70,6 +70,11 @@ func (c *card) summary() {
 
 	if c.version.Partial {
 		c.printf("**Partial:** rows were lost to faults while it was made. The drops in the lake say which.\n\n")
+	}
+
+	if c.version.Succeeds != 0 {
+		c.printf("It succeeds version %d. Rows may have been erased or expired since the run that is described below.\n\n",
+			c.version.Succeeds)
 	}
 
 	if c.version.Purpose != "" {

@@ -19,6 +19,9 @@ type Mistake struct { //nolint:errname // it is what the rest of Rowmill calls a
 
 	// UnknownTable is the name of a table that is not there, with its schema if that is not there either.
 	UnknownTable string
+
+	// UnknownColumn says that the SQL names a column that is not there.
+	UnknownColumn bool
 }
 
 func (m *Mistake) Error() string { return m.Message }
@@ -43,7 +46,7 @@ func (k known) noColumn(name string) error {
 		return mistakef("the column %q is not in the tables that this part of the query reads", name)
 	}
 
-	return mistakef("no column %q%s", name, suggest.Hint(name, k.columns))
+	return &Mistake{Message: fmt.Sprintf("no column %q%s", name, suggest.Hint(name, k.columns)), UnknownColumn: true}
 }
 
 // noTable looks past the schema in a known name, since DuckDB leaves it out of the unknown one.

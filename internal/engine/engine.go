@@ -104,6 +104,10 @@ type Plan struct {
 	// Guards are the conditions under which its outputs may be published.
 	Guards []lake.Guard
 
+	// Lineage says where its rows get their ids, and Erasure is the last that it heeds. A check has neither.
+	Lineage *lake.Lineage
+	Erasure lake.Erasure
+
 	// consults lists the versions that it only looks rows up in. Nothing is made of them, so they make nothing partial.
 	consults []*lake.Version
 
@@ -156,9 +160,11 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 
 	c.warnings = append(c.warnings, unusedSteps(steps)...)
 
-	return &Plan{
+	plan := &Plan{
 		Warnings: c.warnings, Reads: c.reads, Guards: c.guards, consults: c.consults, steps: steps, stages: stages,
-	}, nil
+	}
+
+	return plan, c.heedErasures(ctx, plan, ordered)
 }
 
 // compiler holds the state of one attempt at planning.

@@ -35,7 +35,7 @@ func (w *work) outOf(o *operator) pipe {
 
 	next = append(next, w.crew.below(w.job)...)
 
-	return func(rows arrow.RecordBatch) error {
+	out := func(rows arrow.RecordBatch) error {
 		if rows.NumRows() == 0 {
 			return nil
 		}
@@ -49,6 +49,12 @@ func (w *work) outOf(o *operator) pipe {
 
 		return next.all(rows)
 	}
+
+	if len(o.inputs) == 0 {
+		return out // a source's rows are sifted before their ids are noted
+	}
+
+	return w.sifting(o, out)
 }
 
 // into returns the pipe by which rows enter an operator.
@@ -119,6 +125,8 @@ func (w *work) readSplit(o *operator, source *dag.Source) error {
 	if source.GivenIDs {
 		out.next = w.notingIDs(o, out.next)
 	}
+
+	out.next = w.sifting(o, out.next)
 
 	return source.Splits[w.task.Index].Read(w.ctx, out)
 }

@@ -36,6 +36,9 @@ type operator struct {
 	// outlet is where its rows go.
 	outlet outlet
 
+	// sieve is nil unless it may meet erased rows.
+	sieve *sieve
+
 	prepared once
 }
 

@@ -148,7 +148,12 @@ func (s *shards) writer(split string) (rowWriter, error) {
 }
 
 func (w *work) createShard(sink *dag.Sink, split string, schema *arrow.Schema) (*lake.ShardWriter, error) {
-	return w.attempt.CreateShard(w.ctx, sink.Dataset, string(cmp.Or(sink.Format, dag.Parquet)), split, schema)
+	shard, err := w.attempt.CreateShard(w.ctx, sink.Dataset, string(cmp.Or(sink.Format, dag.Parquet)), split, schema)
+	if err == nil {
+		shard.DateBy(sink.Retention.By)
+	}
+
+	return shard, err
 }
 
 func (w *work) finishShard(step string, writer *lake.ShardWriter) error {

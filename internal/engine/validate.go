@@ -116,6 +116,7 @@ func (c *compiler) checkSinks(ctx context.Context, steps []*step) error {
 		}
 
 		c.checkPacking(s, sink.Packing)
+		c.checkRetention(s, sink)
 
 		writers[sink.Dataset] = s
 	}
@@ -173,7 +174,7 @@ func (e *Engine) offer(sink *dag.Sink) lake.Output {
 		Append:  sink.Mode == dag.Append,
 		Layout:  lake.Layout{Format: string(cmp.Or(sink.Format, dag.Parquet)), Columns: columns.Describe(sink.Schema)},
 
-		Metadata: lake.Metadata{About: sink.About, Facts: sink.Facts},
+		Metadata: lake.Metadata{About: sink.About, Facts: sink.Facts, Retention: retentionOf(sink)},
 		Segment:  lake.Segment{Provenance: lake.Provenance{Pipeline: e.Pipeline, Window: e.Window}},
 	}
 }

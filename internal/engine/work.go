@@ -116,5 +116,7 @@ func (w *work) record(drop lake.Drop) error {
 		})
 	}
 
+	w.job.operator.sieve.hide(&drop)
+
 	return w.drops.Add(drop)
 }

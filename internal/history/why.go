@@ -56,8 +56,10 @@ func (h *History) trace(ctx context.Context, run *Run, chain []string) (*Fate, e
 	fate := &Fate{RowID: chain[len(chain)-1], Drops: []lake.Drop{}, Reached: []pipelines.Output{}}
 
 	for _, file := range run.drops {
-		err := h.Lake.Scan(ctx, file, nil, func(rows arrow.RecordBatch) error {
-			fate.Drops = append(fate.Drops, lake.DropsOf(rows, fate.RowID)...)
+		err := h.Lake.ScanDrops(ctx, file, func(_ int64, drop lake.Drop) error {
+			if drop.RowID == fate.RowID {
+				fate.Drops = append(fate.Drops, drop.Clone())
+			}
 
 			return nil
 		})

@@ -21,6 +21,10 @@ type Amendment struct {
 
 	// Doomed are the paths of files that [Lake.Sweep] is to delete. From here on, no commit can name them.
 	Doomed []string
+
+	// Erasure takes the place of the lake's last, and Pull is added to the record of pulls.
+	Erasure *Erasure
+	Pull    *Pull
 }
 
 // StatusChange gives a version another status.
@@ -38,6 +42,8 @@ type amendEntry struct {
 	Statuses []StatusChange    `json:"statuses,omitempty"`
 	RunDrops map[string][]File `json:"run_drops,omitempty"`
 	Doomed   []string          `json:"doomed,omitempty"`
+	Erasure  *Erasure          `json:"erasure,omitempty"`
+	Pull     *Pull             `json:"pull,omitempty"`
 
 	// Swept says that what the entries up to this number doomed is deleted.
 	Swept int `json:"swept,omitempty"`
@@ -65,6 +71,8 @@ func (l *Lake) Amend(ctx context.Context, c *Catalog, build func() (Amendment, e
 // entry has nil for all that is empty.
 func (a Amendment) entry() (e amendEntry) {
 	e.Statuses, e.Doomed = append(e.Statuses, a.Statuses...), slices.Compact(slices.Sorted(slices.Values(a.Doomed)))
+
+	e.Erasure, e.Pull = a.Erasure, a.Pull
 
 	if len(a.Drops) > 0 {
 		e.RunDrops = a.Drops
@@ -99,7 +107,7 @@ func (c *Catalog) applyAmendment(ctx context.Context, e *entry) error {
 		}
 	}
 
-	return c.applyDoom(ctx, e)
+	return cmp.Or(c.applyErasure(e), c.applyDoom(ctx, e))
 }
 
 func (c *Catalog) mark(ctx context.Context, e *entry, change StatusChange) error {

@@ -39,27 +39,24 @@ func DropSchema() *arrow.Schema {
 	}, nil)
 }
 
-// DropsOf returns the drops of one row, from a batch of a file of drops.
-func DropsOf(batch arrow.RecordBatch, rowID string) []Drop {
-	var found []Drop
+// Clone returns a copy that shares no memory with the batch that the record was read from.
+func (d *Drop) Clone() Drop {
+	return Drop{
+		Step: strings.Clone(d.Step), RowID: strings.Clone(d.RowID), Reason: strings.Clone(d.Reason),
+		RelatedID: strings.Clone(d.RelatedID), Score: d.Score, Detail: strings.Clone(d.Detail),
+	}
+}
 
-	text := func(column, row int) string { return strings.Clone(batch.Column(column).(*array.String).Value(row)) }
-	ids, scores := batch.Column(1).(*array.String), batch.Column(4).(*array.Float64)
+// dropAt returns one record of a batch of a file of drops.
+func dropAt(batch arrow.RecordBatch, row int) Drop {
+	text := func(column int) string { return batch.Column(column).(*array.String).Value(row) }
+	drop := Drop{Step: text(0), RowID: text(1), Reason: text(2), RelatedID: text(3), Detail: text(5)}
 
-	for row := range ids.Len() {
-		if ids.Value(row) != rowID {
-			continue
-		}
-
-		drop := Drop{Step: text(0, row), RowID: rowID, Reason: text(2, row), RelatedID: text(3, row), Detail: text(5, row)}
-		if scores.IsValid(row) {
-			drop.Score = new(scores.Value(row))
-		}
-
-		found = append(found, drop)
+	if scores := batch.Column(4).(*array.Float64); scores.IsValid(row) {
+		drop.Score = new(scores.Value(row))
 	}
 
-	return found
+	return drop
 }
 
 // DropWriter writes a file of drops.

@@ -47,6 +47,14 @@ func (e *entry) applier() func(*Catalog, context.Context, *entry) error {
 func (e *entry) files() []File {
 	files := slices.Concat(e.Drops, slices.Concat(slices.Collect(maps.Values(e.RunDrops))...))
 
+	if e.Lineage.Path != "" {
+		files = append(files, e.Lineage)
+	}
+
+	if e.Erasure != nil {
+		files = append(files, e.Erasure.Tombstones)
+	}
+
 	for _, change := range e.Versions {
 		files = slices.AppendSeq(files, maps.Values(change.Attachments))
 

@@ -66,3 +66,30 @@ func (m *Measure) count(power int, n int64) {
 
 	m.Histogram[power] += n
 }
+
+// Bounds are what is left of measures once rows were erased: for each, a number that no value exceeds.
+type Bounds map[string]int64
+
+func (all Measures) bounds() Bounds {
+	bounds := Bounds{}
+	for name, m := range all {
+		bounds[name] = m.Max
+	}
+
+	return bounds
+}
+
+// with returns the higher of each, and changes neither.
+func (b Bounds) with(others Bounds) Bounds {
+	joined := Bounds{}
+	maps.Copy(joined, b)
+
+	for name, bound := range others {
+		joined[name] = max(joined[name], bound)
+	}
+
+	return joined
+}
+
+// Most returns a number that no value of a measure exceeds.
+func (t Totals) Most(measure string) int64 { return max(t.Measures[measure].Max, t.Bounds[measure]) }

@@ -119,6 +119,7 @@ func (l *Lake) improves(ctx context.Context, output Output, latest *Summary, old
 	segment := output.Segment
 
 	if segment.ContentSHA256 != old.ContentSHA256 || segment.Packing != old.Packing || old.Partial && !segment.Partial ||
+		output.Retention != latest.Retention ||
 		!maps.Equal(output.About, latest.About) || !maps.EqualFunc(output.Attachments, latest.Attachments, sameContent) {
 		return true, nil
 	}

@@ -26,6 +26,7 @@ type Guard func(ctx context.Context, c *Catalog) error
 type Report struct {
 	RunID   string
 	Drops   []File
+	Lineage File
 	Outputs []Output
 	Guards  []Guard
 
@@ -47,7 +48,7 @@ func (l *Lake) Publish(ctx context.Context, c *Catalog, report Report) error {
 			}
 		}
 
-		e.RunID, e.Drops = report.RunID, report.Drops
+		e.RunID, e.Drops, e.Lineage = report.RunID, report.Drops, report.Lineage
 
 		if report.Window != nil {
 			if e.Window, err = c.newWindowRecord(ctx, *report.Window); err != nil {

@@ -14,6 +14,7 @@ type published struct {
 
 	versions [][]*Summary
 	runs     []string
+	erased   bool
 }
 
 // owners names what needs the file.
@@ -27,6 +28,10 @@ func (p *published) owners() (names []string) {
 
 	for _, id := range p.runs {
 		names = append(names, "the drops of run "+id)
+	}
+
+	if p.erased {
+		names = append(names, "the hashes of erased rows")
 	}
 
 	return names
@@ -75,10 +80,18 @@ func (c *Catalog) published(ctx context.Context) ([]*published, error) {
 			return nil, err
 		}
 
-		for _, file := range run.Drops {
-			p := all.add(file)
-			p.runs = append(p.runs, run.ID)
+		for _, file := range append(slices.Clip(run.Drops), run.Lineage) {
+			if file.Path != "" {
+				p := all.add(file)
+				p.runs = append(p.runs, run.ID)
+			}
 		}
+	}
+
+	if erasure, err := c.Erasure(ctx); err != nil {
+		return nil, err
+	} else if erasure.Count > 0 {
+		all.add(erasure.Tombstones).erased = true
 	}
 
 	return slices.SortedFunc(maps.Values(all), func(a, b *published) int { return cmp.Compare(a.Path, b.Path) }), nil

@@ -19,16 +19,20 @@ type Run struct {
 
 	// Drops are the files that say which rows ended where.
 	Drops []File `json:"drops,omitempty"`
+
+	// Lineage is the file of its [Lineage], unless it failed before it had a plan.
+	Lineage File `json:"lineage,omitzero"`
 }
 
 const runKind = "run"
 
 // runEntry is what a run says of itself. A later one takes its place.
 type runEntry struct {
-	RunID  string          `json:"run_id,omitempty"`
-	Run    json.RawMessage `json:"run,omitempty"`
-	Drops  []File          `json:"drops,omitempty"`
-	Window *windowRecord   `json:"window,omitempty"`
+	RunID   string          `json:"run_id,omitempty"`
+	Run     json.RawMessage `json:"run,omitempty"`
+	Drops   []File          `json:"drops,omitempty"`
+	Lineage File            `json:"lineage,omitzero"`
+	Window  *windowRecord   `json:"window,omitempty"`
 }
 
 const (
@@ -80,7 +84,7 @@ func (c *Catalog) applyRun(ctx context.Context, e *entry) error {
 		}
 	}
 
-	return c.storeRun(ctx, &Run{ID: e.RunID, Record: e.Run, Drops: e.Drops})
+	return c.storeRun(ctx, &Run{ID: e.RunID, Record: e.Run, Drops: e.Drops, Lineage: e.Lineage})
 }
 
 func (c *Catalog) storeRun(ctx context.Context, run *Run) error {

@@ -21,6 +21,7 @@ type Shard struct {
 	File
 	Split string `json:"split"`
 	Rows  int64  `json:"rows"`
+	Age   Age    `json:"age,omitzero"`
 }
 
 // NewShard is a shard that is not published yet.
@@ -35,6 +36,7 @@ type NewShard struct {
 type ShardWriter struct {
 	split   string
 	rows    int64
+	age     Age
 	file    *FileWriter
 	digests *FileWriter
 	parquet *pq.Writer // nil for JSONL
@@ -67,6 +69,16 @@ func (a *Attempt) CreateShard(
 
 // WriteRows adds rows to a Parquet shard.
 func (w *ShardWriter) WriteRows(rows arrow.RecordBatch) error {
+	w.age.add(rows)
+
+	if err := w.countRows(rows); err != nil {
+		return err
+	}
+
+	return w.parquet.Write(rows)
+}
+
+func (w *ShardWriter) countRows(rows arrow.RecordBatch) error {
 	encoder := columns.NewEncoder(rows)
 
 	for row := range int(rows.NumRows()) {
@@ -76,7 +88,7 @@ func (w *ShardWriter) WriteRows(rows arrow.RecordBatch) error {
 		}
 	}
 
-	return w.parquet.Write(rows)
+	return nil
 }
 
 // WriteLine adds a line, given without its line end, to a JSONL shard.
@@ -115,5 +127,5 @@ func (w *ShardWriter) Finish() (NewShard, error) {
 
 	digests, err := w.digests.Finish()
 
-	return NewShard{Shard: Shard{File: file, Split: w.split, Rows: w.rows}, Digests: digests}, err
+	return NewShard{Shard: Shard{File: file, Split: w.split, Rows: w.rows, Age: w.age}, Digests: digests}, err
 }

@@ -21,6 +21,8 @@ type Metadata struct {
 
 	// Attachments are by their paths in a pulled folder.
 	Attachments map[string]File `json:"attachments,omitempty"`
+
+	Retention Retention `json:"retention,omitzero"`
 }
 
 // Packing is how a segment's rows were asked to be dealt into shards.
@@ -43,6 +45,7 @@ type Segment struct {
 
 	Packing  Packing  `json:"packing,omitzero"`
 	Measures Measures `json:"measures,omitempty"`
+	Bounds   Bounds   `json:"bounds,omitempty"`
 
 	// Partial says that rows were lost to faults, in the run or in a dataset that it read.
 	Partial bool `json:"partial,omitempty"`
@@ -69,11 +72,18 @@ type Totals struct {
 	ContentSHA256 string   `json:"content_sha256"`
 	Partial       bool     `json:"partial"`
 	Measures      Measures `json:"measures,omitempty"`
+
+	// Bounds take the place of Measures if any of the segments has them.
+	Bounds Bounds `json:"bounds,omitempty"`
 }
 
 func (t *Totals) add(segment Segment) {
 	t.Rows, t.ContentSHA256 = t.Rows+segment.Rows, extendContent(t.ContentSHA256, segment)
 	t.Partial, t.Measures = t.Partial || segment.Partial, t.Measures.Plus(segment.Measures)
+
+	if len(t.Bounds)+len(segment.Bounds) > 0 {
+		t.Measures, t.Bounds = nil, t.Bounds.with(segment.Bounds).with(t.Measures.bounds())
+	}
 
 	for _, shard := range segment.Shards {
 		t.Bytes += shard.Bytes

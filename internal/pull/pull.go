@@ -21,6 +21,9 @@ import (
 type Options struct {
 	// Arrow adds the rows of an export of tokens once more, in the layout that Hugging Face's load_from_disk reads.
 	Arrow bool
+
+	// Unrecorded, if set, is told why the lake could not take the record of the pull, as a read-only one cannot.
+	Unrecorded func(cause error)
 }
 
 const dataFolder = "data"
@@ -57,7 +60,7 @@ func Version(ctx context.Context, from *history.History, version *lake.Version, 
 			}
 		}
 
-		return nil
+		return record(ctx, from, version, folder, options)
 	})
 }
 

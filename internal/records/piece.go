@@ -43,6 +43,9 @@ type Piece struct {
 
 	Hash Hash
 
+	// First and Last are hashes of its first record and its last; see [Piece.StampAt].
+	First, Last uint64
+
 	// Bytes is its size, unpacked. Rows counts its records, unreadable ones too.
 	Bytes, Rows, Lines int64
 

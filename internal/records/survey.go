@@ -154,7 +154,7 @@ func (v *surveyor) records(s *stream, p Piece) error {
 		visit = p.rowsAsJSON(visit)
 	}
 
-	return p.scan(v.ctx, v.file, s, visit)
+	return p.scan(v.ctx, v.file, s, p.stamping(visit))
 }
 
 func (v *surveyor) observeJSON(record Record) error {
@@ -180,6 +180,10 @@ func (v *surveyor) table(content Content, p Piece) error {
 	}
 
 	if p.Hash, err = p.hashTable(content, opened); err != nil {
+		return err
+	}
+
+	if err = p.stampTable(content, v.file.Size); err != nil {
 		return err
 	}
 

@@ -1,9 +1,7 @@
 package source
 
 import (
-	"encoding/hex"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -103,27 +101,11 @@ func (ids identity) fromColumn(rows arrow.RecordBatch, fallback func(out []byte,
 		if values == nil || values.DataType().ID() == arrow.NULL || values.IsNull(row) {
 			id = fallback(id[:0], row)
 		} else {
-			id = appendText(id[:0], values, row)
+			id = append(id[:0], columns.IDText(values, row)...)
 		}
 
 		text.BinaryBuilder.Append(id)
 	}
 
 	return text.NewArray()
-}
-
-func appendText(out []byte, values arrow.Array, row int) []byte {
-	switch values := values.(type) {
-	case *array.FixedSizeBinary:
-		return hex.AppendEncode(out, values.Value(row))
-	case *array.Binary:
-		// Older writers do not mark their text as such.
-		if utf8.Valid(values.Value(row)) {
-			return append(out, values.Value(row)...)
-		}
-
-		return hex.AppendEncode(out, values.Value(row))
-	default:
-		return append(out, values.ValueStr(row)...)
-	}
 }

@@ -75,7 +75,7 @@ func (o logOptions) survey(
 
 // source returns a source whose splits each get a recordReader of their own.
 func (l *logs) source(schema *arrow.Schema, newReader func() recordReader) *dag.Source {
-	return &dag.Source{Schema: schema, Splits: l.split(func(out dag.Feed) pieceReader {
+	return &dag.Source{Schema: schema, Files: l.sourceFiles(), Splits: l.split(func(out dag.Feed) pieceReader {
 		return &logReader{out: out, rows: array.NewRecordBuilder(memory.DefaultAllocator, schema), each: newReader()}
 	})}
 }

@@ -100,7 +100,10 @@ func (o *readOptions) planFiles(ctx context.Context, p dag.Planner) (dag.Shape, 
 		splits[i].Fingerprint += found.csvFingerprint(in.files, in.splits[i])
 	}
 
-	return &dag.Source{Schema: ids.schema, Splits: splits, GivenIDs: found.all.HasField(ids.column)}, nil
+	return &dag.Source{
+		Schema: ids.schema, Splits: splits, GivenIDs: found.all.HasField(ids.column), IDColumn: o.IDColumn.Name,
+		Files: in.sourceFiles(),
+	}, nil
 }
 
 func (o *readOptions) planDataset(p dag.Planner) dag.Shape {
@@ -118,7 +121,7 @@ func (o *readOptions) planDataset(p dag.Planner) dag.Shape {
 		return nil
 	}
 
-	source := &dag.Source{Schema: ids.schema, GivenIDs: true}
+	source := &dag.Source{Schema: ids.schema, GivenIDs: true, IDColumn: ids.column}
 
 	for _, split := range stored.Splits {
 		read := split.Read

@@ -41,7 +41,9 @@ func (o *readChatsOptions) planFiles(ctx context.Context, p dag.Planner) (dag.Sh
 		return &chatReader{chats: c, out: out, tables: found.byFile, records: c.newWriter(nil, out.Wants, out.Warn)}
 	})
 
-	return &dag.Source{Schema: c.schema, Splits: splits, GivenIDs: o.IDColumn != ""}, nil
+	return &dag.Source{
+		Schema: c.schema, Splits: splits, GivenIDs: o.IDColumn != "", IDColumn: o.IDColumn, Files: in.sourceFiles(),
+	}, nil
 }
 
 // chatReader is read_chats' pieceReader.

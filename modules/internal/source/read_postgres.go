@@ -99,7 +99,7 @@ func (o *postgresOptions) snapshot(ctx context.Context, p dag.Planner, tx postgr
 		p.Warn(warning)
 	}
 
-	source := &dag.Source{Schema: ids.schema, GivenIDs: query.Schema.HasField(ids.column)}
+	source := &dag.Source{Schema: ids.schema, GivenIDs: query.Schema.HasField(ids.column), IDColumn: o.IDColumn.Name}
 	if p.Checking() {
 		return source, nil
 	}

@@ -2,6 +2,8 @@
 package output
 
 import (
+	"time"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
@@ -21,6 +23,9 @@ type Settings struct {
 	Mode    string `spec:"mode" enum:"replace,append" doc:"Whether the rows replace the latest version's, or join them."`
 
 	Packing
+
+	Retain   specs.Duration `spec:"retain" doc:"How long rows are kept, such as 30d. Then gc and schedule remove them."`
+	RetainBy string         `spec:"retain_by" doc:"For retain: a timestamp or date column that gives each row's age."`
 }
 
 // Packing says how the rows are dealt into files.
@@ -41,5 +46,7 @@ func (o Options) Sink(format dag.Format, schema *arrow.Schema) *dag.Sink {
 	return &dag.Sink{
 		Dataset: o.Name, Purpose: o.Purpose, Mode: dag.Mode(o.Mode), Format: format, Schema: schema,
 		Packing: dag.Packing{Rows: o.ShardRows, Bytes: int64(o.ShardSize), Shuffle: o.Shuffle, Seed: o.Seed},
+
+		Retention: dag.Retention{For: time.Duration(o.Retain), By: o.RetainBy},
 	}
 }

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/erasure"
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+func (a *app) eraseCommand() *cobra.Command {
+	var (
+		where  string
+		dryRun bool
+	)
+
+	command := &cobra.Command{
+		Use:   "erase --where EXPR",
+		Short: "Remove a person's rows, and all that was made of them, for good",
+		Long: `Remove the rows for which a SQL condition is true from every version of every dataset, frozen ones too,
+with all rows that were made of them. Each such version gets a clean successor, and its files are deleted.
+Later runs drop those rows as "erased". It lists the copies that it cannot reach.
+
+This cannot be undone, so try --dry-run first. If it is cut short, run it again.`,
+		Example: `  rowmill erase --where "user_id = 'u-1042'" --dry-run`,
+		Args:    takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if where == "" {
+				return exitf(exitMisused, `erase needs a condition, such as --where "user_id = 'u-1042'"`)
+			}
+
+			opened, err := lake.Open(command.Context(), a.lake())
+			if err != nil {
+				return err
+			}
+
+			report, err := erasure.Erase(command.Context(), opened, where, dryRun)
+			if err != nil {
+				return err
+			}
+
+			display.Warnings(a.stderr, report.Warnings)
+
+			return a.show(report, func(w io.Writer) { display.Erasure(w, report) })
+		},
+	}
+
+	command.Flags().StringVar(&where, "where", "", "the `EXPR` that is true for the rows to erase")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be erased, and change nothing")
+
+	return command
+}

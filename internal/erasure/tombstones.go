@@ -1,0 +1,206 @@
+package erasure
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/internal/lake"
+)
+
+// graves gathers the tombstones of one erasure.
+type graves struct {
+	salt   lake.Salt
+	groups map[string]*grave
+	scopes map[*origin]scopes
+}
+
+// grave is some tombstones of one kind, each a token of an id and one of values.
+type grave struct {
+	lake.Tombstones
+
+	tokens map[[2]lake.Token]bool
+}
+
+// scopes are an origin's, with a key that is equal for equal ones.
+type scopes struct {
+	all []lake.Scope
+	key string
+}
+
+// bury returns the tombstones by which a run will know the rows that go.
+func (j *job) bury(ctx context.Context, t *tracer, salt lake.Salt) ([]lake.Tombstones, error) {
+	g := &graves{salt: salt, groups: map[string]*grave{}, scopes: map[*origin]scopes{}}
+
+	for id, its := range t.all {
+		if !strings.HasPrefix(id, ofParent) {
+			g.addID(id, slices.Collect(maps.Keys(its.found)), t.ambiguous[id])
+		}
+	}
+
+	shadows := map[string][]shadow{}
+	for s := range t.shadows {
+		shadows[s.of] = append(shadows[s.of], s)
+	}
+
+	byShard := map[*shard][]*row{}
+
+	for _, r := range t.rows {
+		if t.verdict(r) == yes && r.links[idColumn] != "" {
+			byShard[r.shard] = append(byShard[r.shard], r)
+		}
+	}
+
+	for s, rows := range byShard {
+		if err := j.addValues(ctx, g, t.judgements[s].columns, rows, shadows); err != nil {
+			return nil, err
+		}
+	}
+
+	return g.sorted(), nil
+}
+
+// addID keeps an id for the origins in which it was met, where it can be known again by itself.
+func (g *graves) addID(id string, origins []*origin, ambiguous bool) {
+	token, kept := [2]lake.Token{g.salt.ID(id)}, false
+
+	for _, o := range origins {
+		files := o.filesOf(id)
+
+		switch {
+		case o.Version != "" || o.numbers(id):
+		case ambiguous && (len(files) != 1 || len(narrow(o.run.origins, id)) > 1):
+		case len(files) == 0:
+			g.in(o, "ids", nil).tokens[token], kept = true, true
+		default:
+			for _, file := range files {
+				g.group(fmt.Sprint("file ", file), lake.Tombstones{File: lake.Stamps{file}}).tokens[token], kept = true, true
+			}
+		}
+	}
+
+	if !kept {
+		g.group("", lake.Tombstones{}).tokens[token] = true
+	}
+}
+
+// addValues keeps, of some matching rows of one shard, what tells them from others where their ids cannot.
+//
+// A row with the same id and the same values in the condition's columns would match, and so would a duplicate with
+// those values. A numbered row has no lasting id, and is known by all its values.
+func (j *job) addValues(ctx context.Context, g *graves, read []string, rows []*row, shadows map[string][]shadow) error {
+	s := rows[0].shard
+
+	var whole []string
+
+	if slices.ContainsFunc(rows, (*row).isNumbered) {
+		for _, column := range s.of.Columns {
+			whole = append(whole, column.Name)
+		}
+
+		whole = having(whole, func(name string) bool { return name != idColumn })
+	}
+
+	// Such a condition says nothing of whose a row is.
+	if slices.Contains(read, idColumn) || slices.Contains(read, trajectoryColumn) {
+		read = nil
+	}
+
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(read, whole))))
+	if len(names) == 0 {
+		return nil
+	}
+
+	return j.read(ctx, s, names, func(first int64, batch arrow.RecordBatch) error {
+		for ; len(rows) > 0 && rows[0].at < first+batch.NumRows(); rows = rows[1:] {
+			r, at := rows[0], int(rows[0].at-first)
+			id := r.links[idColumn]
+
+			if r.isNumbered() {
+				g.addRow(s.origins, "rows", whole, lake.Token{}, batch, at)
+			} else {
+				g.addRow(narrow(s.origins, id), "values", read, g.salt.ID(id), batch, at)
+			}
+
+			for _, shadow := range shadows[id] {
+				g.addRow([]*origin{shadow.origin}, "values", read, g.salt.ID(shadow.id), batch, at)
+			}
+		}
+
+		return nil
+	})
+}
+
+func (g *graves) addRow(origins []*origin, kind string, names []string, id lake.Token, rows arrow.RecordBatch, at int) {
+	if len(names) == 0 {
+		return
+	}
+
+	for _, o := range origins {
+		g.in(o, kind, names).tokens[[2]lake.Token{id, g.salt.Values(rows, names, at)}] = true
+	}
+}
+
+// in returns the grave of one kind that counts in an origin's scopes.
+func (g *graves) in(o *origin, kind string, names []string) *grave {
+	its, known := g.scopes[o]
+	if !known {
+		its.all = o.Scopes()
+		its.key = keyWith("", its.all)
+		g.scopes[o] = its
+	}
+
+	return g.group(fmt.Sprintf("%s %q%s", kind, names, its.key), lake.Tombstones{Scopes: its.all, Columns: names})
+}
+
+func (g *graves) group(key string, fresh lake.Tombstones) *grave {
+	if g.groups[key] == nil {
+		g.groups[key] = &grave{Tombstones: fresh, tokens: map[[2]lake.Token]bool{}}
+	}
+
+	return g.groups[key]
+}
+
+// sorted orders the tokens by their bytes, so that their places say nothing of the rows. Graves that differ only in
+// their scopes, as those of many runs over a growing folder do, become one.
+func (g *graves) sorted() []lake.Tombstones {
+	var all []lake.Tombstones
+
+	alike := map[string]int{}
+
+	for _, key := range sortedKeys(g.groups) {
+		stones := g.groups[key].Tombstones
+
+		for _, pair := range slices.SortedFunc(maps.Keys(g.groups[key].tokens), comparePairs) {
+			if pair[0] != (lake.Token{}) {
+				stones.IDs = append(stones.IDs, pair[0])
+			}
+
+			if len(stones.Columns) > 0 {
+				stones.Values = append(stones.Values, pair[1])
+			}
+		}
+
+		same := keyWith("", stones.File, stones.Columns, stones.IDs, stones.Values)
+		if at, found := alike[same]; found {
+			all[at].Scopes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all[at].Scopes, stones.Scopes))))
+		} else {
+			alike[same], all = len(all), append(all, stones)
+		}
+	}
+
+	return all
+}
+
+func comparePairs(a, b [2]lake.Token) int {
+	if order := bytes.Compare(a[0][:], b[0][:]); order != 0 {
+		return order
+	}
+
+	return bytes.Compare(a[1][:], b[1][:])
+}
