@@ -119,7 +119,7 @@ func (r *run) restate(ctx context.Context, window *lake.WindowRun) (lake.Report,
 		return report, err
 	}
 
-	if report.Drops = logged.Drops; window == nil {
+	if report.Drops, report.Lineage = logged.Drops, logged.Lineage; window == nil {
 		return report, nil
 	}
 

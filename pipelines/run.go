@@ -13,8 +13,9 @@ import (
 // Run runs a spec and publishes all of its outputs at once.
 //
 // If the spec has mistakes, the error is specs.Problems, nothing has run and there is no record. After any other
-// error the record says [Failed], and nothing was published. A [Partial] run is no error. Cancelling ctx stops the
-// run; running it again does only the tasks that had not finished.
+// error the record says [Failed], and nothing was published, unless the error says that the store was lost in the
+// middle of the commit. A [Partial] run is no error. Cancelling ctx stops the run; running it again does only the
+// tasks that had not finished.
 func Run(ctx context.Context, file string, config Config) (*Record, error) {
 	spec, problems, err := parse(file, config)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/erasure"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
 )
@@ -304,5 +305,14 @@ func (s *scheduler) standings() []Standing {
 
 // tidy erases the rows that have outlived their datasets' retention.
 func (s *scheduler) tidy(ctx context.Context) error {
-	return nil
+	report, err := erasure.Expire(ctx, s.lake, now(), false)
+	if err != nil {
+		err = fmt.Errorf("erasing the rows that are past their retention: %w", err)
+	}
+
+	if s.Tidied != nil && ctx.Err() == nil {
+		s.Tidied(report.Removed, err)
+	}
+
+	return err
 }

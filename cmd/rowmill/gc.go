@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
 	"github.com/rowmill/rowmill/internal/collect"
+	"github.com/rowmill/rowmill/internal/erasure"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -21,9 +24,9 @@ func (a *app) gcCommand() *cobra.Command {
 
 	command := &cobra.Command{
 		Use:   "gc",
-		Short: "Delete work files, and what killed and failed runs left",
+		Short: "Delete work files, what killed and failed runs left, and expired rows",
 		Long: `Delete work files, and what killed and failed runs left. It is safe beside live runs, whose work it
-spares. Any other run then starts from its input.
+spares. Any other run then starts from its input. Rows that are past their dataset's retain are erased.
 
 With --keep-drafts or --older-than it also deletes old draft versions; given both, those that
 meet both. A dataset's latest version always stays, and so do frozen and retired ones.`,
@@ -36,17 +39,7 @@ meet both. A dataset's latest version always stays, and so do frozen and retired
 				options.Drafts = &collect.Drafts{Keep: int(keep)}
 			}
 
-			opened, err := lake.Open(command.Context(), a.lake())
-			if err != nil {
-				return err
-			}
-
-			report, err := collect.Run(command.Context(), opened, options)
-			if err != nil {
-				return err
-			}
-
-			return a.show(report, func(w io.Writer) { display.Collection(w, report) })
+			return a.gc(command.Context(), options)
 		},
 	}
 
@@ -55,6 +48,33 @@ meet both. A dataset's latest version always stays, and so do frozen and retired
 	command.Flags().Var(&age, "older-than", "delete drafts that are older than this, such as 30d")
 
 	return command
+}
+
+func (a *app) gc(ctx context.Context, options collect.Options) error {
+	opened, err := lake.Open(ctx, a.lake())
+	if err != nil {
+		return err
+	}
+
+	var result struct {
+		collect.Report
+
+		Expired erasure.Report `json:"expired"`
+	}
+
+	// On a full disk, this makes the room that an expiry needs for its successors.
+	if result.Report, err = collect.Run(ctx, opened, options); err != nil {
+		return err
+	}
+
+	if result.Expired, err = erasure.Expire(ctx, opened, time.Now(), options.DryRun); err != nil {
+		return fmt.Errorf("erasing the rows that are past their retention: %w", err)
+	}
+
+	return a.show(result, func(w io.Writer) {
+		display.Expiry(w, result.Expired)
+		display.Collection(w, result.Report)
+	})
 }
 
 // durationFlag is a length of time as specs write it.

@@ -9,11 +9,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowmill/rowmill/internal/collect"
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
 // Expire removes the rows that are older than their dataset's retention, and all that later runs have made of them.
-// Where none is due it reads only the catalog. Unlike [Erase] it keeps no hashes, and leaves drops and work alone.
+// Where none is due it reads only the catalog. Unlike [Erase] it keeps no hashes and leaves the drops, which hold only
+// ids. It happens every night, so it also spares the work of live runs.
 func Expire(ctx context.Context, l *lake.Lake, now time.Time, dryRun bool) (Report, error) {
 	j, err := newJob(ctx, l, dryRun)
 	if err != nil {
@@ -23,14 +25,22 @@ func Expire(ctx context.Context, l *lake.Lake, now time.Time, dryRun bool) (Repo
 
 	x := &expiry{job: j, now: now}
 
-	err = j.commit(ctx, func() (lake.Amendment, error) { return x.plan(ctx) })
-	if err != nil || dryRun {
-		return x.report, err
+	if err := j.commit(ctx, func() (lake.Amendment, error) { return x.plan(ctx) }); err != nil {
+		return Report{}, err
 	}
 
-	// An expiry that was cut short has left files that are doomed.
-	if err := l.Sweep(ctx, j.catalog); err != nil {
-		return x.report, err
+	if dryRun {
+		return x.report, nil
+	}
+
+	// Files that are doomed are this expiry's, or those of one that was cut short.
+	doomed, err := j.catalog.Doomed(ctx)
+	if err == nil && len(doomed) > 0 {
+		_, err = collect.Run(ctx, l, collect.Options{})
+	}
+
+	if err != nil {
+		return x.report, fmt.Errorf("their files are not all deleted; run gc to finish: %w", err)
 	}
 
 	return x.report, x.report.nameSuccessors(ctx, j.catalog)

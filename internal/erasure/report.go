@@ -18,6 +18,9 @@ type Report struct {
 	// Matched counts the stored rows for which the condition is true.
 	Matched int64 `json:"matched"`
 
+	// Removed counts the stored rows that go, those made of others too. A row that versions share counts once.
+	Removed int64 `json:"removed"`
+
 	// Datasets has every dataset after an erasure, and those that lose rows after an expiry.
 	Datasets []Dataset `json:"datasets"`
 
@@ -30,7 +33,7 @@ type Report struct {
 
 // Removes reports whether any rows go.
 func (r *Report) Removes() bool {
-	return slices.ContainsFunc(r.Datasets, func(d Dataset) bool { return len(d.Versions) > 0 })
+	return r.Removed > 0
 }
 
 // Search says how a dataset's rows were looked for.
@@ -189,6 +192,10 @@ func (r *Report) describeRemoval(ctx context.Context, c *lake.Catalog, e *estate
 		}
 
 		r.Datasets[at].Versions = changes
+
+		for _, s := range d.segments {
+			r.Removed += remove.rowsIn(s)
+		}
 
 		// A version that is gone cannot be searched, so its copies may hold the rows too.
 		copies, err := copiesOf(ctx, c, d, func(v *lake.Summary) bool {

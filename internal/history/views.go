@@ -230,9 +230,13 @@ func (h *History) runsQuery(ctx context.Context) (string, error) {
 
 func (h *History) stepsQuery(ctx context.Context) (string, error) {
 	type row struct {
-		RunID string `json:"run_id"`
 		pipelines.Step
 		windowColumns
+
+		// Steps are fused and run at once, so the times are those of the run.
+		RunID      string    `json:"run_id"`
+		StartedAt  time.Time `json:"started_at"`
+		FinishedAt time.Time `json:"finished_at,omitzero"`
 	}
 
 	runs, err := h.oldestFirst(ctx)
@@ -244,14 +248,14 @@ func (h *History) stepsQuery(ctx context.Context) (string, error) {
 
 	for _, run := range runs {
 		for _, step := range run.Steps {
-			rows = append(rows, row{run.RunID, step, windowColumns(run.Window)})
+			rows = append(rows, row{step, windowColumns(run.Window), run.RunID, run.StartedAt, run.FinishedAt})
 		}
 	}
 
 	return rowsQuery(rows, `{"run_id": "VARCHAR", "id": "VARCHAR", "uses": "VARCHAR", "rows_in": "BIGINT",
 		"rows_out": "BIGINT", "dropped": "BIGINT", "drop_reasons": "MAP(VARCHAR, BIGINT)", "lost": "BIGINT",
 		"merged": "BIGINT", "made": "BIGINT", "tasks": "BIGINT", "tasks_reused": "BIGINT", "reused": "BOOLEAN",
-		"window_from": "TIMESTAMPTZ", "window_to": "TIMESTAMPTZ"}`)
+		"started_at": "TIMESTAMPTZ", "finished_at": "TIMESTAMPTZ", "window_from": "TIMESTAMPTZ", "window_to": "TIMESTAMPTZ"}`)
 }
 
 func (h *History) datasetsQuery(ctx context.Context) (string, error) {

@@ -1,11 +1,8 @@
 package history
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -31,17 +28,28 @@ type Fate struct {
 	// Reached lists the outputs that hold it.
 	Reached []pipelines.Output `json:"reached"`
 
+	// Erased says that an erasure has removed a row of this id. Its records then have hashes for ids.
+	Erased bool `json:"erased,omitempty"`
+
 	// Into are the fates of the rows that it was merged into.
 	Into []*Fate `json:"merged_into,omitempty"`
 }
 
 // Why finds what became of a row. It is lake.ErrUnknown if the run has no trace of it.
 func (h *History) Why(ctx context.Context, run *Run, id string) (*Fate, error) {
-	fate, err := h.trace(ctx, run, []string{id})
+	erased, err := h.erasedIDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	fate, err := h.trace(ctx, run, erased, []string{id})
 
 	switch {
-	case err != nil || len(fate.Drops)+len(fate.Reached) > 0:
+	case err != nil || fate.Erased || len(fate.Drops)+len(fate.Reached) > 0:
 		return fate, err
+	case h.lostRows(ctx, run):
+		return nil, fmt.Errorf("%w row %q among the drops and outputs of run %s, from which rows have since expired or "+
+			"been erased", lake.ErrUnknown, id, run.RunID)
 	case run.Status == pipelines.Completed || run.Status == pipelines.Partial:
 		return nil, fmt.Errorf("%w row %q among the drops and outputs of run %s; the rows of a ledger or a reference "+
 			"are only looked up, and are in neither", lake.ErrUnknown, id, run.RunID)
@@ -51,14 +59,52 @@ func (h *History) Why(ctx context.Context, run *Run, id string) (*Fate, error) {
 	}
 }
 
+// lostRows reports whether any version that a run made is erased.
+func (h *History) lostRows(ctx context.Context, run *Run) bool {
+	return slices.ContainsFunc(run.Outputs, func(output pipelines.Output) bool {
+		version, err := h.Catalog.Describe(ctx, refOf(output))
+
+		return err == nil && version.Status == lake.Erased
+	})
+}
+
+func refOf(output pipelines.Output) string {
+	return fmt.Sprintf("%s@%d", output.Dataset, output.Version)
+}
+
+// erasedIDs is what a lake knows of the ids that it has erased.
+type erasedIDs struct {
+	salt   lake.Salt
+	stones []lake.Tombstones
+}
+
+func (h *History) erasedIDs(ctx context.Context) (erasedIDs, error) {
+	last, err := h.Catalog.Erasure(ctx)
+	if err != nil {
+		return erasedIDs{}, err
+	}
+
+	stones, err := h.Lake.Tombstones(ctx, last)
+
+	return erasedIDs{last.Salt, stones}, err
+}
+
+// has reports whether an id was erased in any source. Another source may have a row of its own by that id.
+func (e erasedIDs) has(id string) bool {
+	token := e.salt.ID(id)
+
+	return slices.ContainsFunc(e.stones, func(t lake.Tombstones) bool { return slices.Contains(t.IDs, token) })
+}
+
 // trace finds the fate of the last row in a chain of rows that were merged, each into the next.
-func (h *History) trace(ctx context.Context, run *Run, chain []string) (*Fate, error) {
+func (h *History) trace(ctx context.Context, run *Run, erased erasedIDs, chain []string) (*Fate, error) {
 	fate := &Fate{RowID: chain[len(chain)-1], Drops: []lake.Drop{}, Reached: []pipelines.Output{}}
+	mask := erased.salt.ID(fate.RowID).Mask()
 
 	for _, file := range run.drops {
 		err := h.Lake.ScanDrops(ctx, file, func(_ int64, drop lake.Drop) error {
-			if drop.RowID == fate.RowID {
-				fate.Drops = append(fate.Drops, drop.Clone())
+			if drop.RowID == fate.RowID || drop.RowID == mask {
+				fate.Drops, fate.Erased = append(fate.Drops, drop.Clone()), fate.Erased || drop.RowID == mask
 			}
 
 			return nil
@@ -69,21 +115,25 @@ func (h *History) trace(ctx context.Context, run *Run, chain []string) (*Fate, e
 	}
 
 	for _, output := range run.Outputs {
-		if held, err := h.holds(ctx, output, fate.RowID); err != nil {
+		if held, err := h.holds(ctx, run, &output, fate.RowID); err != nil {
 			return nil, err
 		} else if held {
 			fate.Reached = append(fate.Reached, output)
 		}
 	}
 
+	if len(fate.Drops)+len(fate.Reached) == 0 {
+		fate.Erased = erased.has(fate.RowID)
+	}
+
 	for _, drop := range fate.Drops {
-		if drop.Reason != lake.Merged || drop.RelatedID == "" || slices.Contains(chain, drop.RelatedID) {
+		if drop.Reason != lake.Merged || fate.Erased || drop.RelatedID == "" || slices.Contains(chain, drop.RelatedID) {
 			continue
 		}
 
 		chain = append(chain, drop.RelatedID)
 
-		into, err := h.trace(ctx, run, slices.Clip(chain))
+		into, err := h.trace(ctx, run, erased, slices.Clip(chain))
 		if err != nil {
 			return nil, err
 		}
@@ -94,12 +144,26 @@ func (h *History) trace(ctx context.Context, run *Run, chain []string) (*Fate, e
 	return fate, nil
 }
 
-// holds reports whether a row is among those that a run put into a dataset.
-func (h *History) holds(ctx context.Context, output pipelines.Output, id string) (bool, error) {
-	version, err := h.Catalog.Find(ctx, fmt.Sprintf("%s@%d", output.Dataset, output.Version))
+// holds reports whether a row is among those that a run put into a dataset. If that version is erased, it looks in the
+// successor, and makes the output name that.
+func (h *History) holds(ctx context.Context, run *Run, output *pipelines.Output, id string) (bool, error) {
+	summary, err := h.Catalog.Describe(ctx, refOf(*output))
+
+	for err == nil && summary.Status == lake.Erased && summary.SucceededBy != 0 {
+		output.Version = summary.SucceededBy
+		summary, err = h.Catalog.Describe(ctx, refOf(*output))
+	}
+
 	if err != nil {
 		return false, err
 	}
+
+	version, err := h.Catalog.Find(ctx, summary.Ref())
+	if err != nil {
+		return false, err
+	}
+
+	output.ContentSHA256 = version.ContentSHA256
 
 	column := exportedID
 	if slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return c.Name == dag.ID }) {
@@ -112,7 +176,7 @@ func (h *History) holds(ctx context.Context, output pipelines.Output, id string)
 	}
 
 	for _, segment := range version.Segments {
-		if output.AppendedSHA256 != "" && output.AppendedSHA256 != segment.ContentSHA256 {
+		if !isOwn(segment, run, *output) {
 			continue
 		}
 
@@ -124,6 +188,12 @@ func (h *History) holds(ctx context.Context, output pipelines.Output, id string)
 	}
 
 	return false, nil
+}
+
+// isOwn reports whether a segment has a run's output. An erasure changes its hash, but keeps its run and its window.
+func isOwn(segment lake.Segment, run *Run, output pipelines.Output) bool {
+	return output.AppendedSHA256 == "" || output.AppendedSHA256 == segment.ContentSHA256 || segment.RunID == run.RunID ||
+		!segment.Window.IsZero() && segment.Pipeline == run.Pipeline && segment.Window.Equal(lake.Window(run.Window))
 }
 
 func (h *History) searchParquet(ctx context.Context, file lake.File, column, id string) (found bool, err error) {
@@ -140,21 +210,12 @@ func (h *History) searchParquet(ctx context.Context, file lake.File, column, id 
 	return found, err
 }
 
-func (h *History) searchLines(ctx context.Context, file lake.File, column, id string) (bool, error) {
-	object, err := h.Lake.Read(ctx, file)
-	if err != nil {
-		return false, err
-	}
-	defer object.Close()
+func (h *History) searchLines(ctx context.Context, file lake.File, column, id string) (found bool, err error) {
+	err = h.Lake.ScanLines(ctx, file, func(line []byte) error {
+		found = found || gjson.GetBytes(line, column).Str == id
 
-	lines := bufio.NewScanner(io.NewSectionReader(object, 0, object.Size()))
-	lines.Buffer(make([]byte, 1<<20), math.MaxInt)
+		return nil
+	})
 
-	for lines.Scan() {
-		if gjson.GetBytes(lines.Bytes(), column).Str == id {
-			return true, nil
-		}
-	}
-
-	return false, lines.Err()
+	return found, err
 }

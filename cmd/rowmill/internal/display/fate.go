@@ -27,6 +27,10 @@ func oneFate(w io.Writer, fate *history.Fate) {
 		fmt.Fprintf(w, "  %s\n", visible.Text(ending(drop)))
 	}
 
+	if fate.Erased {
+		fmt.Fprintln(w, "  is erased")
+	}
+
 	for _, into := range fate.Into {
 		oneFate(w, into)
 	}
