@@ -8,8 +8,10 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rowmill/rowmill/internal/collect"
+	"github.com/rowmill/rowmill/internal/erasure"
 	"github.com/rowmill/rowmill/internal/freeze"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/lake/storetest"
@@ -37,8 +39,12 @@ func onCatalog(do func(context.Context, *lake.Lake, *lake.Catalog) error) operat
 	}
 }
 
+func onLake(do func(context.Context, *lake.Lake) error) operation {
+	return onCatalog(func(ctx context.Context, l *lake.Lake, _ *lake.Catalog) error { return do(ctx, l) })
+}
+
 func collecting(options collect.Options) operation {
-	return onCatalog(func(ctx context.Context, l *lake.Lake, _ *lake.Catalog) error {
+	return onLake(func(ctx context.Context, l *lake.Lake) error {
 		_, err := collect.Run(ctx, l, options)
 
 		return err
@@ -59,7 +65,8 @@ func usedMill(t *testing.T) *milltest.Mill {
 
 	mill := milltest.New(t)
 	publish := func(sink, line string) {
-		mill.Run(fmt.Sprintf("- {uses: read, with: {path: %q}}\n- {uses: dataset, with: {%s}}", mill.Write("in.jsonl", line), sink))
+		path := mill.Write("in.jsonl", line)
+		mill.Run(fmt.Sprintf("- {uses: read, with: {path: %q}}\n- {uses: dataset, with: {%s}}", path, sink))
 	}
 
 	publish("name: notes", `{"user": "ann", "text": "first"}`)
@@ -68,7 +75,8 @@ func usedMill(t *testing.T) *milltest.Mill {
 		publish("name: notes", `{"user": "ann", "text": "second"}`+"\n"+`{"user": "bob", "text": "third"}`)
 	}
 
-	publish("name: items, purpose: golden", `{"item_id": "1", "input": "What is due?", "rubric": "Names the sum"}`)
+	publish("name: items, purpose: golden, retain: 30d",
+		`{"item_id": "1", "input": "What is due?", "rubric": "Names the sum"}`)
 
 	return mill
 }
@@ -87,7 +95,7 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 
 	nightly := mill.Write("nightly.yaml", fmt.Sprintf(`{name: nightly, version: 1, schedule: {cron: "0 0 * * *"}, steps: [
 		{uses: read, with: {path: %q}}, {uses: window, with: {time: '"at"'}},
-		{uses: dataset, with: {name: days, mode: append}}]}`, events))
+		{uses: dedup_exact, with: {text: text, seen: days}}, {uses: dataset, with: {name: days, mode: append}}]}`, events))
 
 	for name, s := range map[string]sweep{
 		"the first run": {do: running(mill, mill.Write("first.yaml", fmt.Sprintf(
@@ -114,6 +122,18 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 
 		"a freeze": {from: mill.Lake, do: onCatalog(func(ctx context.Context, l *lake.Lake, c *lake.Catalog) error {
 			_, err := freeze.Version(ctx, l, c, "items", freeze.Options{})
+
+			return err
+		})},
+
+		"an erasure": {from: mill.Lake, inSteps: true, do: onLake(func(ctx context.Context, l *lake.Lake) error {
+			_, err := erasure.Erase(ctx, l, `"user" = 'ann'`, false)
+
+			return err
+		})},
+
+		"an expiry": {from: mill.Lake, inSteps: true, do: onLake(func(ctx context.Context, l *lake.Lake) error {
+			_, err := erasure.Expire(ctx, l, time.Now().AddDate(0, 0, 31), false)
 
 			return err
 		})},
@@ -239,7 +259,7 @@ func strays(t *testing.T, folder lake.Folder) (names []string) {
 	must(t, onCatalog(func(ctx context.Context, _ *lake.Lake, c *lake.Catalog) error {
 		published, err := c.Published(ctx)
 
-		for _, below := range []string{"datasets", "drops", "work"} {
+		for _, below := range []string{"datasets", "drops", "work/shared", "work/private", "work/unfinished"} {
 			files, err := folder.List(ctx, below, "", 0)
 			must(t, err)
 

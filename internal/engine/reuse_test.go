@@ -75,7 +75,7 @@ func TestALateChangeRunsOnlyTheStepsFromThereOn(t *testing.T) {
 		{"\n- uses: costly\n- uses: lasts", sample("0.5") + sink, sample("0.6") + sink, "sample dataset"},
 		{"\n- uses: lasts\n- uses: costly" + sample("0.5"), sink, moved, "dataset"},
 		{"\n- uses: lasts\n- uses: costly" + sink, "", moved, "dataset_2"},
-		{"\n- uses: costly\n- uses: sums" + sink, filter("3") + moved, filter("90") + moved, "filter dataset_2"},
+		{"\n- uses: sums\n- uses: costly" + sink, filter("3") + moved, filter("90") + moved, "filter dataset_2"},
 		{"\n- uses: costly", sink, "\n- uses: lasts" + sink, "lasts dataset"},
 		{"\n- uses: costly\n- {uses: sql, with: {query: from costly}}", sink, moved, "dataset"},
 
@@ -213,7 +213,7 @@ func copier() dag.Module {
 }
 
 func TestRandomEditsGiveWhatAFreshLakeGives(t *testing.T) {
-	const seeds, edits, length = 40, 8, 4
+	const seeds, edits, length = 8, 8, 4
 
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

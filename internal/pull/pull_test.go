@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,7 +129,7 @@ func TestAPulledFolderHasShardsAttachmentsAndACard(t *testing.T) {
 func TestADamagedFileIsNamedRefusedAndMendedByARerun(t *testing.T) {
 	mill, steps := exported(t, "own")
 
-	for _, pick := range []func(*lake.Version) lake.File{
+	for before, pick := range []func(*lake.Version) lake.File{
 		func(v *lake.Version) lake.File { return v.Attachments["model/words.json"] },
 		func(v *lake.Version) lake.File { return v.Shards()[2].File },
 	} {
@@ -137,7 +138,8 @@ func TestADamagedFileIsNamedRefusedAndMendedByARerun(t *testing.T) {
 		must(t, os.WriteFile(past.Lake.Locate(file), make([]byte, file.Bytes), 0o666))
 
 		found, err := past.Lake.Verify(t.Context())
-		if must(t, err); len(found.Damaged) != 1 || found.Damaged[0].Path != file.Path {
+		if must(t, err); len(found.Damaged) != before+1 ||
+			!slices.ContainsFunc(found.Damaged, func(d lake.Damage) bool { return d.Path == file.Path }) {
 			t.Errorf("Verify found %+v", found)
 		}
 

@@ -94,7 +94,15 @@ func cutUnread(file File, splitSize int64, options Options) (parts []Piece, err 
 				return err
 			}
 
+			stamp, err := stampTable(content, file.Size)
+			if err != nil {
+				return err
+			}
+
 			parts = cutTable(p.Format, opened.groups, splitSize)
+			for i := range parts {
+				parts[i].First, parts[i].Last = stamp, stamp
+			}
 		}
 
 		return nil

@@ -33,13 +33,13 @@ func (p *Piece) stamping(visit func(Record) error) func(Record) error {
 }
 
 // stampTable hashes the ends of a file, which hold its first values and its index.
-func (p *Piece) stampTable(content Content, size int64) error {
+func stampTable(content Content, size int64) (uint64, error) {
 	end, hash := min(size, 16<<10), xxh3.NewSeed(uint64(size))
+	head, tail := io.NewSectionReader(content, 0, end), io.NewSectionReader(content, size-end, end)
 
-	_, err := io.Copy(hash, io.MultiReader(io.NewSectionReader(content, 0, end), io.NewSectionReader(content, size-end, end)))
-	p.First, p.Last = hash.Sum64(), hash.Sum64()
+	_, err := io.Copy(hash, io.MultiReader(head, tail))
 
-	return err
+	return hash.Sum64(), err
 }
 
 // StampAt returns the stamp of one of the piece's records, by its number in the file.

@@ -177,13 +177,15 @@ func (v *surveyor) table(content Content, p Piece) error {
 		for i, group := range opened.groups {
 			p.Groups, p.Bytes, p.Rows = append(p.Groups, i), p.Bytes+group.Bytes, p.Rows+group.Rows
 		}
+
+		if p.First, err = stampTable(content, v.file.Size); err != nil {
+			return err
+		}
+
+		p.Last = p.First
 	}
 
 	if p.Hash, err = p.hashTable(content, opened); err != nil {
-		return err
-	}
-
-	if err = p.stampTable(content, v.file.Size); err != nil {
 		return err
 	}
 
