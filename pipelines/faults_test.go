@@ -59,8 +59,8 @@ func running(mill *milltest.Mill, spec string) operation {
 	}
 }
 
-// usedMill returns a mill whose lake has a checkpoint, and the versions notes@1, notes@2 and items@1.
-func usedMill(t *testing.T) *milltest.Mill {
+// usedMill returns a mill whose lake has the versions notes@1, notes@2 and items@1, the second from so many runs.
+func usedMill(t *testing.T, runs int) *milltest.Mill {
 	t.Helper()
 
 	mill := milltest.New(t)
@@ -71,8 +71,8 @@ func usedMill(t *testing.T) *milltest.Mill {
 
 	publish("name: notes", `{"user": "ann", "text": "first"}`)
 
-	for range 14 {
-		publish("name: notes", `{"user": "ann", "text": "second"}`+"\n"+`{"user": "bob", "text": "third"}`)
+	for range runs {
+		publish("name: notes", `{"user": "ann", "text": "second"}`+"\n"+`{"user": "bob", "text": "second"}`)
 	}
 
 	publish("name: items, purpose: golden, retain: 30d",
@@ -84,22 +84,22 @@ func usedMill(t *testing.T) *milltest.Mill {
 func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 	t.Parallel()
 
-	mill := usedMill(t)
-	events := mill.Write("events.jsonl", `{"at": "2026-03-01T10:00:00Z", "text": "a"}
-		{"at": "2026-03-01T11:00:00Z", "text": "a"}
-		{"at": "2026-03-02T10:00:00Z", "text": "b"}`)
+	mill, checkpointed := usedMill(t, 1), usedMill(t, 14).Lake
+	events := mill.Write("events.jsonl", `{"seen": "2026-03-01T10:00:00Z", "text": "a"}
+		{"seen": "2026-03-01T11:00:00Z", "text": "a"}
+		{"seen": "2026-03-02T10:00:00Z", "text": "b"}`)
 
 	twoOutputs := mill.Write("two.yaml", `{name: two, version: 1, steps: [
-		{uses: read, with: {dataset: notes}}, {uses: redact}, {uses: dedup_exact, with: {text: length(text) > 0}},
+		{uses: read, with: {dataset: notes}}, {uses: redact}, {uses: dedup_exact, with: {text: text}},
 		{uses: dataset, with: {name: notes, mode: append}}, {uses: dataset, with: {name: copy}}]}`)
 
 	nightly := mill.Write("nightly.yaml", fmt.Sprintf(`{name: nightly, version: 1, schedule: {cron: "0 0 * * *"}, steps: [
-		{uses: read, with: {path: %q}}, {uses: window, with: {time: '"at"'}},
+		{uses: read, with: {path: %q}}, {uses: window, with: {time: seen}},
 		{uses: dedup_exact, with: {text: text, seen: days}}, {uses: dataset, with: {name: days, mode: append}}]}`, events))
 
 	for name, s := range map[string]sweep{
 		"the first run": {do: running(mill, mill.Write("first.yaml", fmt.Sprintf(
-			`{name: first, version: 1, steps: [{uses: read, with: {path: %q}}, {uses: dataset, with: {name: out}}]}`, events)))},
+			`{name: first, steps: [{uses: read, with: {path: %q}}, {uses: dataset, with: {name: out}}]}`, events)))},
 
 		"a run with two outputs": {from: mill.Lake, do: running(mill, twoOutputs)},
 
@@ -114,13 +114,13 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 			return err
 		}},
 
-		"a promotion": {from: mill.Lake, do: func(ctx context.Context, store lake.Store) error {
+		"a promotion": {from: checkpointed, do: func(ctx context.Context, store lake.Store) error {
 			_, err := pipelines.Promote(ctx, nightly, pipelines.PromoteOptions{To: pipelines.Online}, mill.Config().On(store))
 
 			return err
 		}},
 
-		"a freeze": {from: mill.Lake, do: onCatalog(func(ctx context.Context, l *lake.Lake, c *lake.Catalog) error {
+		"a freeze": {from: checkpointed, do: onCatalog(func(ctx context.Context, l *lake.Lake, c *lake.Catalog) error {
 			_, err := freeze.Version(ctx, l, c, "items", freeze.Options{})
 
 			return err

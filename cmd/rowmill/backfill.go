@@ -27,7 +27,7 @@ func (a *app) backfillCommand() *cobra.Command {
 spec has not completed, oldest first. Each window is a run of its own, and is published by itself.
 
 Exits with 0 if all are complete, 1 if any failed, 2 if the spec has a mistake, 3 if any is
-partial, and 4 if any was refused, as one that overlaps another is.`,
+partial, and 4 if the lake refused to publish any, as it does a partial run of a completed window.`,
 		Example: "  rowmill backfill nightly.yaml --window 2026-03-01..2026-04-01",
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -185,7 +185,7 @@ func (a *app) logExpiry(expired int64, err error) {
 	if err != nil {
 		a.log(slog.LevelError, err.Error())
 	} else if expired > 0 {
-		a.log(slog.LevelInfo, fmt.Sprintf("erased %d rows that were past their retention", expired), "rows", expired)
+		a.log(slog.LevelInfo, display.Expired(expired), "rows", expired)
 	}
 }
 

@@ -22,6 +22,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":  exits,
 			"damage": damage,
+			"unpack": unpack,
 		},
 	})
 }
@@ -38,6 +39,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if ts.Check(err); strconv.Itoa(got) != args[0] {
 		ts.Fatalf("the exit code is %d, want %s", got, args[0])
 	}
+}
+
+// unpack NAME copies a folder of testdata into the script's own.
+func unpack(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS("testdata/"+args[0])))
 }
 
 // damage DIR flips a bit in each file of a folder.

@@ -42,6 +42,11 @@ func Expiry(w io.Writer, report erasure.Report) {
 	}
 }
 
+// Expired says in a line how many rows have expired.
+func Expired(rows int64) string {
+	return "erased " + count(rows, "row") + " that had expired"
+}
+
 // removal prints the versions that lose rows, and what is out of reach.
 func removal(w io.Writer, report erasure.Report, did, would string) {
 	if report.DryRun {
