@@ -22,7 +22,7 @@ test:
 
 # Runs the lake against a real MinIO and the sink against a real PostgreSQL, which the tests start on loopback.
 # ARGS='-run Bucket' goes to go test.
-integration: build .tools/servers/installed
+integration: .tools/servers/installed
 	PATH='$(CURDIR)/.tools/servers/bin':"$$PATH" go test -tags integration -count 1 ./integration $(ARGS)
 
 .tools/servers/installed:

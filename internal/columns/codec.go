@@ -12,7 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/counted"
 )
 
-// The row encoding carries rows through shuffles, and is what content hashes are made of. docs/lake.md defines it,
+// The row encoding carries rows through shuffles, and is what content hashes are made of. docs/format.md defines it,
 // and it must never change.
 
 // Encoder gives the bytes of a batch's rows.

@@ -174,7 +174,7 @@ func oneColumn(values arrow.Array) arrow.RecordBatch {
 	return array.NewRecordBatch(schema, []arrow.Array{values}, int64(values.Len()))
 }
 
-// The expected bytes are worked out from the definition in docs/lake.md.
+// The expected bytes are worked out from the definition in docs/format.md.
 func TestTheEncodingIsAsDefined(t *testing.T) {
 	floats := array.NewFloat64Builder(memory.DefaultAllocator)
 	floats.Append(math.Float64frombits(0xFFF8000000000123))

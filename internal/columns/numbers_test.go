@@ -13,7 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 )
 
-// integerLists returns random lists, and each one's encoding as docs/lake.md defines it. The items have an offset.
+// integerLists returns random lists, and each one's encoding as docs/format.md defines it. The items have an offset.
 func integerLists(
 	random *rand.Rand, of arrow.FixedWidthDataType, rows, longest int, nulls float64,
 ) (arrow.Array, [][]byte) {

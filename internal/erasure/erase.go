@@ -46,8 +46,12 @@ func Erase(ctx context.Context, l *lake.Lake, where string, dryRun bool) (Report
 	x.report.Resumed = earlier != nil
 	x.report.addUnreached(earlier...)
 
-	if dryRun || !x.report.Removes() {
+	switch {
+	case dryRun:
 		return x.report, nil
+	case !x.report.Removes():
+		// Work files cannot be searched, and may hold rows that were dropped before any sink.
+		return x.report, l.Purge(ctx, j.catalog)
 	}
 
 	if err := j.purge(ctx); err != nil {

@@ -193,6 +193,17 @@ func TestRowsThatAQueryNumbersAreKnownByTheirValues(t *testing.T) {
 	m.has("counts", "who", "abe bo")
 }
 
+func TestWorkIsDeletedEvenIfNoDatasetHasThePerson(t *testing.T) {
+	m := newMill(t)
+	m.Run(m.people("in.jsonl", "", "bo:same", "annabel:same") + "- {uses: dedup_exact, with: {text: text}}\n" + into("out"))
+
+	if len(m.traces("annabel")) == 0 || m.erase(ann).Removed > 0 {
+		t.Fatal("the person should be in work files alone")
+	}
+
+	m.forgets("annabel")
+}
+
 func TestErasuresAddUp(t *testing.T) {
 	m := newMill(t)
 	steps := m.people("in.jsonl", "id_column: k", "annabel:one", "bo:two", "cy:three") + into("out")

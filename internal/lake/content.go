@@ -14,7 +14,7 @@ import (
 	"github.com/rowmill/rowmill/internal/counted"
 )
 
-// Content hashes are defined in docs/lake.md, and must never change.
+// Content hashes are defined in docs/format.md, and must never change.
 
 // Seal makes a segment of new shards, which are in row order within each split.
 func (l *Lake) Seal(ctx context.Context, layout Layout, shards []NewShard) (Segment, error) {

@@ -1,6 +1,6 @@
 // Package lake keeps immutable files, and a log that says which of them make up each version of each dataset.
 //
-// It needs no server and takes no lock. docs/lake.md states the format and its invariants.
+// It needs no server and takes no lock. docs/format.md states the format and its invariants.
 package lake
 
 import (

@@ -123,7 +123,7 @@ func damage(t *testing.T, path string) {
 	must(t, os.WriteFile(path, content, 0o666))
 }
 
-// The hashed bytes are spelled out from the definition in docs/lake.md, which has the first as its test vector.
+// The hashed bytes are spelled out from the definition in docs/format.md, which has the first as its test vector.
 func TestTheContentHashIsAsDefined(t *testing.T) {
 	a, b := sha256.Sum256([]byte("\x01\x01a")), sha256.Sum256([]byte("\x01\x01b"))
 	first := fmt.Sprintf("%x", sha256.Sum256(
@@ -144,9 +144,9 @@ func TestTheContentHashIsAsDefined(t *testing.T) {
 		t.Errorf("appended: got %s, want %s", appended.ContentSHA256, want)
 	}
 
-	manual, err := os.ReadFile("../../docs/lake.md")
+	manual, err := os.ReadFile("../../docs/format.md")
 	if must(t, err); !strings.Contains(string(manual), first) {
-		t.Errorf("docs/lake.md lacks the test vector %s", first)
+		t.Errorf("docs/format.md lacks the test vector %s", first)
 	}
 }
 

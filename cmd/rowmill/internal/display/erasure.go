@@ -28,7 +28,11 @@ func Erasure(w io.Writer, report erasure.Report) {
 	}
 
 	if !report.Removes() {
-		fmt.Fprintln(w, "No stored row matches, so there is nothing to erase.")
+		fmt.Fprintln(w, "No row of a dataset matches.")
+	}
+
+	if !report.Removes() && !report.DryRun {
+		fmt.Fprintln(w, "Deleted all work files, which cannot be searched.")
 	}
 
 	removal(w, report, "Erased rows from", "Would erase rows from")
