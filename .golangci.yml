@@ -45,6 +45,7 @@ linters:
             - "!${base-path}/internal/peek/**"
             - "!${base-path}/internal/milltest/**"
             - "!${base-path}/internal/pull/*_test.go"
+            - "!${base-path}/internal/erasure/*_test.go"
           deny:
             - {pkg: github.com/rowmill/rowmill/dag, desc: libraries know nothing of DAGs}
             - {pkg: github.com/rowmill/rowmill/specs, desc: libraries know nothing of specs}

@@ -129,7 +129,8 @@ func (p *past) commit(ctx context.Context, h *history.History, window lake.Windo
 
 	report.Outputs = slices.Clone(p.outputs)
 	report.Window = &lake.WindowRun{
-		Window: window, Pipeline: record.Pipeline, Version: record.Version, SpecSHA256: record.SpecSHA256, RunID: record.RunID,
+		Window: window, Pipeline: record.Pipeline, Version: record.Version, SpecSHA256: record.SpecSHA256,
+		RunID: record.RunID,
 	}
 
 	for i := range report.Outputs {

@@ -47,7 +47,9 @@ func through(t *testing.T, intercept s3test.Interceptor) {
 }
 
 func keysBelow(t *testing.T, client *minio.Client, prefix string) (keys []string) {
-	for object := range client.ListObjects(t.Context(), bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+	options := minio.ListObjectsOptions{Prefix: prefix, Recursive: true}
+
+	for object := range client.ListObjects(t.Context(), bucket, options) {
 		must(t, object.Err)
 
 		keys = append(keys, object.Key)
@@ -94,7 +96,8 @@ func givesWhatAFolderGives(t *testing.T, client *minio.Client) {
 	local, remote := milltest.New(t), millOnS3(t, "same")
 
 	for name, content := range synthetic.Sample(100) {
-		_, err := client.FPutObject(t.Context(), bucket, "in/"+name, local.Write(name, string(content)), minio.PutObjectOptions{})
+		_, err := client.FPutObject(t.Context(), bucket, "in/"+name, local.Write(name, string(content)),
+			minio.PutObjectOptions{})
 		must(t, err)
 	}
 
@@ -165,7 +168,8 @@ func isRefusedWithoutTheCondition(t *testing.T, client *minio.Client) {
 	// The header is signed, so it cannot be taken out on the way. The object is, which has the same effect.
 	through(t, func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if r.Header.Get("If-None-Match") != "" {
-			_ = client.RemoveObject(r.Context(), bucket, strings.TrimPrefix(r.URL.Path, "/"+bucket+"/"), minio.RemoveObjectOptions{})
+			_ = client.RemoveObject(r.Context(), bucket, strings.TrimPrefix(r.URL.Path, "/"+bucket+"/"),
+				minio.RemoveObjectOptions{})
 		}
 
 		store.ServeHTTP(w, r)

@@ -36,7 +36,9 @@ func startMinIO(t *testing.T, settings ...string) *minio.Client {
 	client, err := minio.New(address, &minio.Options{Creds: credentials.NewStaticV4(user, password, ""), MaxRetries: 1})
 	must(t, err)
 
-	serve(t, server, os.Kill, func() bool { return client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}) == nil })
+	serve(t, server, os.Kill, func() bool {
+		return client.MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{}) == nil
+	})
 	s3test.Point(t, "http://"+address, user, password)
 
 	return client

@@ -52,7 +52,10 @@ func readsTypes(t *testing.T, db *database) {
 		{"0.1::float8 + 0.2::float8", "DOUBLE", "0.30000000000000004"},
 		{"'-Infinity'::float8", "DOUBLE", "-inf"},
 		{"(-0.05)::numeric(38, 4)", "DECIMAL(38,4)", "-0.0500"},
-		{"12345678901234567890123456789012345.678::numeric(38, 3)", "DECIMAL(38,3)", "12345678901234567890123456789012345.678"},
+		{
+			"12345678901234567890123456789012345.678::numeric(38, 3)", "DECIMAL(38,3)",
+			"12345678901234567890123456789012345.678",
+		},
 		{"1 / 3.0", "VARCHAR", "0.33333333333333333333"},
 		{"1200::numeric(4, -2)", "VARCHAR", "1200"},
 		{"3::price", "DECIMAL(6,2)", "3.00"},
@@ -151,7 +154,8 @@ func readsAfresh(t *testing.T, db *database) {
 	m, steps := milltest.New(t), reading("table: t")
 
 	// A check runs nothing, or it would divide by zero.
-	plan, err := pipelines.Check(t.Context(), m.Spec(querying("SELECT 1 / (n - n) AS x FROM generate_series(1, 2) n")), m.Config())
+	plan, err := pipelines.Check(t.Context(),
+		m.Spec(querying("SELECT 1 / (n - n) AS x FROM generate_series(1, 2) n")), m.Config())
 	if _, missing := os.Stat(m.Lake); err != nil || missing == nil || plan.Steps[0].Columns[1].Name != "x" {
 		t.Errorf("the check gave %+v, %v", plan, err)
 	}

@@ -53,7 +53,9 @@ func completes(t *testing.T, record *pipelines.Record, warnings ...string) {
 	t.Helper()
 
 	// These tests give each window a file of its own, which the engine cannot know.
-	got := slices.DeleteFunc(slices.Clone(record.Warnings), func(w string) bool { return strings.Contains(w, "`window` step") })
+	got := slices.DeleteFunc(slices.Clone(record.Warnings), func(w string) bool {
+		return strings.Contains(w, "`window` step")
+	})
 
 	if record.Status != pipelines.Completed || record.Error != "" || !slices.EqualFunc(got, warnings, strings.Contains) {
 		t.Errorf("the run is %s, with the error %q and the warnings %q", record.Status, record.Error, record.Warnings)
@@ -78,7 +80,8 @@ func upserts(t *testing.T, db *database) {
 
 	db.expect(answers, "a|one", "b|two")
 	db.expect(calls, "a|0|look|1|ok", "a|1|look|2|ok")
-	db.expect("SELECT string_agg(kind, ' ' ORDER BY position) FROM opt.steps GROUP BY trajectory_id ORDER BY trajectory_id",
+	db.expect("SELECT string_agg(kind, ' ' ORDER BY position) FROM opt.steps "+
+		"GROUP BY trajectory_id ORDER BY trajectory_id",
 		"user model tool model tool model", "user model")
 
 	// A repeat mends what is missing, and does not so much as touch the rest.
@@ -108,14 +111,16 @@ func upserts(t *testing.T, db *database) {
 func keepsOddText(t *testing.T, db *database) {
 	const awkward = "tab\t \\N \\u0000 \"é\" {😀}\r\n\\.\nend"
 
-	m, chats := milltest.New(t), []object{chat("plain", awkward, `{"b": 1.10, "a": "\ud83d\ude00"}`), chat("nul", "a\x00b")}
+	m := milltest.New(t)
+	chats := []object{chat("plain", awkward, `{"b": 1.10, "a": "\ud83d\ude00"}`), chat("nul", "a\x00b")}
 
 	unfit := []string{`{"a": "\u0000"}`, `{"a": "\ud83d"}`, `{"a": 1e999999}`}
 	chats = append(chats, chat("unfit", "", unfit...))
 
 	steps := strings.Replace(loading(m, "", chats...), "\n", `
 - uses: extend
-  with: {columns: {gaps: "[output, NULL]", score: "{'n': 1.5}", reward: "'inf'::DOUBLE", started_at: "'2026-03-01 01:02:03.4Z'::TIMESTAMPTZ"}}
+  with: {columns: {gaps: "[output, NULL]", score: "{'n': 1.5}", reward: "'inf'::DOUBLE",
+    started_at: "'2026-03-01 01:02:03.4Z'::TIMESTAMPTZ"}}
 `, 1)
 	completes(t, m.Run(steps), "1 of its rows in the database have U+FFFD")
 
@@ -124,7 +129,8 @@ func keepsOddText(t *testing.T, db *database) {
 		"a\uFFFDb|a\uFFFDb|∅|a\uFFFDb|{output,messages,gaps}", awkward+"|"+awkward+"|∅|"+awkward+"|∅")
 	db.expect("SELECT DISTINCT extra->'score', reward, started_at FROM opt.trajectories",
 		`{"n": 1.5}|Infinity|2026-03-01 01:02:03.4+00`)
-	db.expect("SELECT arguments_json FROM opt.tool_calls ORDER BY trajectory_id, position", `{"a": "😀", "b": 1.10}`, "∅", "∅", "∅")
+	db.expect("SELECT arguments_json FROM opt.tool_calls ORDER BY trajectory_id, position",
+		`{"a": "😀", "b": 1.10}`, "∅", "∅", "∅")
 
 	var published []string
 	for _, row := range m.SQL("SELECT unnest(tool_calls).arguments AS text FROM opt_trajectories") {
@@ -274,7 +280,9 @@ func yieldsToALaterRun(t *testing.T, db *database) {
 			later *pipelines.Record
 		)
 
-		m = milltest.New(t, pausing(func() { later = m.Run(loading(m, c.with, chat("a", "new")), milltest.Window(c.window)) }))
+		m = milltest.New(t, pausing(func() {
+			later = m.Run(loading(m, c.with, chat("a", "new")), milltest.Window(c.window))
+		}))
 
 		steps := strings.Replace(loading(m, c.with, chat("a", "old"), chat("b", "old")), "\n", "\n- {uses: pause}\n", 1)
 		completes(t, m.Run(steps, milltest.Window(c.window)), c.warning)

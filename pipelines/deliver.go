@@ -85,7 +85,7 @@ func (r *run) deliver(ctx context.Context, outputs []engine.Output, versions []*
 	return failures
 }
 
-// logDelivery writes the record again. It must undo nothing that others did meanwhile: an erasure may have rewritten the
+// logDelivery writes the record again. It must undo nothing that others did meanwhile: an erasure may have changed the
 // run's drops, and a later run may have taken over its window.
 func (r *run) logDelivery(ctx context.Context, window *lake.WindowRun) error {
 	for tries := 1; ; tries++ {

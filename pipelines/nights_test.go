@@ -90,11 +90,9 @@ func (n *nights) spec(name string, version int, schedule string, steps ...string
 		"- {uses: read, with: {path: '%s/${file}.jsonl', id_column: k}}\n- {uses: window, with: {time: '\"time\"'}}\n",
 		name, version, schedule, n.Dir)
 
-	for _, step := range append(steps, "{uses: dataset, with: {name: "+name+", mode: append}}") {
-		text += "- " + step + "\n"
-	}
+	steps = append(steps, "{uses: dataset, with: {name: "+name+", mode: append}}")
 
-	return n.Write(name+".yaml", text)
+	return n.Write(name+".yaml", text+"- "+strings.Join(steps, "\n- "))
 }
 
 const (

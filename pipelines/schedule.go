@@ -73,11 +73,12 @@ func RunDue(ctx context.Context, config Config, options ScheduleOptions) (*Round
 		round.Status = Failed
 	}
 
-	if ctx.Err() != nil {
-		return round, nil
+	var err error
+	if ctx.Err() == nil {
+		err = s.tidy(ctx)
 	}
 
-	return round, s.tidy(ctx)
+	return round, err
 }
 
 // A scheduler with nothing to do looks for promotions at every pollInterval. It erases expired rows at every

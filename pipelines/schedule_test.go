@@ -186,7 +186,9 @@ func TestSchedulersAtOncePublishEachWindowOnce(t *testing.T) {
 		)
 
 		for i := range rounds {
-			schedulers.Go(func() { rounds[i], errs[i] = pipelines.RunDue(n.t.Context(), n.Config(), pipelines.ScheduleOptions{}) })
+			schedulers.Go(func() {
+				rounds[i], errs[i] = pipelines.RunDue(n.t.Context(), n.Config(), pipelines.ScheduleOptions{})
+			})
 		}
 
 		schedulers.Wait()
@@ -231,7 +233,8 @@ func TestASchedulerKeepsGoing(t *testing.T) {
 				mutex.Lock()
 				defer mutex.Unlock()
 
-				ran = append(ran, fmt.Sprint(time.Now().UTC().Format("15:04 "), r.Pipeline, " ", r.Window.From.Day(), " ", r.Status))
+				ran = append(ran, fmt.Sprint(time.Now().UTC().Format("15:04 "),
+					r.Pipeline, " ", r.Window.From.Day(), " ", r.Status))
 			},
 			Looked: func(all []pipelines.Standing, _ error) {
 				mutex.Lock()

@@ -43,7 +43,8 @@ func (p *promotion) refuseSecrets(ctx context.Context) error {
 
 	if text := plainText(p.text); !bytes.Equal(stored, p.text) {
 		for _, found := range redactor.Find(text) {
-			places = append(places, fmt.Sprintf("%s:%d (%s)", p.spec.File, 1+strings.Count(text[:found.Start], "\n"), found.Kind))
+			places = append(places,
+				fmt.Sprintf("%s:%d (%s)", p.spec.File, 1+strings.Count(text[:found.Start], "\n"), found.Kind))
 		}
 	}
 

@@ -146,7 +146,8 @@ func versionOf(ctx context.Context, catalog *lake.Catalog, stored *lake.Pipeline
 	}
 
 	for _, mark := range stored.Marks {
-		v.History = append(v.History, Promotion{Status: VersionStatus(mark.Status), By: mark.By, At: mark.At, Note: mark.Note})
+		v.History = append(v.History,
+			Promotion{Status: VersionStatus(mark.Status), By: mark.By, At: mark.At, Note: mark.Note})
 	}
 
 	v.Text, err = catalog.SpecText(ctx, v.Pipeline, v.Version)

@@ -43,7 +43,9 @@ func TestTheWindowStandsInOptions(t *testing.T) {
 		}
 
 		step := spec.Steps[0]
-		step.Decode(&options)
+		if _, problems := step.Decode(&options); len(problems) > 0 {
+			t.Fatal(problems)
+		}
 
 		if got := options.Path + options.Text; got != c.want || step.Bounded() != c.bounded {
 			t.Errorf("%s is %s and bounded: %t; want %s and %t", c.value, got, step.Bounded(), c.want, c.bounded)

@@ -66,7 +66,8 @@ func (a *app) pullDataset(command *cobra.Command, ref, folder string, options pu
 	}
 
 	options.Unrecorded = func(cause error) {
-		display.Warnings(a.stderr, []string{"the lake has no record of this pull, so erase will not list it: " + cause.Error()})
+		display.Warnings(a.stderr,
+			[]string{"the lake has no record of this pull, so erase will not list it: " + cause.Error()})
 	}
 
 	if err := pull.Version(command.Context(), past, version, folder, options); err != nil {

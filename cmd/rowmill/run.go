@@ -63,7 +63,8 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	case err != nil:
 		return errors.Join(err, unprinted)
 	case record.Status == pipelines.Partial && record.Error != "":
-		return errors.Join(exitf(exitPartial, "the run is partial: %s\nRunning it again repairs that", record.Error), unprinted)
+		return errors.Join(exitf(exitPartial, "the run is partial: %s\nRunning it again repairs that", record.Error),
+			unprinted)
 	case record.Status == pipelines.Partial:
 		return errors.Join(exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  %s sql %q",
 			a.invocation(), display.LostRowsQuery(record)), unprinted)

@@ -129,7 +129,8 @@ func (a *app) serve(ctx context.Context, address string, handler http.Handler) (
 	}
 
 	server := &http.Server{Handler: handler, ReadTimeout: time.Minute, ErrorLog: log.New(a.stderr, warningPrefix, 0)}
-	a.log(slog.LevelInfo, "metrics are at http://"+listener.Addr().String()+"/metrics", "address", listener.Addr().String())
+	a.log(slog.LevelInfo, "metrics are at http://"+listener.Addr().String()+"/metrics",
+		"address", listener.Addr().String())
 
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

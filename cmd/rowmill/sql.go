@@ -62,7 +62,7 @@ On S3, the files that a query reads are first copied to a cache of $ROWMILL_CACH
 	}
 
 	command.Flags().StringVar(&format, "format", string(duck.FormatTable), "table, csv or jsonl")
-	command.Flags().BoolVar(&views, "views", false, "print view definitions for a stock DuckDB, in place of a query: all, or those named")
+	command.Flags().BoolVar(&views, "views", false, "print the definitions of all or some tables, for a stock DuckDB")
 
 	return command
 }

@@ -145,7 +145,9 @@ func TestAFailedFetchLeavesNothing(t *testing.T) {
 
 	c, failure := cache.Cache{Folder: t.TempDir(), Limit: itemBytes}, errors.New("the hash differs")
 
-	_, err := c.Hold(t.Context(), []cache.Item{{Name: "a", Bytes: itemBytes, Fetch: func(_ context.Context, out io.Writer) error {
+	_, err := c.Hold(t.Context(), []cache.Item{{Name: "a", Bytes: itemBytes, Fetch: func(
+		_ context.Context, out io.Writer,
+	) error {
 		fmt.Fprint(out, contentOf("wrong"))
 
 		return failure

@@ -202,7 +202,9 @@ func TestDaysBackAreDaysOnTheWall(t *testing.T) {
 }
 
 func FuzzAnExpressionIsRefusedOrTicks(f *testing.F) {
-	for _, seed := range []string{"@weekly", "0 0 30 2 *", "TZ=UTC", ", * * * *", "* , * * *", "@every 1h", "0 0 * * 5-7"} {
+	for _, seed := range []string{
+		"@weekly", "0 0 30 2 *", "TZ=UTC", ", * * * *", "* , * * *", "@every 1h", "0 0 * * 5-7",
+	} {
 		f.Add(seed)
 	}
 

@@ -10,7 +10,10 @@ import (
 
 func TestISOTextIsRead(t *testing.T) {
 	for kind, cases := range map[calendar.Kind]map[string]string{
-		calendar.DateOnly: {"2026-03-01": "2026-03-01T00:00:00Z", " 20260301 ": "2026-03-01T00:00:00Z"},
+		calendar.DateOnly: {
+			"2026-03-01": "2026-03-01T00:00:00Z",
+			" 20260301 ": "2026-03-01T00:00:00Z", //nolint:gocritic // the padding is what is tested
+		},
 		calendar.WithoutOffset: {
 			"2026-03-01T06":                 "2026-03-01T06:00:00Z",
 			"2026-03-01T06:07":              "2026-03-01T06:07:00Z",

@@ -17,7 +17,7 @@ import (
 func example() (*lake.Version, *pipelines.Record) {
 	summary := lake.Summary{
 		Name: "out", Number: 2, Purpose: "training", RunID: "run2", Status: lake.Frozen,
-		Marks: []lake.Mark{{Status: lake.Frozen, By: "ops", At: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}},
+		Marks:     []lake.Mark{{Status: lake.Frozen, By: "ops", At: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}},
 		CreatedAt: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC),
 		Layout: lake.Layout{Format: lake.JSONL, Columns: []columns.Description{
 			{Name: "texts", Type: "list", Fields: []columns.Description{{Name: "item", Type: "string"}}},

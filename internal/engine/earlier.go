@@ -131,7 +131,8 @@ func (e *earlier) refuse(p *planner, steps []*step) error {
 	}
 
 	slices.Sort(names)
-	p.Errorf(e.option, "neither the lake nor this spec has a dataset %q%s", e.ref, suggest.Hint(e.ref, slices.Compact(names)))
+	p.Errorf(e.option, "neither the lake nor this spec has a dataset %q%s",
+		e.ref, suggest.Hint(e.ref, slices.Compact(names)))
 
 	return nil
 }

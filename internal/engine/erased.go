@@ -155,7 +155,9 @@ func (p *Plan) warnOfChange(s *step, file dag.SourceFile) {
 func (o *operator) sift(salt lake.Salt, all []lake.Tombstones) {
 	absent := func(column string) bool { return !o.needed[column] || !o.out.HasField(column) }
 
-	all = slices.DeleteFunc(slices.Clone(all), func(t lake.Tombstones) bool { return slices.ContainsFunc(t.Columns, absent) })
+	all = slices.DeleteFunc(slices.Clone(all), func(t lake.Tombstones) bool {
+		return slices.ContainsFunc(t.Columns, absent)
+	})
 	if len(all) == 0 {
 		return
 	}
@@ -207,7 +209,9 @@ func (s *sieve) catches(rows arrow.RecordBatch, row int, id string) bool {
 		return false
 	}
 
-	return slices.ContainsFunc(s.numbered, func(n numberedRows) bool { return n.values[s.salt.Values(rows, n.columns, row)] })
+	return slices.ContainsFunc(s.numbered, func(n numberedRows) bool {
+		return n.values[s.salt.Values(rows, n.columns, row)]
+	})
 }
 
 // sifting returns a pipe that drops the erased rows, and passes the others on.

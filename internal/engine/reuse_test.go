@@ -202,7 +202,9 @@ func randomStep(random *rand.Rand, position int) string {
 
 // copier is a Map that passes on copies of all its columns, and looks at none.
 func copier() dag.Module {
-	return shaped("copier", &dag.Map{Reads: []string{}, Apply: func(_ context.Context, in dag.Batch) (arrow.RecordBatch, error) {
+	return shaped("copier", &dag.Map{Reads: []string{}, Apply: func(
+		_ context.Context, in dag.Batch,
+	) (arrow.RecordBatch, error) {
 		all := make([]int, in.Len())
 		for row := range all {
 			all[row] = row

@@ -68,7 +68,8 @@ func TestNothingOfAPersonIsLeftInAnythingMadeOfTheirTraces(t *testing.T) {
 	m.has("questions", "input", "Where is my parcel")
 	m.check("counts", [2]int64{report.Matched, report.Removed}, [2]int64{1, 5})
 
-	if u := report.Unreached; len(u) != 1 || u[0].Kind != erasure.Pulled || u[0].Dataset != "lines@1" || u[0].Where != folder {
+	if u := report.Unreached; len(u) != 1 || u[0].Kind != erasure.Pulled || u[0].Dataset != "lines@1" ||
+		u[0].Where != folder {
 		t.Errorf("out of reach: %+v", u)
 	}
 
@@ -93,7 +94,8 @@ func TestEveryVersionGetsASuccessorAndTheLatestStaysLatest(t *testing.T) {
 
 	report := m.erase(ann)
 	m.check("versions", report.Datasets[0].Versions, []erasure.Change{
-		{Version: 1, Status: lake.Draft, Removed: 1, Successor: 4}, {Version: 2, Status: lake.Draft, Removed: 1, Successor: 5},
+		{Version: 1, Status: lake.Draft, Removed: 1, Successor: 4},
+		{Version: 2, Status: lake.Draft, Removed: 1, Successor: 5},
 	})
 
 	for table, want := range map[string]string{`"out@3"`: "four", `"out@4"`: "two", `"out@5"`: "three", "out": "four"} {
@@ -195,7 +197,8 @@ func TestRowsThatAQueryNumbersAreKnownByTheirValues(t *testing.T) {
 
 func TestWorkIsDeletedEvenIfNoDatasetHasThePerson(t *testing.T) {
 	m := newMill(t)
-	m.Run(m.people("in.jsonl", "", "bo:same", "annabel:same") + "- {uses: dedup_exact, with: {text: text}}\n" + into("out"))
+	m.Run(m.people("in.jsonl", "", "bo:same", "annabel:same") + "- {uses: dedup_exact, with: {text: text}}\n" +
+		into("out"))
 
 	if len(m.traces("annabel")) == 0 || m.erase(ann).Removed > 0 {
 		t.Fatal("the person should be in work files alone")

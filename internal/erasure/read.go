@@ -32,7 +32,8 @@ func (j *job) read(ctx context.Context, s *shard, names []string, visit visitor)
 		return j.readLines(ctx, s, names, count)
 	}
 
-	if _, err := j.checked.get(s.Path, func() (struct{}, error) { return struct{}{}, j.lake.Check(ctx, s.File) }); err != nil {
+	check := func() (struct{}, error) { return struct{}{}, j.lake.Check(ctx, s.File) }
+	if _, err := j.checked.get(s.Path, check); err != nil {
 		return err
 	}
 

@@ -72,7 +72,8 @@ func (j *job) succeed(ctx context.Context, a *lake.Amendment, d *dataset, remove
 
 	for _, change := range changes {
 		numbers = append(numbers, change.Version)
-		a.Statuses = append(a.Statuses, lake.StatusChange{Name: d.name, Number: change.Version, Status: lake.Erased, Note: note})
+		a.Statuses = append(a.Statuses,
+			lake.StatusChange{Name: d.name, Number: change.Version, Status: lake.Erased, Note: note})
 	}
 
 	// The highest number is the latest version, so that needs a successor too.

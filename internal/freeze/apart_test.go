@@ -66,7 +66,8 @@ func TestManyVersionsOfASetDoNotMakeItsWordsStock(t *testing.T) {
 	m := newMill(t)
 
 	for n := range 12 {
-		m.publish("gold", "golden", item("ferry", fmt.Sprintf(`"input": %q`, question)), item("n", fmt.Sprint(`"input": "`, n, `"`)))
+		m.publish("gold", "golden", item("ferry", fmt.Sprintf(`"input": %q`, question)),
+			item("n", fmt.Sprint(`"input": "`, n, `"`)))
 		m.freezes("gold", strictly)
 	}
 
@@ -90,7 +91,10 @@ func TestEveryExportIsSearchedInItsSourceText(t *testing.T) {
 	path := m.Write("chats.jsonl", chat("Be brief.", "Hello", "Hi")+chat("Be brief.", question, "Soon")+
 		chat("Be brief.", "Ask me one", question)+chat("Be brief.", short, "That one")+chat(question, "Hello", "Hi"))
 
-	steps := fmt.Sprintf("- {uses: read_chats, with: {path: %q}}\n- {uses: dataset, with: {name: trees, purpose: training}}", path)
+	steps := []string{
+		fmt.Sprintf("- {uses: read_chats, with: {path: %q}}", path),
+		"- {uses: dataset, with: {name: trees, purpose: training}}",
+	}
 	names := []string{"openai", "tokens", "trl", "axolotl", "swift", "sharegpt"}
 
 	for _, format := range names {
@@ -99,10 +103,11 @@ func TestEveryExportIsSearchedInItsSourceText(t *testing.T) {
 			options = ", tokenizer: " + filepath.Join(m.Dir, "model")
 		}
 
-		steps += fmt.Sprintf("\n- {uses: sft, with: {name: %s, format: %[1]s, verified: true%s}}", format, options)
+		steps = append(steps,
+			fmt.Sprintf("- {uses: sft, with: {name: %s, format: %[1]s, verified: true%s}}", format, options))
 	}
 
-	m.Run(steps)
+	m.Run(strings.Join(steps, "\n"))
 
 	for _, name := range append(names, "trees") {
 		m.freezes(name, strictly, "contaminated 2 3 4")

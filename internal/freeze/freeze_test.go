@@ -61,12 +61,12 @@ func (m mill) finds(ref string, findings []freeze.Finding, want ...string) {
 	var got []string
 
 	for _, finding := range findings {
-		text := finding.Rule
+		text := []byte(finding.Rule)
 		for _, row := range finding.Rows {
-			text += fmt.Sprint(" ", row.Number)
+			text = fmt.Append(text, " ", row.Number)
 		}
 
-		got = append(got, text)
+		got = append(got, string(text))
 	}
 
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
@@ -109,7 +109,8 @@ func TestAFrozenVersionOutlivesLaterRunsAndRetiringIsFinal(t *testing.T) {
 	m.freezes("out", strictly)
 	m.publish("out", "candidate", `{"n": 2}`)
 
-	if first, second := m.Version("out@1"), m.Version("out@2"); first.Status != lake.Frozen || second.Status != lake.Draft {
+	first, second := m.Version("out@1"), m.Version("out@2")
+	if first.Status != lake.Frozen || second.Status != lake.Draft {
 		t.Errorf("the versions are %s and %s", first.Status, second.Status)
 	}
 

@@ -90,7 +90,9 @@ func TestArtifactsMustMatchTheirHashes(t *testing.T) {
 
 	sound := []string{artifact("path", path, sum), artifact("content", "total: 7", "sha256:"+sum)}
 	unchecked := []string{artifact("uri", "gopher://archive/report.txt", sum), artifact("path", path, "")}
-	wrong := []string{artifact("content", "total: 8", sum), artifact("path", path+".old", sum), artifact("path", path, "7")}
+	wrong := []string{
+		artifact("content", "total: 8", sum), artifact("path", path+".old", sum), artifact("path", path, "7"),
+	}
 
 	m.publish("gold", "golden", numbered(slices.Concat(sound, unchecked, wrong)...)...)
 	m.freezes("gold", freeze.Options{AllowUnchecked: true}, "bad_artifact 5 6 7")
@@ -114,7 +116,9 @@ func TestCoverageIsCountedAndItsWordsAreChecked(t *testing.T) {
 	}
 
 	c := shown.Coverage
-	if got := fmt.Sprint(c.Counts["frequent"], c.Missing, c.Unlabelled, c.Invalid); got != "2 [incident healthy rephrased] 1 1" {
+
+	got := fmt.Sprint(c.Counts["frequent"], c.Missing, c.Unlabelled, c.Invalid)
+	if got != "2 [incident healthy rephrased] 1 1" {
 		t.Errorf("the coverage is %s", got)
 	}
 }

@@ -28,7 +28,9 @@ type fetching struct {
 	needed []string
 }
 
-func (h *History) printFetched(ctx context.Context, out io.Writer, format duck.Format, views []view, query string) error {
+func (h *History) printFetched(
+	ctx context.Context, out io.Writer, format duck.Format, views []view, query string,
+) error {
 	local, err := h.Lake.Cache(ctx, h.Catalog, h.Waiting)
 	if err != nil {
 		return err

@@ -137,7 +137,8 @@ func TestAQueryOnS3FetchesWhatItReadsAndGivesWhatAFolderDoes(t *testing.T) {
 
 		must(t, folder.History().Query(t.Context(), &local, duck.FormatJSONL, query))
 
-		if err := r.History().Query(t.Context(), &got, duck.FormatJSONL, query); err != nil || got.String() != local.String() {
+		err := r.History().Query(t.Context(), &got, duck.FormatJSONL, query)
+		if err != nil || got.String() != local.String() {
 			t.Errorf("%s: %v\n got %s\nwant %s", query, err, &got, &local)
 		}
 

@@ -32,7 +32,9 @@ func newFixture(t *testing.T, format, files string) *fixture {
 	t.Helper()
 
 	opened, err := lake.Open(t.Context(), t.TempDir())
-	f := &fixture{t, opened, &lake.Version{Summary: lake.Summary{Name: "out", Number: 1}, Segments: make([]lake.Segment, 1)}}
+	f := &fixture{t, opened, &lake.Version{
+		Summary: lake.Summary{Name: "out", Number: 1}, Segments: make([]lake.Segment, 1),
+	}}
 	f.must(err)
 
 	f.version.About, f.version.Format = map[string]string{"format": format}, files

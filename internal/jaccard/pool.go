@@ -60,7 +60,8 @@ func (p *Pool) arrange() {
 		return
 	}
 
-	p.index, p.present, p.least = newIndex(p.threshold, p.members, grams), make([]uint64, 1<<bits.Len(uint(grams/8))), grams
+	p.index, p.least = newIndex(p.threshold, p.members, grams), grams
+	p.present = make([]uint64, 1<<bits.Len(uint(grams/8)))
 
 	for _, set := range p.members {
 		p.least = min(p.least, len(set.grams))
@@ -82,7 +83,7 @@ func (p *Pool) foreign(grams []uint64) bool {
 	return similarity(shared, len(grams), max(shared, p.least)) < p.threshold
 }
 
-// Take takes out each set that is like this one, and calls visit with its position in the list that the pool began with.
+// Take takes out each set that is like this one, and calls visit with its position in the pool's first list.
 func (p *Pool) Take(grams []uint64, visit func(set int, similarity float64)) {
 	if p.left == 0 || p.index != nil && p.foreign(grams) {
 		return

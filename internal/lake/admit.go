@@ -61,7 +61,9 @@ func (c *Catalog) inWindow(ctx context.Context, latest *indexed, of Provenance) 
 	}
 
 	later, err := c.segmentsFrom(ctx, latest, windowPlaces+instant(of.Window.From))
-	later = slices.DeleteFunc(later, func(h *held) bool { return h.Pipeline != of.Pipeline || !h.Window.Overlaps(of.Window) })
+	later = slices.DeleteFunc(later, func(h *held) bool {
+		return h.Pipeline != of.Pipeline || !h.Window.Overlaps(of.Window)
+	})
 
 	for _, h := range later {
 		if !of.Window.Contains(h.Window) {

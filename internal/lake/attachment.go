@@ -55,7 +55,9 @@ func CheckAttachments[T any](files map[string]T) error {
 
 // Attach stores files for the next version of a dataset, and returns them under the same keys. Content that the
 // latest version has already is not stored again.
-func (l *Lake) Attach(ctx context.Context, c *Catalog, name string, contents map[string][]byte) (map[string]File, error) {
+func (l *Lake) Attach(
+	ctx context.Context, c *Catalog, name string, contents map[string][]byte,
+) (map[string]File, error) {
 	latest, err := c.Latest(ctx, name)
 	if err != nil {
 		return nil, err
@@ -76,7 +78,9 @@ func (l *Lake) Attach(ctx context.Context, c *Catalog, name string, contents map
 		}
 
 		if !known || errors.Is(err, ErrDamaged) {
-			file = File{Path: path.Join(datasetsFolder, name, "attachments", uniqueName()), Bytes: int64(len(content)), Hash: hash}
+			file = File{
+				Path: path.Join(datasetsFolder, name, "attachments", uniqueName()), Bytes: int64(len(content)), Hash: hash,
+			}
 			err = l.store.PutIfAbsent(ctx, file.Path, content)
 		}
 

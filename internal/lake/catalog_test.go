@@ -158,14 +158,7 @@ func TestEveryVersionIsWhatTheRulesMake(t *testing.T) {
 			version, err := c.Find(t.Context(), fmt.Sprint("d@", i+1))
 			must(t, err)
 
-			var held []lake.Segment
-
-			for _, h := range holdings {
-				if h.First <= i+1 && i+1 <= h.Last {
-					held = append(held, h.Segment)
-				}
-			}
-
+			held := heldBy(i+1, holdings)
 			stated := fmt.Sprint(version.ContentSHA256, " ", version.Rows)
 			if got := []string{stated, totals(version.Segments), totals(held)}; len(slices.Compact(got)) > 1 ||
 				stated != totals(segments) {
@@ -177,6 +170,16 @@ func TestEveryVersionIsWhatTheRulesMake(t *testing.T) {
 			t.Errorf("seed %d: Verify gives %+v, %v", seed, found, err)
 		}
 	}
+}
+
+func heldBy(version int, holdings []lake.Holding) (held []lake.Segment) {
+	for _, h := range holdings {
+		if h.First <= version && version <= h.Last {
+			held = append(held, h.Segment)
+		}
+	}
+
+	return held
 }
 
 func TestTheOrderInWhichWindowsRunMakesNoDifference(t *testing.T) {

@@ -27,7 +27,8 @@ var (
 		`|` + derivedFolder + `/[0-9a-f]{64}-[\w.-]+` +
 		`|` + unfinished + `/` + uniquePattern + `(?:\.probe)?)$`)
 
-	markerName = regexp.MustCompile(`^(?:` + sharedFolder + `/|` + privateFolder + `/[\w-]+\.)([0-9a-f]+)-[0-9a-f]+\.json$`)
+	markerName = regexp.MustCompile(
+		`^(?:` + sharedFolder + `/|` + privateFolder + `/[\w-]+\.)([0-9a-f]+)-[0-9a-f]+\.json$`)
 )
 
 // Inventory lists the files that Rowmill has written and that may cease to be needed.
@@ -44,7 +45,8 @@ func (l *Lake) Inventory(ctx context.Context) (found Inventory, err error) {
 			return found, err
 		}
 
-		found.Data = append(found.Data, slices.DeleteFunc(files, func(f Listed) bool { return !dataName.MatchString(f.Name) })...)
+		files = slices.DeleteFunc(files, func(f Listed) bool { return !dataName.MatchString(f.Name) })
+		found.Data = append(found.Data, files...)
 	}
 
 	found.Work, err = l.listWork(ctx)

@@ -90,7 +90,8 @@ func compare(from, to []Segment) (removes []string, adds []Segment) {
 }
 
 func sameSegment(a, b Segment) bool {
-	return a.Place == b.Place && a.RunID == b.RunID && a.ContentSHA256 == b.ContentSHA256 && slices.Equal(a.Shards, b.Shards)
+	return a.Place == b.Place && a.RunID == b.RunID && a.ContentSHA256 == b.ContentSHA256 &&
+		slices.Equal(a.Shards, b.Shards)
 }
 
 // interchangeable reports whether one successor can stand for two versions, given that it has the rows for both.

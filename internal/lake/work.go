@@ -51,7 +51,7 @@ func (l *Lake) ClearPrivate(ctx context.Context, runID string) error {
 		return err
 	}
 
-	return l.Discard(ctx, slices.DeleteFunc(files, func(file Listed) bool { return !strings.HasPrefix(file.Name, prefix) }))
+	return l.Discard(ctx, slices.DeleteFunc(files, func(f Listed) bool { return !strings.HasPrefix(f.Name, prefix) }))
 }
 
 // Orphans returns the runs that died and left files in their private workspaces. It removes their temporary folders

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
@@ -71,7 +71,7 @@ func (p *page) encode() []byte {
 		plain = counted.Append(counted.Append(plain, item.Key), string(item.Value))
 	}
 
-	return s2.EncodeBetter(nil, plain)
+	return snappy.Encode(nil, plain)
 }
 
 func decode(ref Ref, content []byte) (*page, error) {
@@ -79,7 +79,7 @@ func decode(ref Ref, content []byte) (*page, error) {
 		return nil, &DamageError{ref}
 	}
 
-	plain, err := s2.Decode(nil, content)
+	plain, err := snappy.Decode(nil, content)
 	if err != nil {
 		return nil, errors.Join(&DamageError{ref}, err)
 	}

@@ -72,6 +72,15 @@ func (t *Tree) Scan(ctx context.Context, r Range) iter.Seq2[Item, error] {
 		changes := t.changed(r)
 		emit := func(item Item) bool { return item.Value == nil || yield(item, nil) }
 
+		// emitFirst emits the changes up to the first that fails a test.
+		emitFirst := func(test func(Item) bool) (more bool) {
+			for more = true; more && len(changes) > 0 && test(changes[0]); changes = changes[1:] {
+				more = emit(changes[0])
+			}
+
+			return more
+		}
+
 		for item, err := range t.stored(ctx, r) {
 			if err != nil {
 				yield(Item{}, err)
@@ -79,10 +88,8 @@ func (t *Tree) Scan(ctx context.Context, r Range) iter.Seq2[Item, error] {
 				return
 			}
 
-			for ; len(changes) > 0 && r.precedes(changes[0].Key, item.Key); changes = changes[1:] {
-				if !emit(changes[0]) {
-					return
-				}
+			if !emitFirst(func(change Item) bool { return r.precedes(change.Key, item.Key) }) {
+				return
 			}
 
 			if len(changes) > 0 && changes[0].Key == item.Key {
@@ -94,11 +101,7 @@ func (t *Tree) Scan(ctx context.Context, r Range) iter.Seq2[Item, error] {
 			}
 		}
 
-		for _, item := range changes {
-			if !emit(item) {
-				return
-			}
-		}
+		emitFirst(func(Item) bool { return true })
 	}
 }
 

@@ -100,18 +100,22 @@ func TestItIsAnOrderedMapWhateverIsFlushedWhen(t *testing.T) {
 			}
 
 			for range 10 {
-				r, limit := pagetree.Range{From: key(), To: key(), Backward: rng.IntN(2) == 0}, 1<<rng.IntN(11)
-				if got := scan(t, tree, r, limit); !slices.Equal(got, scanMap(want, r, limit)) {
-					t.Fatalf("seed %d, round %d: the scan from %.3s to %.3s differs", seed, round, r.From, r.To)
-				}
-
-				value, there := want[r.From]
-				if got, err := tree.Get(t.Context(), r.From); err != nil || string(got) != value || (got != nil) != there {
-					t.Fatalf("seed %d, round %d: %.3s has %.20q, %v", seed, round, r.From, got, err)
+				r := pagetree.Range{From: key(), To: key(), Backward: rng.IntN(2) == 0}
+				if !agrees(t, tree, want, r, 1<<rng.IntN(11)) {
+					t.Fatalf("seed %d, round %d: it differs from %.3s to %.3s", seed, round, r.From, r.To)
 				}
 			}
 		}
 	}
+}
+
+// agrees compares a scan of a range, and the value at its start, with a map's.
+func agrees(t *testing.T, tree *pagetree.Tree, want map[string]string, r pagetree.Range, limit int) bool {
+	value, there := want[r.From]
+	got, err := tree.Get(t.Context(), r.From)
+
+	return err == nil && string(got) == value && (got != nil) == there &&
+		slices.Equal(scan(t, tree, r, limit), scanMap(want, r, limit))
 }
 
 func TestACloneChangesApart(t *testing.T) {

@@ -28,7 +28,8 @@ func (t table) staged() string { return "pg_temp.rowmill_" + t.name }
 
 // stage copies a table's rows to the server, and returns how many of them had to be altered.
 func (l *Load) stage(ctx context.Context, tx postgres.Tx, t table) (altered int64, err error) {
-	err = tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s (n bigint, %s) ON COMMIT DROP", t.staged(), list("%s %s", t.copied())))
+	err = tx.Script(ctx,
+		fmt.Sprintf("CREATE TABLE %s (n bigint, %s) ON COMMIT DROP", t.staged(), list("%s %s", t.copied())))
 	if err != nil {
 		return 0, err
 	}
@@ -165,7 +166,8 @@ func extras(rows arrow.RecordBatch) arrow.Array {
 		return nil
 	}
 
-	return array.NewStructData(array.NewData(arrow.StructOf(fields...), int(rows.NumRows()), []*memory.Buffer{nil}, values, 0, 0))
+	return array.NewStructData(
+		array.NewData(arrow.StructOf(fields...), int(rows.NumRows()), []*memory.Buffer{nil}, values, 0, 0))
 }
 
 func (w *lineWriter) begin(ids arrow.Array, row int) {

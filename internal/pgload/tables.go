@@ -172,12 +172,12 @@ func (t table) definition(schema string) string {
 		constraints += ", FOREIGN KEY (trajectory_id) REFERENCES " + schema + ".trajectories ON DELETE CASCADE"
 	}
 
-	sql := fmt.Sprintf("CREATE TABLE %s (%s, %s);", name, list("%s %s", t.stored()), constraints)
+	sql := fmt.Appendf(nil, "CREATE TABLE %s (%s, %s);", name, list("%s %s", t.stored()), constraints)
 	for _, columns := range t.indexes {
-		sql += fmt.Sprintf("CREATE INDEX ON %s (%s);", name, columns)
+		sql = fmt.Appendf(sql, "CREATE INDEX ON %s (%s);", name, columns)
 	}
 
-	return sql
+	return string(sql)
 }
 
 // ensureTables makes what is missing. It asks first, as even IF NOT EXISTS needs the right to create.
@@ -220,7 +220,8 @@ func checkLayout(ctx context.Context, tx postgres.Tx, schema string) error {
 	}
 
 	if number, _ := strconv.Atoi(found[0][0]); number > layout {
-		return fmt.Errorf("the tables in %s have layout %d, and this release knows %d; upgrade Rowmill", schema, number, layout)
+		return fmt.Errorf("the tables in %s have layout %d, and this release knows %d; upgrade Rowmill",
+			schema, number, layout)
 	}
 
 	return nil

@@ -55,7 +55,9 @@ func (s *Server) Transact(ctx context.Context, access Access, work func(context.
 	}
 }
 
-func (s *Server) transact(ctx context.Context, alive func(), access Access, work func(context.Context, Tx) error) error {
+func (s *Server) transact(
+	ctx context.Context, alive func(), access Access, work func(context.Context, Tx) error,
+) error {
 	config := s.config.Copy()
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := s.config.DialFunc(ctx, network, address)

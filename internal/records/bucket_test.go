@@ -38,12 +38,12 @@ func randomTree(random *rand.Rand) (paths []string) {
 		"state.json dataset_info.json cache-1.arrow")
 
 	for range 60 {
-		path := "in"
+		path := []string{"in"}
 		for range random.IntN(3) {
-			path += "/" + folders[random.IntN(len(folders))]
+			path = append(path, folders[random.IntN(len(folders))])
 		}
 
-		paths = append(paths, path+"/"+files[random.IntN(len(files))])
+		paths = append(paths, strings.Join(path, "/")+"/"+files[random.IntN(len(files))])
 	}
 
 	return paths
@@ -72,7 +72,8 @@ func TestABucketGivesTheFilesThatAFolderDoes(t *testing.T) {
 			found += len(want.Files)
 
 			if namesOf(got) != namesOf(want) || (got.Problems[0] == nil) != (want.Problems[0] == nil) {
-				t.Errorf("seed %d, %s:\n got %s %v\nwant %s %v", seed, paths, namesOf(got), got.Problems, namesOf(want), want.Problems)
+				t.Errorf("seed %d, %s:\n got %s %v\nwant %s %v",
+					seed, paths, namesOf(got), got.Problems, namesOf(want), want.Problems)
 			}
 
 			if !strings.ContainsAny(paths, "*{") && !slices.Equal(got.PassedOver, want.PassedOver) {
@@ -128,7 +129,9 @@ func TestAPolicyNeedGrantNoMoreThanIsRead(t *testing.T) {
 		}
 	})
 
-	for path, prefix := range map[string]string{"logs/2026-03-*/*.jsonl": "logs/2026-03-", "logs/2026-03-01": "logs/2026-03-01/"} {
+	for path, prefix := range map[string]string{
+		"logs/2026-03-*/*.jsonl": "logs/2026-03-", "logs/2026-03-01": "logs/2026-03-01/",
+	} {
 		if granted = prefix; len(find(t, bucketURL+path).Files) != 1 {
 			t.Errorf("%s does not give its file", path)
 		}

@@ -125,7 +125,9 @@ func TestProbe(t *testing.T) {
 		"beside gc, with a key": {store: s3test.InTurn("GET", removing, s3test.Passing), key: "key"},
 		"condition ignored":     {store: s3test.Ignoring("If-None-Match"), want: "ignores conditional writes"},
 		"condition unknown":     {store: s3test.Refusing(501, "NotImplemented"), want: "does not support conditional"},
-		"key ignored":           {store: s3test.Ignoring("X-Amz-Server-Side-Encryption"), key: "key", want: "ignores the KMS"},
+		"key ignored": {
+			store: s3test.Ignoring("X-Amz-Server-Side-Encryption"), key: "key", want: "ignores the KMS",
+		},
 	} {
 		server = s3test.Start(t)
 		server.Intercept(c.store)

@@ -42,7 +42,7 @@ type rules struct {
 type sortKey struct {
 	reads    []string
 	dataType arrow.DataType // if it is an expression's
-	open  func(ctx context.Context, rows arrow.RecordBatch) (appendKey, error)
+	open     func(ctx context.Context, rows arrow.RecordBatch) (appendKey, error)
 }
 
 type appendKey func(dst []byte, row int) []byte

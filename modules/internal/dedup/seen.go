@@ -35,7 +35,9 @@ type seenBatch struct {
 }
 
 // bindSeen returns nil without that option. Method stands for all that enter depends on.
-func (o ruleOptions) bindSeen(p dag.Planner, r rules, method string, enter func(seenBatch, func([]uint64, []byte))) *seen {
+func (o ruleOptions) bindSeen(
+	p dag.Planner, r rules, method string, enter func(seenBatch, func([]uint64, []byte)),
+) *seen {
 	if o.Seen == "" {
 		return nil
 	}

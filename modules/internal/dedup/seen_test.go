@@ -312,7 +312,7 @@ func TestMistakesInSeen(t *testing.T) {
 	appends := "\n- {uses: dataset, with: {name: nightly, mode: append}}"
 
 	for _, c := range []struct{ source, with, after, want string }{
-		{rows, "text: text, seen: nigthly", appends, `neither the lake nor this spec has a dataset "nigthly"; did you mean`},
+		{rows, "text: text, seen: nighly", appends, `neither the lake nor this spec has a dataset "nighly"; did you mean`},
 		{rows, "text: text, seen: olds", appends, `dataset "olds"; did you mean "old"`},
 		{rows, "text: text, seen: old@2", appends, `no version "2"`},
 		{rows, "text: text, seen: nightly@1", appends, `no dataset "nightly"`},

@@ -32,8 +32,9 @@ func withLostLedger(t *testing.T) (*milltest.Mill, string) {
 	}()
 
 	m := milltest.New(t)
-	chats := m.Write("chats.jsonl", `{"id": "a", "outcome": "accepted", "outcome_source": "business_system", "reward": 1, `+
-		`"messages": [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "hello"}]}`)
+	chats := m.Write("chats.jsonl",
+		`{"id": "a", "outcome": "accepted", "outcome_source": "business_system", "reward": 1, `+
+			`"messages": [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "hello"}]}`)
 
 	return m, fmt.Sprintf(`- {id: raw, uses: read_postgres, with: {table: tickets}}
 - {uses: extend, with: {columns: {outcome: lower(state)}}}
