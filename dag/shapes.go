@@ -140,6 +140,10 @@ type Whole struct {
 	// its rows are then recorded as filtered.
 	Traced string
 
+	// RowByRow says that each row is made of one input row alone: the one whose id it has, or else the one that
+	// [Results.Used] names in the same place of its order. Erasure can follow only such rows, and lists all others.
+	RowByRow bool
+
 	Run func(ctx context.Context, out Results) error
 }
 

@@ -210,7 +210,7 @@ func isEncryptedErasedAndCollected(t *testing.T, client *minio.Client) {
 	_, err = os.Stat(cached)
 	must(t, err)
 
-	_, err = erasure.Erase(t.Context(), past.Lake, "n = 1", false)
+	_, err = erasure.Erase(t.Context(), past.Lake, "n = 1", erasure.Options{})
 	must(t, err)
 
 	if _, err := os.Stat(cached); !errors.Is(err, os.ErrNotExist) {

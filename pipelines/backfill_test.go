@@ -1,12 +1,17 @@
 package pipelines_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/milltest"
 	"github.com/rowmill/rowmill/pipelines"
 )
@@ -131,5 +136,76 @@ func TestOnlyLaterWindowsThatDoNotRunNextAreWarnedOf(t *testing.T) {
 		n.happen("c1", "2026-03-01T00:00:00Z", "cat")
 		n.expect(warns("2026-03-01..2026-03-04"), "false")
 		n.holds("out", "a1", "c1", "b3")
+	})
+}
+
+func TestAnOutageLeavesACompletedWindowCompleted(t *testing.T) {
+	t.Parallel()
+
+	down := false
+	mill := milltest.New(t, dag.Module{
+		Name: "ledger", Inputs: dag.None, Options: func() dag.Options { return &flaky{&down} },
+	})
+
+	const steps = "- uses: ledger\n- {uses: dataset, with: {name: out, mode: append}}"
+
+	window := milltest.Window("2026-03-01..2026-03-02")
+	mill.Run(steps, window)
+
+	down = true
+
+	if _, err := mill.Try(steps, window); !errors.Is(err, pipelines.ErrRefused) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// flaky is a source without rows, which may be down.
+type flaky struct{ down *bool }
+
+func (f *flaky) Plan(context.Context, dag.Planner) (dag.Shape, error) {
+	if *f.down {
+		return &dag.Outage{Cause: "it is down"}, nil
+	}
+
+	id := arrow.Field{Name: dag.ID, Type: arrow.BinaryTypes.String, Nullable: true}
+
+	return &dag.Source{Schema: arrow.NewSchema([]arrow.Field{id}, nil)}, nil
+}
+
+func TestReplacingALaterWindowWarns(t *testing.T) {
+	t.Parallel()
+
+	mill := milltest.New(t)
+	steps := fmt.Sprintf("- {uses: read, with: {path: %q}}\n- {uses: dataset, with: {name: out, mode: replace}}",
+		mill.Write("in.jsonl", `{"n": 1}`))
+
+	mill.Run(steps, milltest.Window("2026-03-02..2026-03-03"))
+
+	for window, warnings := range map[string]int{"2026-03-01..2026-03-02": 1, "2026-03-03..2026-03-04": 0} {
+		if got := mill.Run(steps, milltest.Window(window)).Warnings; len(got) != warnings {
+			t.Errorf("%s: the warnings are %q", window, got)
+		}
+	}
+}
+
+func TestARunWaitsForAnErasureButNotForEver(t *testing.T) {
+	overNights(t, "2026-03-02 00:00", func(n *nights) {
+		spec := n.spec("out", 1, daily)
+
+		for ends, want := range map[time.Duration]time.Duration{5 * time.Second: 5 * time.Second, time.Hour: time.Minute} {
+			erasing, err := n.History().Lake.AnnounceErasure(n.t.Context())
+			n.must(err)
+
+			began, ending := time.Now(), time.AfterFunc(ends, func() { erasing.Close(n.t.Context()) })
+			n.runWindow(spec, "2026-03-01..2026-03-02")
+
+			if got := time.Since(began).Round(time.Second); got != want {
+				n.t.Errorf("it waited for %s, want %s", got, want)
+			}
+
+			if ending.Stop() {
+				erasing.Close(n.t.Context())
+			}
+		}
 	})
 }

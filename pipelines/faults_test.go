@@ -115,7 +115,7 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 		}},
 
 		"a promotion": {from: checkpointed, do: func(ctx context.Context, store lake.Store) error {
-			_, err := pipelines.Promote(ctx, nightly, pipelines.PromoteOptions{To: pipelines.Online}, mill.Config().On(store))
+			_, err := pipelines.Promote(ctx, nightly, mill.Config().On(store), pipelines.PromoteOptions{To: pipelines.Online})
 
 			return err
 		}},
@@ -127,7 +127,7 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 		})},
 
 		"an erasure": {from: mill.Lake, inSteps: true, do: onLake(func(ctx context.Context, l *lake.Lake) error {
-			_, err := erasure.Erase(ctx, l, `"user" = 'ann'`, false)
+			_, err := erasure.Erase(ctx, l, `"user" = 'ann'`, erasure.Options{})
 
 			return err
 		})},

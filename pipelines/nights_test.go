@@ -104,7 +104,7 @@ const (
 func (n *nights) promote(spec string, to pipelines.VersionStatus) {
 	n.t.Helper()
 
-	_, err := pipelines.Promote(n.t.Context(), spec, pipelines.PromoteOptions{To: to}, n.Config())
+	_, err := pipelines.Promote(n.t.Context(), spec, n.Config(), pipelines.PromoteOptions{To: to})
 	n.must(err)
 }
 

@@ -23,6 +23,18 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
+// Errors that callers may test for, with errors.Is.
+var (
+	// ErrRefused marks what a rule of the lake does not allow, such as a partial run of a completed window.
+	ErrRefused = lake.ErrRefused
+
+	// ErrUnsettled says that the store was lost in the middle of a commit, which may or may not have happened.
+	ErrUnsettled = lake.ErrUnsettled
+
+	// ErrUnknown marks the name of a pipeline or a version that the lake does not have.
+	ErrUnknown = lake.ErrUnknown
+)
+
 // Config says what a spec runs with. Only Modules is required.
 type Config struct {
 	Modules *dag.Registry

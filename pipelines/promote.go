@@ -43,7 +43,7 @@ type Promoted struct {
 //
 // The params of the config join those that earlier promotions of the version have set. The spec is checked first, and
 // its mistakes come back as specs.Problems; an input that is not there is only a warning.
-func Promote(ctx context.Context, file string, options PromoteOptions, config Config) (*Promoted, error) {
+func Promote(ctx context.Context, file string, config Config, options PromoteOptions) (*Promoted, error) {
 	if !slices.Contains([]VersionStatus{Reviewing, Online, Offline}, options.To) {
 		return nil, fmt.Errorf("a version can be promoted to reviewing, online or offline, not to %q", options.To)
 	}

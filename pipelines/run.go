@@ -13,9 +13,8 @@ import (
 // Run runs a spec and publishes all of its outputs at once.
 //
 // If the spec has mistakes, the error is specs.Problems, nothing has run and there is no record. After any other
-// error the record says [Failed], and nothing was published, unless the error says that the store was lost in the
-// middle of the commit. A [Partial] run is no error. Cancelling ctx stops the run; running it again does only the
-// tasks that had not finished.
+// error the record says [Failed], and nothing was published, unless the error is [ErrUnsettled]. A [Partial] run is
+// no error. Cancelling ctx stops the run; running it again does only the tasks that had not finished.
 func Run(ctx context.Context, file string, config Config) (*Record, error) {
 	spec, problems, err := parse(file, config)
 	if err != nil {
@@ -38,6 +37,12 @@ func (r *run) do(ctx context.Context, spec *specs.Spec, problems specs.Problems,
 	}
 	defer r.retire(ctx)
 	defer r.engine.Close()
+
+	if err = r.engine.Lake.AwaitErasures(ctx, r.engine.Catalog); err != nil {
+		r.record.fail(err)
+
+		return r.record, err
+	}
 
 	err = r.overtaken(ctx, r.try(ctx, spec, problems))
 
@@ -144,6 +149,10 @@ func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Ou
 	partial := outcome.Partial()
 
 	for _, output := range outcome.Outputs {
+		if output.Append && r.engine.Window.IsZero() {
+			output.Segment.Input = plan.Input
+		}
+
 		report.Outputs, partial = append(report.Outputs, output.Output), partial || output.Segment.Partial
 	}
 
@@ -153,6 +162,13 @@ func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Ou
 			Params: r.record.Params, RunID: r.record.RunID, StartedAt: r.record.StartedAt, Partial: partial,
 			Scheduled: r.scheduled,
 		}
+	}
+
+	// After an outage a run may have no outputs, by which the lake would see this itself.
+	if partial {
+		report.Guards = append(report.Guards, func(ctx context.Context, c *lake.Catalog) error {
+			return c.AdmitsPartial(ctx, r.record.Pipeline, r.engine.Window)
+		})
 	}
 
 	return r.commit(ctx, report, outcome.Outputs)

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -174,7 +175,8 @@ func (s *scheduler) checkNames(versions []*lake.PipelineVersion) error {
 	}
 
 	if len(online)+len(s.Pipelines) == 0 {
-		s.warn("no pipeline is online; `pipeline promote SPEC --to online` puts one there")
+		s.warn("no pipeline is online in " + cmp.Or(s.config.Lake, "lake") + "; `pipeline promote SPEC --to online` " +
+			"puts one there")
 	}
 
 	return nil

@@ -12,8 +12,8 @@ import (
 
 func (a *app) eraseCommand() *cobra.Command {
 	var (
-		where  string
-		dryRun bool
+		where   string
+		options erasure.Options
 	)
 
 	command := &cobra.Command{
@@ -21,7 +21,7 @@ func (a *app) eraseCommand() *cobra.Command {
 		Short: "Remove a person's rows, and all that was made of them, for good",
 		Long: `Remove the rows for which a SQL condition is true from every version of every dataset, frozen ones too,
 with all rows that were made of them. Each such version gets a clean successor, and its files are deleted.
-Later runs drop those rows as "erased". It lists the copies that it cannot reach.
+Later runs drop those rows as "erased". It lists what it cannot reach, and meta.erasures keeps that list.
 
 This cannot be undone, so try --dry-run first. If it is cut short, run it again.`,
 		Example: `  rowmill erase --where "user_id = 'u-1042'" --dry-run`,
@@ -36,7 +36,7 @@ This cannot be undone, so try --dry-run first. If it is cut short, run it again.
 				return err
 			}
 
-			report, err := erasure.Erase(command.Context(), opened, where, dryRun)
+			report, err := erasure.Erase(command.Context(), opened, where, options)
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,9 @@ This cannot be undone, so try --dry-run first. If it is cut short, run it again.
 	}
 
 	command.Flags().StringVar(&where, "where", "", "the `EXPR` that is true for the rows to erase")
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be erased, and change nothing")
+	command.Flags().BoolVar(&options.Aggregates, "aggregates", false,
+		"also empty the results of queries that took the rows in")
+	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be erased, and change nothing")
 
 	return command
 }

@@ -101,7 +101,7 @@ before, NAME@VERSION can stand for SPEC.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			config := pipelines.Config{Modules: a.modules, Lake: a.lake(), Params: set}
 
-			promoted, err := pipelines.Promote(command.Context(), args[0], options, config)
+			promoted, err := pipelines.Promote(command.Context(), args[0], config, options)
 			if errors.Is(err, lake.ErrRefused) {
 				return a.showRefusal(err)
 			} else if err != nil {

@@ -6,6 +6,9 @@ package about
 // Format is the entry that every export has. Its value is a sink's name, a slash, and that sink's option `format`.
 const Format = "format"
 
+// CopiedTo is the fact in which a sink of any kind names a copy of its rows outside the lake.
+const CopiedTo = "copied_to"
+
 // The values of [Format].
 const (
 	SFTOpenAI   = "sft/openai"

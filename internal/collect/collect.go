@@ -71,7 +71,7 @@ type collector struct {
 // Run collects a lake's garbage. It returns [lake.ErrRefused] if there is no lake, or its log is damaged.
 func Run(ctx context.Context, l *lake.Lake, options Options) (Report, error) {
 	c := &collector{Options: options, lake: l}
-	if err := c.look(ctx); err != nil {
+	if err := c.look(ctx, l.SoundCatalog); err != nil {
 		return Report{}, err
 	}
 
@@ -105,8 +105,20 @@ func Run(ctx context.Context, l *lake.Lake, options Options) (Report, error) {
 	return chosen.Report, err
 }
 
-func (c *collector) look(ctx context.Context) (err error) {
-	if c.catalog, err = c.lake.SoundCatalog(ctx); err != nil {
+// Work deletes only the work files that [Run] would. No commit names those, so it need not read the whole log.
+func Work(ctx context.Context, l *lake.Lake) error {
+	c := &collector{lake: l}
+
+	err := c.look(ctx, l.Catalog)
+	if err == nil {
+		_, err = c.freeWork(ctx)
+	}
+
+	return err
+}
+
+func (c *collector) look(ctx context.Context, open func(context.Context) (*lake.Catalog, error)) (err error) {
+	if c.catalog, err = open(ctx); err != nil {
 		return err
 	}
 

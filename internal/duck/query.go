@@ -30,7 +30,8 @@ type Query struct {
 	schema *arrow.Schema
 
 	// tracer, if set, is a query for the keys of the traced rows.
-	tracer string
+	tracer   string
+	rowByRow bool
 }
 
 // input is a table that a query names, with the columns that it may read.
@@ -253,22 +254,14 @@ func (q *Query) Schema() *arrow.Schema {
 // Unordered reports whether the order of the result's rows may depend on the memory limit. It does not if the query
 // ends in ORDER BY, or only picks rows and columns from one table.
 func (q *Query) Unordered() bool {
-	var others bool
+	notLimit := func(modifier node) bool { return modifier.text("type") != "LIMIT_MODIFIER" }
 
-	for _, modifier := range q.tree.list("modifiers") {
-		if modifier.text("type") == "ORDER_MODIFIER" {
-			return false
-		}
-
-		others = others || modifier.text("type") != "LIMIT_MODIFIER"
-	}
-
-	return others || !isPlain(q.tree) || q.tree.child("from_table").text("type") != "BASE_TABLE" ||
-		q.tree.has("SUBQUERY", "WINDOW")
+	return !q.Sorted() && (slices.ContainsFunc(q.tree.list("modifiers"), notLimit) || !isPlain(q.tree) ||
+		q.tree.child("from_table").text("type") != "BASE_TABLE" || q.tree.has("SUBQUERY", "WINDOW"))
 }
 
-// Run scans the tables and emits the result. After [Query.Trace], it also tells used of the traced rows. Its errors
-// quote no value.
+// Run scans the tables and emits the result. After [Query.Trace], it also tells used of the traced rows, unless that
+// is nil. Its errors quote no value.
 func (q *Query) Run(ctx context.Context, emit func(arrow.RecordBatch) error, used func(*array.String) error) error {
 	x := exchange{in: q.in}
 	defer x.close()
@@ -296,7 +289,7 @@ func (q *Query) Run(ctx context.Context, emit func(arrow.RecordBatch) error, use
 		return receive(ctx, path, schema, emit)
 	}
 
-	if err := run(q.text, q.schema, emit); err != nil || q.tracer == "" {
+	if err := run(q.text, q.schema, emit); err != nil || q.tracer == "" || used == nil {
 		return err
 	}
 

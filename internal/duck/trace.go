@@ -45,13 +45,24 @@ func (q *Query) Trace(ctx context.Context, key string) (string, error) {
 		return "", err
 	}
 
-	for _, candidate := range candidates {
+	for i, candidate := range candidates {
 		if q.tracer, err = q.render(ctx, candidate); !isMistake(err) {
+			// The first of two does not bind if the query has an aggregate.
+			q.rowByRow = i < len(candidates)-1 && isPlain(q.tree) && !q.tree.has("SUBQUERY", "WINDOW")
+
 			return table.Name, err
 		}
 	}
 
 	return "", nil
+}
+
+// RowByRow reports, after [Query.Trace], whether each row of the result is known to be made of one input row alone.
+func (q *Query) RowByRow() bool { return q.rowByRow }
+
+// Sorted reports whether the query ends in ORDER BY.
+func (q *Query) Sorted() bool {
+	return slices.ContainsFunc(q.tree.list("modifiers"), func(n node) bool { return n.text("type") == "ORDER_MODIFIER" })
 }
 
 // tracers returns the trees of queries that may give the key of each row that is used, the most exact first.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
@@ -71,21 +72,21 @@ func (d *delivery) Scan(ctx context.Context, columns []string, visit func(arrow.
 	return nil
 }
 
-func (d *delivery) Standing(ctx context.Context) (latest int, replaced bool, err error) {
+func (d *delivery) Standing(ctx context.Context) (now dag.Standing, _ error) {
 	if err := d.engine.Lake.Refresh(ctx, d.engine.Catalog); err != nil {
-		return 0, false, err
+		return now, err
 	}
 
 	newest, err := d.engine.Catalog.Describe(ctx, d.output.Name)
 	if err != nil {
-		return 0, false, err
+		return now, err
 	}
 
 	if d.engine.Window.IsZero() {
-		return newest.Number, false, nil
+		return dag.Standing{Latest: newest.Number}, nil
 	}
 
 	holds, err := d.engine.HoldsWindow(ctx, d.runID)
 
-	return newest.Number, !holds, err
+	return dag.Standing{Latest: newest.Number, Replaced: !holds}, err
 }

@@ -108,6 +108,9 @@ type Plan struct {
 	Lineage *lake.Lineage
 	Erasure lake.Erasure
 
+	// Input is as in [lake.Provenance].
+	Input string
+
 	// consults lists the versions that it only looks rows up in. Nothing is made of them, so they make nothing partial.
 	consults []*lake.Version
 
@@ -162,6 +165,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 
 	plan := &Plan{
 		Warnings: c.warnings, Reads: c.reads, Guards: c.guards, consults: c.consults, steps: steps, stages: stages,
+		Input: inputOf(spec, steps),
 	}
 
 	return plan, c.heedErasures(ctx, plan, ordered)

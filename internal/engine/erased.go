@@ -26,11 +26,28 @@ type sieve struct {
 	// witnessed are erased with some values, and numbered rows by their values alone.
 	witnessed map[lake.Token][]witness
 	numbered  []numberedRows
+
+	// keyed are like witnessed, with the values of some columns for an id.
+	keyed []*keyedRows
 }
 
+type keyedRows struct {
+	key       []string
+	witnessed map[lake.Token][]witness
+}
+
+// witness is what a row must hold besides its id. One without columns agrees with any row.
 type witness struct {
 	columns []string
 	values  lake.Token
+}
+
+func witnessAt(stones lake.Tombstones, i int) witness {
+	if len(stones.Columns) == 0 {
+		return witness{}
+	}
+
+	return witness{stones.Columns, stones.Values[i]}
 }
 
 type numberedRows struct {
@@ -100,7 +117,7 @@ func (p *Plan) guardReads(ctx context.Context, catalog *lake.Catalog) error {
 func (p *Plan) tombstonesOf(
 	ctx context.Context, s *step, origin *lake.Origin, all []lake.Tombstones,
 ) (its []lake.Tombstones, err error) {
-	scopes, files := origin.Scopes(), map[[2]uint64][]dag.SourceFile{}
+	scopes, files := append(origin.Scopes(), origin.ValueScopes()...), map[[2]uint64][]dag.SourceFile{}
 
 	for i, file := range s.operators[0].shape.(*dag.Source).Files {
 		key := [2]uint64{origin.Files[i].Name, file.First}
@@ -108,7 +125,7 @@ func (p *Plan) tombstonesOf(
 	}
 
 	for _, stones := range all {
-		counts := stones.In(scopes)
+		counts := stones.Spans || stones.In(scopes)
 
 		for _, then := range stones.File {
 			for _, now := range files[[2]uint64{then.Name, then.First}] {
@@ -143,8 +160,8 @@ func hasGrownFrom(ctx context.Context, now dag.SourceFile, then lake.Stamp) (boo
 }
 
 func (p *Plan) warnOfChange(s *step, file dag.SourceFile) {
-	warning := fmt.Sprintf("%s: rows of %s were erased, and it has changed since, other than by growing. They may have "+
-		"moved; if they are still in it, erase them again", s.ID, file.Name)
+	warning := fmt.Sprintf("%s: rows of %s were erased, and it has changed since, other than by growing. They are "+
+		"now known only by their values; if they are still in it, see that erase finds none", s.ID, file.Name)
 
 	if !slices.Contains(p.Warnings, warning) {
 		p.Warnings = append(p.Warnings, warning)
@@ -155,8 +172,11 @@ func (p *Plan) warnOfChange(s *step, file dag.SourceFile) {
 func (o *operator) sift(salt lake.Salt, all []lake.Tombstones) {
 	absent := func(column string) bool { return !o.needed[column] || !o.out.HasField(column) }
 
+	_, isSource := o.shape.(*dag.Source)
+
 	all = slices.DeleteFunc(slices.Clone(all), func(t lake.Tombstones) bool {
-		return slices.ContainsFunc(t.Columns, absent)
+		return t.Spans && (!isSource || !o.out.HasField(lake.SpanColumn)) ||
+			slices.ContainsFunc(t.Key, absent) || slices.ContainsFunc(t.Columns, absent)
 	})
 	if len(all) == 0 {
 		return
@@ -176,6 +196,12 @@ func (o *operator) sift(salt lake.Salt, all []lake.Tombstones) {
 }
 
 func (s *sieve) add(stones lake.Tombstones) {
+	if len(stones.Key) > 0 {
+		s.addKeyed(stones)
+
+		return
+	}
+
 	if len(stones.IDs) == 0 {
 		rows := numberedRows{columns: stones.Columns, values: map[lake.Token]bool{}}
 		for _, token := range stones.Values {
@@ -189,18 +215,34 @@ func (s *sieve) add(stones lake.Tombstones) {
 		if len(stones.Columns) == 0 {
 			s.ids[id] = true
 		} else {
-			s.witnessed[id] = append(s.witnessed[id], witness{stones.Columns, stones.Values[i]})
+			s.witnessed[id] = append(s.witnessed[id], witnessAt(stones, i))
 		}
+	}
+}
+
+func (s *sieve) addKeyed(stones lake.Tombstones) {
+	at := slices.IndexFunc(s.keyed, func(k *keyedRows) bool { return slices.Equal(k.key, stones.Key) })
+	if at < 0 {
+		at, s.keyed = len(s.keyed), append(s.keyed, &keyedRows{stones.Key, map[lake.Token][]witness{}})
+	}
+
+	for i, token := range stones.IDs {
+		s.keyed[at].witnessed[token] = append(s.keyed[at].witnessed[token], witnessAt(stones, i))
 	}
 }
 
 // catches reports whether a row was erased.
 func (s *sieve) catches(rows arrow.RecordBatch, row int, id string) bool {
-	if s.givesID || len(s.witnessed) > 0 {
-		token := s.salt.ID(id)
-		agrees := func(w witness) bool { return s.salt.Values(rows, w.columns, row) == w.values }
+	agrees := func(w witness) bool { return w.columns == nil || s.salt.Values(rows, w.columns, row) == w.values }
 
-		if s.givesID && s.ids[token] || slices.ContainsFunc(s.witnessed[token], agrees) {
+	if s.givesID || len(s.witnessed) > 0 {
+		if token := s.salt.ID(id); s.givesID && s.ids[token] || slices.ContainsFunc(s.witnessed[token], agrees) {
+			return true
+		}
+	}
+
+	for _, k := range s.keyed {
+		if slices.ContainsFunc(k.witnessed[s.salt.Values(rows, k.key, row)], agrees) {
 			return true
 		}
 	}
@@ -217,7 +259,7 @@ func (s *sieve) catches(rows arrow.RecordBatch, row int, id string) bool {
 // sifting returns a pipe that drops the erased rows, and passes the others on.
 func (w *work) sifting(o *operator, next pipe) pipe {
 	s := o.sieve
-	if s == nil || o.passesAll() || !s.givesID && len(s.witnessed)+len(s.numbered) == 0 {
+	if s == nil || o.passesAll() || !s.givesID && len(s.witnessed)+len(s.numbered)+len(s.keyed) == 0 {
 		return next
 	}
 

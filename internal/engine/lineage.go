@@ -6,14 +6,21 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/specs"
 )
 
 // lineage says where the rows of some steps get their ids. Its origins are in the order of the steps that it returns.
 func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*step) {
-	lineage = &lake.Lineage{Queries: map[string]lake.Query{}}
+	lineage = &lake.Lineage{Queries: map[string]lake.Query{}, Seen: map[string][]string{}}
 
 	for _, s := range ordered {
 		steps, datasets := flowFrom(s, ordered)
+
+		for _, e := range s.indexes {
+			if e.version != nil {
+				lineage.Seen[s.ID] = append(lineage.Seen[s.ID], e.version.Name)
+			}
+		}
 
 		for _, o := range s.operators {
 			switch shape := o.shape.(type) {
@@ -34,12 +41,32 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 
 				lineage.Origins, sources = append(lineage.Origins, origin), append(sources, s)
 			case *dag.Whole:
-				lineage.Queries[s.ID] = lake.Query{Numbers: columns.Index(shape.Schema, dag.ID) < 0, Datasets: datasets}
+				numbers := columns.Index(shape.Schema, dag.ID) < 0
+				lineage.Queries[s.ID] = lake.Query{Numbers: numbers, Mixes: !numbers && !shape.RowByRow, Datasets: datasets}
 			}
 		}
 	}
 
 	return lineage, sources
+}
+
+// inputOf hashes a spec together with all that its sources read. It is empty if the result also depends on the lake.
+func inputOf(spec *specs.Spec, steps []*step) string {
+	facts := []any{spec.SHA256, spec.Params}
+
+	for _, s := range steps {
+		if len(s.indexes) > 0 {
+			return ""
+		}
+
+		if source, reads := s.operators[0].shape.(*dag.Source); reads {
+			for _, split := range source.Splits {
+				facts = append(facts, s.ID, split.Fingerprint)
+			}
+		}
+	}
+
+	return hashOf(facts...)
 }
 
 // flowFrom returns the steps that a step's rows flow through, itself first, and the datasets that those write.

@@ -144,17 +144,25 @@ func (p *planner) Query(query specs.Expr, memory int64) *dag.Whole {
 		return nil
 	}
 
-	whole := &dag.Whole{Schema: bound.Schema(), Unordered: bound.Unordered()}
-	whole.Run = func(ctx context.Context, out dag.Results) error { return bound.Run(ctx, out.Emit, out.Used) }
-
-	if at := columns.Index(bound.Schema(), dag.ID); at < 0 {
-		if whole.Traced, err = bound.Trace(p.ctx, dag.ID); err != nil {
-			p.report(query.At, err)
-		}
-	} else if bound.Schema().Field(at).Type.ID() != arrow.STRING {
+	at := columns.Index(bound.Schema(), dag.ID)
+	if at >= 0 && bound.Schema().Field(at).Type.ID() != arrow.STRING {
 		p.mistake(query.At, fmt.Sprintf("%s must be text; cast it with ::VARCHAR", dag.ID))
 
 		return nil
+	}
+
+	traced, err := bound.Trace(p.ctx, dag.ID)
+	if err != nil {
+		p.report(query.At, err)
+	}
+
+	whole := &dag.Whole{Schema: bound.Schema(), Unordered: bound.Unordered(), RowByRow: bound.RowByRow()}
+	whole.Run = func(ctx context.Context, out dag.Results) error { return bound.Run(ctx, out.Emit, nil) }
+
+	if at < 0 {
+		// Two runs of a query that sorts may break its ties differently.
+		whole.Traced, whole.RowByRow = traced, bound.RowByRow() && !bound.Sorted()
+		whole.Run = func(ctx context.Context, out dag.Results) error { return bound.Run(ctx, out.Emit, out.Used) }
 	}
 
 	return whole

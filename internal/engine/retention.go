@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -9,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/specs"
 )
 
 func retentionOf(sink *dag.Sink) lake.Retention {
@@ -39,5 +43,21 @@ func (c *compiler) checkRetention(s *step, sink *dag.Sink) {
 	case !slices.Contains([]arrow.Type{arrow.TIMESTAMP, arrow.DATE32}, sink.Schema.Field(at).Type.ID()):
 		c.problems.Addf(s.Locate("retain_by"), "the column %q is %s, not a timestamp or a date; cast it with `extend`",
 			rule.By, columns.TypeName(sink.Schema.Field(at).Type))
+	}
+}
+
+// warnOfRetention tells of a change that reaches beyond the run's own rows.
+func (c *compiler) warnOfRetention(s *step, latest *lake.Summary, next lake.Retention) {
+	spell := func(r lake.Retention) string {
+		if r.Seconds == 0 {
+			return "good"
+		}
+
+		return strings.TrimSuffix(specs.Duration(time.Duration(r.Seconds)*time.Second).String()+" by "+r.By, " by ")
+	}
+
+	if next != latest.Retention {
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: %s keeps its rows for %s, and from this run on for %s. That "+
+			"holds for all its versions, frozen ones too", s.ID, latest.Name, spell(latest.Retention), spell(next)))
 	}
 }

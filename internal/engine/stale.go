@@ -55,7 +55,8 @@ func (p *Plan) outdated(outputs []Output) (warnings []string) {
 			later := e.laterIn(e.version)
 			if later.To.After(e.engine.RunsUntil) && slices.ContainsFunc(outputs, e.changedBy) {
 				warnings = append(warnings, fmt.Sprintf("%s: the later windows of %s, in %s, were made without the rows "+
-					"that this window has now. They may repeat some, or lack what it no longer has; run them again, in order",
+					"that this window has now. They may repeat some, or lack what it no longer has; "+
+					"run them again, in order, as `backfill --force` does",
 					s.ID, e.ref, later))
 			}
 		}

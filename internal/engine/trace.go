@@ -14,7 +14,10 @@ type sighting struct {
 	id      string
 	inputs  []uint16 // in order, and with repeats
 	outputs int
-	used    bool
+
+	// uses counts how often the module has named it, and lastUse is the number of one of those.
+	uses    int
+	lastUse int64
 }
 
 // passed returns the inputs whose rows are in the output, and those whose rows are not.
@@ -53,8 +56,10 @@ func (h *whole) account() error {
 			switch {
 			case seen.outputs > 0:
 				err = h.work.merge(h.operator, seen.id, seen.id)
-			case filtered[not[i]] && !seen.used:
+			case filtered[not[i]] && seen.uses == 0:
 				err = h.work.drop(h.operator, seen.id, dag.Drop{Reason: "filtered"})
+			case h.shape.RowByRow && h.used == h.rows && seen.uses == 1:
+				err = h.work.merge(h.operator, seen.id, h.idOf(seen.lastUse))
 			default:
 				err = h.work.merge(h.operator, seen.id, "")
 			}
@@ -97,7 +102,7 @@ func (h *whole) eachID(visit func(sighting) error) error {
 			case fromOutput:
 				seen.outputs++
 			case wasUsed:
-				seen.used = true
+				seen.uses, seen.lastUse = seen.uses+1, int64(binary.BigEndian.Uint64(in.Note()[2:]))
 			default:
 				seen.inputs = append(seen.inputs, from)
 			}

@@ -136,6 +136,12 @@ func (c *compiler) checkOffer(ctx context.Context, s *step, output lake.Output) 
 			"input again, they will be there twice; `on_error: fail` keeps such runs out", s.ID, latest.Ref()))
 	}
 
+	c.warnOfRetention(s, latest, output.Retention)
+
+	if err := c.warnOfLaterWindow(ctx, s, latest, output); err != nil {
+		return err
+	}
+
 	if err = c.engine.Catalog.Admits(ctx, output); !errors.Is(err, lake.ErrRefused) {
 		return err
 	}

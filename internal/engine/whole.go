@@ -25,8 +25,10 @@ type whole struct {
 	emitted pipe  // takes the rows from the module
 	next    pipe  // takes them once they are in order and have ids
 	rows    int64 // given to next so far
+	used    int64 // named by the module so far
 
-	// ids has a note for each row, whose value is the index of its input or one of the marks below.
+	// ids has a note for each row, whose value is the index of its input or one of the marks below. After
+	// wasUsed comes the number of that use.
 	ids *shuffle.Sorter
 }
 
@@ -67,9 +69,18 @@ func (h *whole) Emit(rows arrow.RecordBatch) error {
 	return h.emitted(rows)
 }
 
-func (h *whole) Used(ids *array.String) error {
-	return h.noteAll(ids, wasUsed)
+func (h *whole) Used(ids *array.String) (err error) {
+	for row := 0; row < ids.Len() && err == nil; row++ {
+		if h.used++; ids.IsValid(row) {
+			note := binary.BigEndian.AppendUint16(nil, wasUsed)
+			err = h.ids.Add([]byte(ids.Value(row)), binary.BigEndian.AppendUint64(note, uint64(h.used)))
+		}
+	}
+
+	return err
 }
+
+func (h *whole) idOf(row int64) string { return fmt.Sprintf("%s:%d", h.operator.step.ID, row) }
 
 // sortRows adds rows to a sorter, to be ordered by all their columns.
 func sortRows(sorter *shuffle.Sorter, rows arrow.RecordBatch) error {
@@ -99,7 +110,7 @@ func (h *whole) pass(rows arrow.RecordBatch) error {
 
 	for row := range int(rows.NumRows()) {
 		if h.rows++; given == nil || given.IsNull(row) {
-			ids.Append(fmt.Sprintf("%s:%d", h.operator.step.ID, h.rows))
+			ids.Append(h.idOf(h.rows))
 			h.work.tally(h.operator).Made++
 
 			continue

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -95,4 +97,25 @@ func (c *compiler) checkWindowedSink(s *step) {
 		c.warnings = append(c.warnings, s.ID+": nothing above it keeps rows to the window, so each window appends "+
 			"all that it reads, and rows can be there many times; add a `window` step")
 	}
+}
+
+// warnOfLaterWindow tells of a dataset whose latest version is about to go back in time.
+func (c *compiler) warnOfLaterWindow(ctx context.Context, s *step, latest *lake.Summary, output lake.Output) error {
+	window := output.Segment.Window
+	if output.Append || window.IsZero() || latest.Status.Gone() {
+		return nil
+	}
+
+	version, err := c.engine.Catalog.Find(ctx, latest.Ref())
+	if err != nil {
+		return err
+	}
+
+	last := version.Segments[len(version.Segments)-1].Window
+	if last.To.After(window.To) && last.To.After(c.engine.RunsUntil) {
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: %s has the later window %s, and `mode: replace` makes this one "+
+			"its latest version", s.ID, latest.Ref(), last))
+	}
+
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -16,10 +17,19 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
+// Options change what [Erase] does.
+type Options struct {
+	// DryRun writes and deletes nothing.
+	DryRun bool
+
+	// Aggregates also removes all rows of the results of queries that the rows went into.
+	Aggregates bool
+}
+
 // Erase removes the rows for which a SQL condition is true, and all that were made of them. A mistake in the
 // condition is a *duck.Mistake. It first finishes an earlier erasure that was cut short.
-func Erase(ctx context.Context, l *lake.Lake, where string, dryRun bool) (Report, error) {
-	j, err := newJob(ctx, l, dryRun)
+func Erase(ctx context.Context, l *lake.Lake, where string, options Options) (Report, error) {
+	j, err := newJob(ctx, l, options.DryRun)
 	if err != nil {
 		return Report{}, err
 	}
@@ -31,7 +41,9 @@ func Erase(ctx context.Context, l *lake.Lake, where string, dryRun bool) (Report
 	}
 	defer os.RemoveAll(scratch)
 
-	x := &erasure{job: j, condition: &condition{sql: where, db: duck.New(duck.Config{Scratch: scratch})}}
+	x := &erasure{job: j, aggregates: options.Aggregates}
+	x.condition = &condition{sql: where, db: duck.New(duck.Config{Scratch: scratch})}
+
 	defer x.condition.db.Close()
 
 	earlier, err := j.resume(ctx)
@@ -47,7 +59,7 @@ func Erase(ctx context.Context, l *lake.Lake, where string, dryRun bool) (Report
 	x.report.addUnreached(earlier...)
 
 	switch {
-	case dryRun:
+	case j.dryRun:
 		return x.report, nil
 	case !x.report.Removes():
 		// Work files cannot be searched, and may hold rows that were dropped before any sink.
@@ -66,12 +78,11 @@ func Erase(ctx context.Context, l *lake.Lake, where string, dryRun bool) (Report
 type erasure struct {
 	*job
 
-	condition *condition
-	salt      lake.Salt
-	report    Report
+	condition  *condition
+	aggregates bool
+	salt       lake.Salt
+	report     Report
 }
-
-func noteOf(erasure int) string { return fmt.Sprintf("erasure %d", erasure) }
 
 func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 	e, err := x.survey(ctx, func(*lake.Run) bool { return true })
@@ -84,7 +95,7 @@ func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 		return a, err
 	}
 
-	if x.report, err = x.describeSearch(ctx, e, judgements); err != nil || len(seeds) == 0 {
+	if x.report, err = x.describeSearch(ctx, e, judgements); err != nil {
 		return a, err
 	}
 
@@ -96,8 +107,12 @@ func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 	}
 
 	remove := removal(t.cuts(seeds).removal)
+	if x.aggregates {
+		remove = t.withAggregates(remove)
+	}
 
-	if err := x.report.describeRemoval(ctx, x.catalog, e, t, remove); err != nil || x.dryRun {
+	err = x.report.describeRemoval(ctx, x.catalog, e, t, remove)
+	if x.report.addUnreached(unlinked(e, t)...); err != nil || x.dryRun || len(seeds) == 0 {
 		return a, err
 	}
 
@@ -201,7 +216,7 @@ func (x *erasure) amendment(ctx context.Context, e *estate, t *tracer, remove re
 	x.salt = cmp.Or(last.Salt, x.salt, lake.Salt(rand.Text()))
 
 	for _, d := range e.datasets {
-		if err := x.succeed(ctx, &a, d, remove, noteOf(last.Count+1)); err != nil {
+		if err := x.succeed(ctx, &a, d, remove, fmt.Sprint("erasure ", last.Count+1), everyVersion); err != nil {
 			return a, err
 		}
 	}
@@ -224,7 +239,11 @@ func (x *erasure) amendment(ctx context.Context, e *estate, t *tracer, remove re
 		a.Doomed = append(a.Doomed, last.Tombstones.Path)
 	}
 
-	a.Erasure = &lake.Erasure{Count: last.Count + 1, Salt: x.salt}
+	a.Erasure = &lake.Erasure{Count: last.Count + 1, Salt: x.salt, Removed: x.report.Removed}
+	if a.Erasure.Unreached, err = json.Marshal(x.report.Unreached); err != nil {
+		return a, err
+	}
+
 	a.Erasure.Tombstones, err = x.rewriter.Tombstones(ctx, append(old, fresh...))
 
 	return a, err
@@ -238,29 +257,9 @@ func (j *job) resume(ctx context.Context) ([]Unreached, error) {
 		return nil, err
 	}
 
-	datasets, err := j.catalog.Datasets(ctx)
-	if err != nil {
-		return nil, err
-	}
-
 	unreached := []Unreached{}
-
-	for _, latest := range datasets {
-		d, err := loadDataset(ctx, j.catalog, latest.Name)
-		if err != nil {
-			return nil, err
-		}
-
-		copies, err := copiesOf(ctx, j.catalog, d, func(v *lake.Summary) bool {
-			return v.Status == lake.Erased && v.Marks[len(v.Marks)-1].Note == noteOf(last.Count)
-		})
-		if unreached = append(unreached, copies...); err != nil {
-			return nil, err
-		}
-	}
-
-	if j.dryRun {
-		return unreached, nil
+	if err := json.Unmarshal(last.Unreached, &unreached); err != nil || j.dryRun {
+		return unreached, err
 	}
 
 	return unreached, j.purge(ctx)

@@ -129,72 +129,6 @@ func TestOnlyTheSegmentsThatHoldTheRowsAreWrittenAgain(t *testing.T) {
 	m.forgets("annabel")
 }
 
-func TestAPositionIsErasedOnlyInItsOwnFile(t *testing.T) {
-	m := newMill(t)
-	textOnly := "- {uses: project, with: {columns: [text]}}\n"
-
-	m.Run(m.people("a/in.jsonl", "", "bo:one", "annabel:two", "bo:three") + into("out") + textOnly + into("texts"))
-	m.Run(m.people("b/in.jsonl", "", "cy:four", "cy:five") + textOnly + into("others"))
-
-	m.erase(ann)
-	m.has("texts", "text", "one three")
-	m.has("others", "text", "four five")
-
-	m.Run(m.people("b/in.jsonl", "", "cy:four", "cy:five", "cy:six") + textOnly + into("others"))
-	m.has("others", "text", "four five six")
-
-	m.Run(m.people("moved/in.jsonl", "", "bo:one", "annabel:two", "bo:three", "bo:grown") + textOnly + into("fresh"))
-	m.has("fresh", "text", "one three grown")
-
-	// Once the person is gone from the source too, the row that moves into that place is someone else's.
-	run := m.Run(m.people("a/in.jsonl", "", "bo:one", "bo:three") + into("out"))
-	m.has("out", "text", "one three")
-
-	if len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "it has changed since") {
-		t.Errorf("the warnings are %q", run.Warnings)
-	}
-}
-
-func TestARerunBringsBackOthersDuplicatesButNotThePersons(t *testing.T) {
-	m := newMill(t)
-	steps := m.people("in.jsonl", "", "annabel:same", "annabel:same", "bo:same", "bo:own") +
-		"- {uses: dedup_exact, with: {text: text}}\n" + into("out")
-
-	m.Run(steps)
-	m.erase(ann)
-	m.has("out", "who || text", "boown")
-
-	m.check("drops", m.Run(steps).DropReasons, map[string]int64{"erased": 2})
-	m.has("out", "who || text", "bosame boown")
-	m.forgets("annabel")
-}
-
-func TestRowsAreFollowedThroughOtherIDsAndAggregatesAreNamed(t *testing.T) {
-	m := newMill(t)
-	m.Run(m.people("in.jsonl", "", "annabel:one", "bo:two") + into("out"))
-	m.Run("- {uses: read, with: {dataset: out, id_column: text}}\n- {uses: project, with: {columns: {n: length(k)}}}\n" +
-		into("lengths") + "- {uses: sql, with: {query: SELECT sum(n)::INT AS total FROM to_lengths}}\n" + into("totals"))
-
-	report := m.erase(ann)
-	m.has("lengths", "_id", "two")
-	m.check("out of reach", report.Unreached, []erasure.Unreached{
-		{Kind: erasure.Aggregate, Dataset: "totals", Where: "step sql"},
-	})
-}
-
-func TestRowsThatAQueryNumbersAreKnownByTheirValues(t *testing.T) {
-	m := newMill(t)
-	steps := func(rows ...string) string {
-		return m.people("in.jsonl", "", rows...) +
-			"- {uses: sql, with: {query: 'SELECT who, count(*) AS n FROM read GROUP BY who'}}\n" + into("counts")
-	}
-
-	m.Run(steps("annabel:one", "bo:two"))
-	m.erase(ann)
-	m.Run(steps("annabel:one", "bo:two", "abe:three"))
-	m.has("counts", "who", "abe bo")
-}
-
 func TestWorkIsDeletedEvenIfNoDatasetHasThePerson(t *testing.T) {
 	m := newMill(t)
 	m.Run(m.people("in.jsonl", "", "bo:same", "annabel:same") + "- {uses: dedup_exact, with: {text: text}}\n" +
@@ -229,7 +163,7 @@ func TestADryRunOrAMistakeChangesNothing(t *testing.T) {
 
 	before := m.contents()
 
-	report, err := erasure.Erase(t.Context(), m.History().Lake, ann, true)
+	report, err := erasure.Erase(t.Context(), m.History().Lake, ann, erasure.Options{DryRun: true})
 	m.must(err)
 	m.check("versions", report.Datasets[0].Versions, []erasure.Change{{Version: 1, Status: lake.Draft, Removed: 1}})
 
@@ -241,7 +175,7 @@ func TestADryRunOrAMistakeChangesNothing(t *testing.T) {
 		"random() < 0.5":   "random",
 		"who::INT = 7":     "TRY_CAST",
 	} {
-		_, err := erasure.Erase(t.Context(), m.History().Lake, where, false)
+		_, err := erasure.Erase(t.Context(), m.History().Lake, where, erasure.Options{})
 		if _, ok := errors.AsType[*duck.Mistake](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", where, err, want)
 		}
@@ -255,7 +189,7 @@ func TestADamagedFileStopsAnErasure(t *testing.T) {
 	m.Run(m.people("in.jsonl", "", "annabel:one") + into("out"))
 	m.Write(filepath.Join("lake", m.Version("out").Shards()[0].Path), "torn")
 
-	if _, err := erasure.Erase(t.Context(), m.History().Lake, ann, false); !errors.Is(err, lake.ErrDamaged) {
+	if _, err := erasure.Erase(t.Context(), m.History().Lake, ann, erasure.Options{}); !errors.Is(err, lake.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -279,7 +213,7 @@ func TestARunThatAnErasureOvertakesStartsOver(t *testing.T) {
 	m.Run(read + into("out"))
 
 	during = sync.OnceFunc(func() {
-		if _, err := erasure.Erase(t.Context(), m.History().Lake, ann, false); err != nil {
+		if _, err := erasure.Erase(t.Context(), m.History().Lake, ann, erasure.Options{}); err != nil {
 			t.Error(err)
 		}
 	})

@@ -176,6 +176,27 @@ func (e *estate) addRuns(runs []*run) {
 	}
 
 	e.kinship.all = e.origins
+	e.linkSeen()
+}
+
+func (e *estate) linkSeen() {
+	writers := map[string][]*origin{}
+
+	for _, o := range e.origins {
+		for _, name := range o.Datasets {
+			writers[name] = append(writers[name], o)
+		}
+	}
+
+	for _, r := range e.runs {
+		r.seen = map[string][][]*origin{}
+
+		for step, names := range r.lineage.Seen {
+			for _, name := range names {
+				r.seen[step] = append(r.seen[step], writers[name])
+			}
+		}
+	}
 }
 
 // link joins the origins that wrote a dataset's rows to those that read them. Both go by the run that wrote a

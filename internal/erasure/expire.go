@@ -2,7 +2,6 @@ package erasure
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -36,7 +35,9 @@ func Expire(ctx context.Context, l *lake.Lake, now time.Time, dryRun bool) (Repo
 	// Files that are doomed are this expiry's, or those of one that was cut short.
 	doomed, err := j.catalog.Doomed(ctx)
 	if err == nil && len(doomed) > 0 {
-		_, err = collect.Run(ctx, l, collect.Options{})
+		if err = collect.Work(ctx, l); err == nil {
+			err = l.Sweep(ctx, j.catalog)
+		}
 	}
 
 	if err != nil {
@@ -85,7 +86,7 @@ func (x *expiry) plan(ctx context.Context) (a lake.Amendment, err error) {
 		return a, err
 	}
 
-	e, err := x.survey(ctx, readsDatasets)
+	e, err := x.survey(ctx, func(run *lake.Run) bool { return len(run.DatasetsRead()) > 0 })
 	if err != nil {
 		return a, err
 	}
@@ -110,18 +111,10 @@ func (x *expiry) plan(ctx context.Context) (a lake.Amendment, err error) {
 	err = x.announce(ctx)
 
 	for i := 0; i < len(e.datasets) && err == nil; i++ {
-		err = x.succeed(ctx, &a, e.datasets[i], remove, "expired")
+		err = x.succeed(ctx, &a, e.datasets[i], remove, "expired", neededVersions)
 	}
 
 	return a, err
-}
-
-func readsDatasets(run *lake.Run) bool {
-	var record struct {
-		Read []string `json:"datasets_read"`
-	}
-
-	return json.Unmarshal(run.Record, &record) != nil || len(record.Read) > 0
 }
 
 // findDue returns the shards that have expired rows.

@@ -64,7 +64,7 @@ func into(dataset string, options ...string) string {
 func (m mill) erase(where string) erasure.Report {
 	m.t.Helper()
 
-	report, err := erasure.Erase(m.t.Context(), m.History().Lake, where, false)
+	report, err := erasure.Erase(m.t.Context(), m.History().Lake, where, erasure.Options{})
 	m.must(err)
 	m.verify()
 

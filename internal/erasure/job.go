@@ -2,10 +2,8 @@ package erasure
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"runtime"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -49,10 +47,10 @@ func (j *job) close(ctx context.Context) {
 	}
 }
 
-// announce keeps gc from the files that the job is about to write.
+// announce keeps gc from the files that the job is about to write, and makes new runs wait for it.
 func (j *job) announce(ctx context.Context) (err error) {
 	if j.heartbeat == nil {
-		j.heartbeat, err = j.lake.Announce(ctx, "erase-"+strings.ToLower(rand.Text()[:8]))
+		j.heartbeat, err = j.lake.AnnounceErasure(ctx)
 	}
 
 	return err

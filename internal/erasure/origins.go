@@ -15,6 +15,10 @@ type run struct {
 	drops   []lake.File
 	lineage *lake.Lineage
 	origins []*origin
+
+	// seen has, by step, the origins of the earlier rows that the step compared its own with: a list for each
+	// dataset, which all runs share.
+	seen map[string][][]*origin
 }
 
 // reaching returns the origins of the rows that the run wrote to a dataset. A nil run has none.

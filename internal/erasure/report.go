@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -65,31 +64,10 @@ type Dataset struct {
 type Change struct {
 	Version int `json:"version"`
 
-	// Status is the one that it had, and that its successor has.
+	// Status is the one that it had, and that its successor has, if it gets one.
 	Status    lake.Status `json:"status"`
 	Removed   int64       `json:"rows_removed"`
 	Successor int         `json:"successor,omitempty"`
-}
-
-// The kinds of what cannot be reached.
-const (
-	Pulled    = "pull"      // a folder
-	Copied    = "copy"      // what a sink wrote outside the lake
-	Policy    = "policy"    // a dataset whose rows do not say what they were made of
-	Aggregate = "aggregate" // the result of a query
-)
-
-// Unreached is something that may still hold the rows, or what was learnt from them.
-type Unreached struct {
-	Kind string `json:"kind"`
-
-	// Dataset is NAME, or NAME@VERSION for a pull. Where is a folder, a database or a step.
-	Dataset string `json:"dataset"`
-	Where   string `json:"where,omitempty"`
-
-	Host string    `json:"host,omitempty"`
-	By   string    `json:"by,omitempty"`
-	At   time.Time `json:"at,omitzero"`
 }
 
 func (r *Report) addUnreached(more ...Unreached) {
@@ -179,29 +157,20 @@ func (r *Report) describeRemoval(ctx context.Context, c *lake.Catalog, e *estate
 	reached := t.reached()
 
 	for _, d := range e.datasets {
-		r.addUnreached(untraceable(d, t, reached)...)
+		r.addUnreached(untraceable(d, t, reached, remove)...)
 
 		changes := changesTo(d, remove)
-		if len(changes) == 0 {
+		if len(changes) > 0 {
+			r.addChanges(d, changes, remove)
+		} else if !t.fits(d) {
 			continue
-		}
-
-		at := slices.IndexFunc(r.Datasets, func(listed Dataset) bool { return listed.Name == d.name })
-		if at < 0 {
-			at, r.Datasets = len(r.Datasets), append(r.Datasets, Dataset{Name: d.name})
-		}
-
-		r.Datasets[at].Versions = changes
-
-		for _, s := range d.segments {
-			r.Removed += remove.rowsIn(s)
 		}
 
 		// A version that is gone cannot be searched, so its copies may hold the rows too.
 		copies, err := copiesOf(ctx, c, d, func(v *lake.Summary) bool {
 			_, changed := slices.BinarySearchFunc(changes, v.Number, func(c Change, n int) int { return c.Version - n })
 
-			return changed || v.Status.Gone()
+			return changed || v.Status == lake.Deleted || v.Status == lake.Erased && len(changes) > 0
 		})
 		if r.addUnreached(copies...); err != nil {
 			return err
@@ -218,6 +187,19 @@ func (r *Report) describeRemoval(ctx context.Context, c *lake.Catalog, e *estate
 	return nil
 }
 
+func (r *Report) addChanges(d *dataset, changes []Change, remove removal) {
+	at := slices.IndexFunc(r.Datasets, func(listed Dataset) bool { return listed.Name == d.name })
+	if at < 0 {
+		at, r.Datasets = len(r.Datasets), append(r.Datasets, Dataset{Name: d.name})
+	}
+
+	r.Datasets[at].Versions = changes
+
+	for _, s := range d.segments {
+		r.Removed += remove.rowsIn(s)
+	}
+}
+
 // sharesID reports whether a row may have been made of someone else's that has the same id as one that goes.
 func (t *tracer) sharesID(r *row) bool {
 	id := r.identity()
@@ -227,71 +209,6 @@ func (t *tracer) sharesID(r *row) bool {
 			return t.isOthers(other) && isBelow(other.shard.origins)(o)
 		})
 	})
-}
-
-// copiesOf lists the pulls of some versions of a dataset, and what their sinks wrote elsewhere.
-func copiesOf(ctx context.Context, c *lake.Catalog, d *dataset, of func(*lake.Summary) bool) ([]Unreached, error) {
-	var copies []Unreached
-
-	pulls, err := c.Pulls(ctx, d.name)
-
-	for _, pull := range pulls {
-		if v := d.versions[pull.Number-1]; of(v) {
-			copies = append(copies, Unreached{
-				Kind: Pulled, Dataset: v.Ref(), Where: pull.Folder, Host: pull.Host, By: pull.By, At: pull.At,
-			})
-		}
-	}
-
-	for _, v := range d.versions {
-		if target := v.Facts[copiedTo]; target != "" && of(v) {
-			copies = append(copies, Unreached{Kind: Copied, Dataset: d.name, Where: target})
-		}
-	}
-
-	return copies, err
-}
-
-// copiedTo is the fact in which a sink names a copy of its rows outside the lake.
-const copiedTo = "copied_to"
-
-// untraceable lists the ways in which a dataset has taken in rows that go, without a trace of them in its own.
-func untraceable(d *dataset, t *tracer, reached *set) (found []Unreached) {
-	for _, s := range d.segments {
-		if len(s.shards) == 0 {
-			continue
-		}
-
-		file := s.shards[0]
-
-		if !file.has(idColumn) && !file.has(trajectoryColumn) && slices.ContainsFunc(file.origins, reached.has) {
-			found = append(found, Unreached{Kind: Policy, Dataset: d.name})
-		}
-
-		for _, step := range t.aggregatedInto(d.name, file.origins) {
-			found = append(found, Unreached{Kind: Aggregate, Dataset: d.name, Where: "step " + step})
-		}
-	}
-
-	return found
-}
-
-// aggregatedInto returns the queries whose results hold rows that go, and have reached some origins' rows in a dataset.
-func (t *tracer) aggregatedInto(dataset string, origins []*origin) (steps []string) {
-	for a := range t.aggregated {
-		datasets := a.run.lineage.Queries[a.step].Datasets
-
-		if slices.ContainsFunc(origins, func(o *origin) bool {
-			return o.run == a.run && slices.Contains(datasets, dataset) ||
-				slices.Contains(datasets, o.dataset()) && isBelow(a.run.origins)(o)
-		}) {
-			steps = append(steps, a.step)
-		}
-	}
-
-	slices.Sort(steps)
-
-	return steps
 }
 
 // nameSuccessors fills in the numbers that the commit has given.

@@ -56,8 +56,32 @@ func changesTo(d *dataset, remove removal) (changes []Change) {
 	return changes
 }
 
+// heirs picks, among the versions of a dataset that lose rows, those that get a successor.
+type heirs func(d *dataset, remove removal) func(Change) bool
+
+func everyVersion(*dataset, removal) func(Change) bool { return func(Change) bool { return true } }
+
+// neededVersions leaves out the drafts whose remaining rows are all in later versions. A dataset that appends has as
+// many of those as it has windows, and they would get new successors every night.
+func neededVersions(d *dataset, remove removal) func(Change) bool {
+	needed := map[int]bool{}
+
+	for _, s := range having(d.segments, func(s *segment) bool { return remove.rowsIn(s) < s.Rows }) {
+		newest := slices.MaxFunc(s.spans, func(a, b [2]int) int { return a[1] - b[1] })[1]
+		for d.versions[newest-1].Status.Gone() {
+			newest--
+		}
+
+		needed[newest] = true
+	}
+
+	return func(c Change) bool { return c.Status != lake.Draft || needed[c.Version] }
+}
+
 // succeed adds to an amendment all that replaces the versions of a dataset that lose rows.
-func (j *job) succeed(ctx context.Context, a *lake.Amendment, d *dataset, remove removal, note string) error {
+func (j *job) succeed(
+	ctx context.Context, a *lake.Amendment, d *dataset, remove removal, note string, pick heirs,
+) error {
 	changes := changesTo(d, remove)
 	if len(changes) == 0 {
 		return nil
@@ -70,8 +94,11 @@ func (j *job) succeed(ctx context.Context, a *lake.Amendment, d *dataset, remove
 
 	var numbers []int
 
-	for _, change := range changes {
+	for _, change := range having(changes, pick(d, remove)) {
 		numbers = append(numbers, change.Version)
+	}
+
+	for _, change := range changes {
 		a.Statuses = append(a.Statuses,
 			lake.StatusChange{Name: d.name, Number: change.Version, Status: lake.Erased, Note: note})
 	}

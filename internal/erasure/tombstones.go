@@ -17,7 +17,7 @@ import (
 type graves struct {
 	salt   lake.Salt
 	groups map[string]*grave
-	scopes map[*origin]scopes
+	scopes map[scoping]scopes
 }
 
 // grave is some tombstones of one kind, each a token of an id and one of values.
@@ -25,6 +25,12 @@ type grave struct {
 	lake.Tombstones
 
 	tokens map[[2]lake.Token]bool
+}
+
+// scoping picks an origin's scopes of ids, or of values.
+type scoping struct {
+	origin  *origin
+	byValue bool
 }
 
 // scopes are an origin's, with a key that is equal for equal ones.
@@ -35,7 +41,7 @@ type scopes struct {
 
 // bury returns the tombstones by which a run will know the rows that go.
 func (j *job) bury(ctx context.Context, t *tracer, salt lake.Salt) ([]lake.Tombstones, error) {
-	g := &graves{salt: salt, groups: map[string]*grave{}, scopes: map[*origin]scopes{}}
+	g := &graves{salt: salt, groups: map[string]*grave{}, scopes: map[scoping]scopes{}}
 
 	for id, its := range t.all {
 		if !strings.HasPrefix(id, ofParent) {
@@ -62,6 +68,12 @@ func (j *job) bury(ctx context.Context, t *tracer, salt lake.Salt) ([]lake.Tombs
 		}
 	}
 
+	for s, positions := range t.cuts(nil) {
+		if err := j.addSpans(ctx, g, s, positions); err != nil {
+			return nil, err
+		}
+	}
+
 	return g.sorted(), nil
 }
 
@@ -76,7 +88,7 @@ func (g *graves) addID(id string, origins []*origin, ambiguous bool) {
 		case o.Version != "" || o.numbers(id):
 		case ambiguous && (len(files) != 1 || len(narrow(o.run.origins, id)) > 1):
 		case len(files) == 0:
-			g.in(o, "ids", nil).tokens[token], kept = true, true
+			g.in(o, lake.Tombstones{}, false).tokens[token], kept = true, true
 		default:
 			for _, file := range files {
 				g.group(fmt.Sprint("file ", file), lake.Tombstones{File: lake.Stamps{file}}).tokens[token], kept = true, true
@@ -92,18 +104,18 @@ func (g *graves) addID(id string, origins []*origin, ambiguous bool) {
 // addValues keeps, of some matching rows of one shard, what tells them from others where their ids cannot.
 //
 // A row with the same id and the same values in the condition's columns would match, and so would a duplicate with
-// those values. A numbered row has no lasting id, and is known by all its values.
+// those values. A row whose id is a position may move, and so is also known by all its values.
 func (j *job) addValues(ctx context.Context, g *graves, read []string, rows []*row, shadows map[string][]shadow) error {
 	s := rows[0].shard
 
 	var whole []string
 
-	if slices.ContainsFunc(rows, (*row).isNumbered) {
+	if slices.ContainsFunc(rows, (*row).isPositional) {
 		for _, column := range s.of.Columns {
 			whole = append(whole, column.Name)
 		}
 
-		whole = having(whole, func(name string) bool { return name != idColumn })
+		whole = having(whole, func(name string) bool { return name != idColumn && name != trajectoryColumn })
 	}
 
 	// Such a condition says nothing of whose a row is.
@@ -122,13 +134,19 @@ func (j *job) addValues(ctx context.Context, g *graves, read []string, rows []*r
 			id := r.links[idColumn]
 
 			if r.isNumbered() {
-				g.addRow(s.origins, "rows", whole, lake.Token{}, batch, at)
+				g.addRow(s.origins, lake.Tombstones{Columns: whole}, lake.Token{}, batch, at)
 			} else {
-				g.addRow(narrow(s.origins, id), "values", read, g.salt.ID(id), batch, at)
+				g.addRow(narrow(s.origins, id), lake.Tombstones{Columns: read}, g.salt.ID(id), batch, at)
+			}
+
+			// The key spares later runs from hashing the whole of everybody else's rows.
+			if r.isPositional() && !r.isNumbered() && read != nil {
+				g.addRow(narrow(s.origins, id), lake.Tombstones{Key: read, Columns: whole},
+					g.salt.Values(batch, read, at), batch, at)
 			}
 
 			for _, shadow := range shadows[id] {
-				g.addRow([]*origin{shadow.origin}, "values", read, g.salt.ID(shadow.id), batch, at)
+				g.addRow([]*origin{shadow.origin}, lake.Tombstones{Columns: read}, g.salt.ID(shadow.id), batch, at)
 			}
 		}
 
@@ -136,26 +154,42 @@ func (j *job) addValues(ctx context.Context, g *graves, read []string, rows []*r
 	})
 }
 
-func (g *graves) addRow(origins []*origin, kind string, names []string, id lake.Token, rows arrow.RecordBatch, at int) {
-	if len(names) == 0 {
+func (r *row) isPositional() bool {
+	_, positional := lake.FileOf(r.links[idColumn])
+
+	return positional
+}
+
+// addRow keeps a row's values in the columns of a kind of tombstones.
+func (g *graves) addRow(origins []*origin, kind lake.Tombstones, id lake.Token, rows arrow.RecordBatch, at int) {
+	if len(kind.Columns) == 0 {
 		return
 	}
 
+	tokens := [2]lake.Token{id, g.salt.Values(rows, kind.Columns, at)}
+
 	for _, o := range origins {
-		g.in(o, kind, names).tokens[[2]lake.Token{id, g.salt.Values(rows, names, at)}] = true
+		g.in(o, kind, id == lake.Token{}).tokens[tokens] = true
 	}
 }
 
-// in returns the grave of one kind that counts in an origin's scopes.
-func (g *graves) in(o *origin, kind string, names []string) *grave {
-	its, known := g.scopes[o]
+// in returns the grave of one kind that counts in an origin's scopes. Tokens without ids have graves of their own.
+func (g *graves) in(o *origin, kind lake.Tombstones, withoutIDs bool) *grave {
+	which := scoping{o, kind.Key != nil}
+
+	its, known := g.scopes[which]
 	if !known {
-		its.all = o.Scopes()
+		if its.all = o.Scopes(); which.byValue {
+			its.all = o.ValueScopes()
+		}
+
 		its.key = keyWith("", its.all)
-		g.scopes[o] = its
+		g.scopes[which] = its
 	}
 
-	return g.group(fmt.Sprintf("%s %q%s", kind, names, its.key), lake.Tombstones{Scopes: its.all, Columns: names})
+	kind.Scopes = its.all
+
+	return g.group(fmt.Sprintf("%t %q %q%s", withoutIDs, kind.Key, kind.Columns, its.key), kind)
 }
 
 func (g *graves) group(key string, fresh lake.Tombstones) *grave {
@@ -186,7 +220,7 @@ func (g *graves) sorted() []lake.Tombstones {
 			}
 		}
 
-		same := keyWith("", stones.File, stones.Columns, stones.IDs, stones.Values)
+		same := keyWith("", stones.File, stones.Spans, stones.Key, stones.Columns, stones.IDs, stones.Values)
 		if at, found := alike[same]; found {
 			all[at].Scopes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all[at].Scopes, stones.Scopes))))
 		} else {

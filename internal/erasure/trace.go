@@ -67,6 +67,8 @@ func (j *job) trace(
 		shards, drops := scope(last)
 
 		if last != nil && !last.askMore(&j.search) && len(shards)+len(drops) <= files {
+			last.noteMixing(e.origins)
+
 			return last, nil
 		}
 
@@ -269,17 +271,52 @@ func (t *tracer) follow(r *record, id string) {
 			t.add(in, id, g)
 			t.mask(r, masking{own: true})
 
-			if r.Reason == lake.Merged && r.RelatedID == "" {
-				t.aggregated[aggregate{run, r.Step}] = true
-			} else if r.Reason == lake.Merged {
-				t.add(here, r.RelatedID, g)
+			if r.Reason == lake.Merged {
+				t.followMerge(r, run, here, g)
 			}
 		}
 
-		// What a drop is related to may be a row of a side input.
-		if g, _ := t.grade(run.origins, id); g > unreached && id == r.RelatedID {
+		if id != r.RelatedID {
+			continue
+		}
+
+		// What a drop is related to may be a row of a side input, or of an earlier run.
+		if g, _ := t.grade(run.origins, id); g > unreached {
 			t.mask(r, masking{related: true})
 			t.followBack(r, here)
+		}
+
+		for _, earlier := range run.seen[r.Step] {
+			if g, _ := t.grade(earlier, id); g > unreached {
+				t.mask(r, masking{related: true})
+				t.shade(r, here, id)
+			}
+		}
+	}
+}
+
+// followMerge takes in the record of a row that must go, and went into another.
+func (t *tracer) followMerge(r *record, of *run, here []*origin, g grade) {
+	if r.RelatedID == "" {
+		t.aggregated[aggregate{of, r.Step}] = true
+
+		return
+	}
+
+	if of.lineage.Queries[r.Step].Numbers {
+		addTo(t.numbered, r.RelatedID, here)
+	}
+
+	t.add(here, r.RelatedID, g)
+}
+
+// noteMixing adds the queries that may have put values of the rows that go into rows that stay.
+func (t *tracer) noteMixing(origins []*origin) {
+	for _, o := range having(origins, t.reached().has) {
+		for step, query := range o.run.lineage.Queries {
+			if query.Mixes && slices.Contains(o.Steps, step) {
+				t.aggregated[aggregate{o.run, step}] = true
+			}
 		}
 	}
 }

@@ -80,6 +80,7 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "steps", logged(h.stepsQuery)},
 		{"meta", "datasets", logged(h.datasetsQuery)},
 		{"meta", "pipelines", logged(h.pipelinesQuery)},
+		{"meta", "erasures", logged(h.erasuresQuery)},
 		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
 		{"meta", "merges", drops("related_id", "=")},
 	}, flat)

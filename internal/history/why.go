@@ -150,8 +150,16 @@ func (h *History) holds(ctx context.Context, run *Run, output *pipelines.Output,
 	summary, err := h.Catalog.Describe(ctx, refOf(*output))
 
 	for err == nil && summary.Status == lake.Erased && summary.SucceededBy != 0 {
-		output.Version = summary.SucceededBy
-		summary, err = h.Catalog.Describe(ctx, refOf(*output))
+		summary, err = h.Catalog.Describe(ctx, fmt.Sprint(summary.Name, "@", summary.SucceededBy))
+	}
+
+	// A draft that has expired without a successor leaves its appended rows in later versions, and no others.
+	if err == nil && summary.Status == lake.Erased {
+		if output.AppendedSHA256 == "" {
+			return false, nil
+		}
+
+		summary, err = h.Catalog.Describe(ctx, summary.Name)
 	}
 
 	if err != nil {
@@ -163,7 +171,7 @@ func (h *History) holds(ctx context.Context, run *Run, output *pipelines.Output,
 		return false, err
 	}
 
-	output.ContentSHA256 = version.ContentSHA256
+	output.Version, output.ContentSHA256 = version.Number, version.ContentSHA256
 
 	column := exportedID
 	if slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return c.Name == dag.ID }) {

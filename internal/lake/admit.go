@@ -83,6 +83,13 @@ func rowsOf(segments []*held) (rows int64) {
 	return rows
 }
 
+// AdmitsPartial returns [ErrRefused] if a partial run of a window would replace a completed one, outputs or none.
+func (c *Catalog) AdmitsPartial(ctx context.Context, pipeline string, window Window) error {
+	segment := Segment{Provenance: Provenance{Pipeline: pipeline, Window: window}, Partial: true}
+
+	return c.admitPartial(ctx, Output{Segment: segment}, nil)
+}
+
 // admitPartial refuses a partial output in place of a window that was completed, with rows or without.
 func (c *Catalog) admitPartial(ctx context.Context, output Output, replaced []*held) error {
 	segment := output.Segment

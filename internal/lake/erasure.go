@@ -2,9 +2,12 @@ package lake
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -19,6 +22,14 @@ type Erasure struct {
 
 	// Purged says that no unpublished file or cached work from before the last one is left.
 	Purged bool `json:"purged,omitempty"`
+
+	// Removed counts the rows of the last one, and Unreached is its list of what may still hold them.
+	Removed   int64           `json:"rows_removed"`
+	Unreached json.RawMessage `json:"unreached,omitempty"`
+
+	// By and At are taken from the entry that first has its Count.
+	By string    `json:"by,omitempty"`
+	At time.Time `json:"at,omitzero"`
 }
 
 // Pull is the record of a copy that was taken out of the lake.
@@ -34,8 +45,9 @@ type Pull struct {
 }
 
 const (
-	erasures table[Erasure] = "erasure" // has one row
-	pulls    table[Pull]    = "pulls"   // by dataset and entry
+	erasures     table[Erasure] = "erasure"  // has one row
+	pastErasures table[Erasure] = "erasures" // by count
+	pulls        table[Pull]    = "pulls"    // by dataset and entry
 )
 
 func (c *Catalog) applyErasure(e *entry) error {
@@ -52,7 +64,17 @@ func (c *Catalog) applyErasure(e *entry) error {
 		return nil
 	}
 
-	return erasures.put(c, key("all"), e.Erasure)
+	erasure := *e.Erasure
+	if erasure.At.IsZero() {
+		erasure.By, erasure.At = e.By, e.Time
+	}
+
+	return errors.Join(erasures.put(c, key("all"), &erasure), pastErasures.put(c, key(ordinal(erasure.Count)), &erasure))
+}
+
+// Erasures returns what the lake kept after each, oldest first.
+func (c *Catalog) Erasures(ctx context.Context) ([]*Erasure, error) {
+	return pastErasures.all(ctx, c, under())
 }
 
 // Pulls returns those of a dataset, oldest first.
@@ -103,13 +125,67 @@ func (e Erasure) Guard(ctx context.Context, c *Catalog) error {
 	return err
 }
 
+// erasing starts the ids of the heartbeats of erasures and expiries.
+const erasing = "erase-"
+
+// AnnounceErasure is [Lake.Announce] for a process that [Lake.AwaitErasures] waits for.
+func (l *Lake) AnnounceErasure(ctx context.Context) (*Heartbeat, error) {
+	return l.Announce(ctx, erasing+uniqueName()[:8])
+}
+
+// AwaitErasures waits, for a minute at most, while an erasure is under way, and then brings the catalog up to date.
+// An erasure must plan again whenever another writer commits, so a series of quick runs could keep it out for good.
+// Nothing but time depends on the wait.
+func (l *Lake) AwaitErasures(ctx context.Context, c *Catalog) error {
+	for began, waited := time.Now(), false; ; waited = true {
+		processes, err := l.processes(ctx, erasing)
+		alive := slices.ContainsFunc(slices.Collect(maps.Values(processes)), func(p Process) bool { return p.Alive })
+
+		switch {
+		case err != nil || !alive && !waited:
+			return err
+		case !alive || time.Since(began) > time.Minute:
+			return l.Refresh(ctx, c)
+		}
+
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
+
+func (l *Lake) clearWork(ctx context.Context, c *Catalog) error {
+	files, err := l.listWork(ctx)
+	if err != nil {
+		return err
+	}
+
+	published, err := c.Published(ctx)
+	if err != nil {
+		return err
+	}
+
+	hashes := map[string]bool{}
+	for _, file := range published {
+		hashes[file.Hash] = true
+	}
+
+	return l.Discard(ctx, slices.DeleteFunc(files, func(file Listed) bool {
+		from, derived := DerivedFrom(file.Name)
+
+		return derived && hashes[from]
+	}))
+}
+
 // rowFile matches the names of shards and files of drops, and so spares what a user has put among them.
 var rowFile = regexp.MustCompile(`/[a-z2-7]{26}\.(parquet|jsonl)$`)
 
-// Purge deletes every file that may hold rows and is not published: what is doomed, all cached work, and the shards
-// and drops of runs that have not committed. Runs that are alive start over.
+// Purge deletes every file that may hold rows and is not published: what is doomed, all work but that derived from
+// published files, and the shards and drops of runs that have not committed. Runs that are alive start over.
 func (l *Lake) Purge(ctx context.Context, c *Catalog) error {
-	if err := l.ClearWork(ctx); err != nil {
+	if err := l.clearWork(ctx, c); err != nil {
 		return err
 	}
 

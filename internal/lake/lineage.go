@@ -8,9 +8,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/internal/counted"
 )
 
 // Lineage says where the rows of one run got their ids. Unrelated rows can have equal ids, and it tells them apart.
@@ -19,12 +22,17 @@ type Lineage struct {
 
 	// Queries are the steps that see all their input at once, by id.
 	Queries map[string]Query `json:"queries,omitempty"`
+
+	// Seen names, by step, the datasets whose rows a step's drops can be related to.
+	Seen map[string][]string `json:"seen,omitempty"`
 }
 
 // Query is a step whose rows cannot always be traced to those that they are made of.
 type Query struct {
-	// Numbers says that it gives its rows the ids STEP:ROW.
+	// Numbers says that it gives its rows the ids STEP:ROW. Mixes says that a row which keeps its id may have values of
+	// others.
 	Numbers bool `json:"numbers,omitempty"`
+	Mixes   bool `json:"mixes,omitempty"`
 
 	// Datasets are those that its rows can reach.
 	Datasets []string `json:"datasets,omitempty"`
@@ -103,20 +111,43 @@ func (g *Lineage) Numbered(dataset, id string) bool {
 	})
 }
 
-// Scope is a hash of something that origins may have in common. Those that do mean the same row by an id, unless the
-// id is a position.
+// Scope is a hash of something that origins may have in common.
 type Scope uint64
 
-// Scopes returns one scope for each dataset that the origin's pipeline writes its rows to, and one for each file.
-func (o *Origin) Scopes() []Scope {
-	var scopes []Scope
+// MarshalText implements encoding.TextMarshaler. Many readers of JSON would round so large a number.
+func (s Scope) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%016x", uint64(s)), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Scope) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseUint(string(text), 16, 64)
+	*s = Scope(value)
+
+	return err
+}
+
+// Scopes returns those in which an id means the same row as in this origin, unless it is a position.
+func (o *Origin) Scopes() []Scope { return o.scopes("ids", o.IDColumn) }
+
+// ValueScopes returns those in which equal values mean the same row, whatever its id.
+func (o *Origin) ValueScopes() []Scope { return o.scopes("values", "") }
+
+// scopes has one for each dataset that the origin's pipeline writes its rows to, and one for each file.
+func (o *Origin) scopes(kind, idColumn string) (scopes []Scope) {
+	add := func(texts ...string) {
+		hashed := counted.Append(counted.Append(nil, kind), idColumn)
+		for _, text := range texts {
+			hashed = counted.Append(hashed, text)
+		}
+
+		scopes = append(scopes, Scope(xxh3.Hash(hashed)))
+	}
 
 	for _, dataset := range o.Datasets {
-		scopes = append(scopes, Scope(xxh3.HashString(fmt.Sprintf("%q %q %q", o.IDColumn, o.Pipeline, dataset))))
+		add("dataset", o.Pipeline, dataset)
 	}
 
 	for _, file := range o.Files {
-		scopes = append(scopes, Scope(xxh3.HashString(fmt.Sprintf("%q %x %x", o.IDColumn, file.Name, file.First))))
+		add("file", fmt.Sprintf("%016x", file.Name), fmt.Sprintf("%016x", file.First))
 	}
 
 	slices.Sort(scopes)

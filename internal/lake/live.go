@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -155,6 +156,11 @@ type Process struct {
 // Processes returns those that have heartbeats in the lake, by id. One on this machine is known to be dead at once,
 // and any other after ten minutes of silence.
 func (l *Lake) Processes(ctx context.Context) (map[string]Process, error) {
+	return l.processes(ctx, "")
+}
+
+// processes returns those whose ids have a prefix.
+func (l *Lake) processes(ctx context.Context, prefix string) (map[string]Process, error) {
 	files, err := l.store.List(ctx, liveFolder, "", 0)
 	if err != nil {
 		return nil, err
@@ -163,7 +169,7 @@ func (l *Lake) Processes(ctx context.Context) (map[string]Process, error) {
 	beats := map[string][]Listed{}
 
 	for _, file := range files {
-		if match := beatName.FindStringSubmatch(file.Name); match != nil {
+		if match := beatName.FindStringSubmatch(file.Name); match != nil && strings.HasPrefix(match[1], prefix) {
 			beats[match[1]] = append(beats[match[1]], file)
 		}
 	}

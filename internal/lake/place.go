@@ -6,6 +6,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+
+	"github.com/rowmill/rowmill/internal/about"
 )
 
 // Segments without a window come first, in the order of the versions that added them. The others go by their windows,
@@ -82,8 +84,8 @@ func (made *change) adding(segment Segment) *change {
 	return made
 }
 
-// twinOf returns the segment of the latest version that has the output's rows already, or nil. Of a window, that can
-// only be the same window.
+// twinOf returns the segment of the latest version that has the output's rows already, or had before an erasure, or
+// else nil. Of a window, that can only be the same window.
 func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, replaced []*held) (*held, error) {
 	rows := output.Segment
 
@@ -98,28 +100,39 @@ func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, re
 		return nil, nil
 	}
 
-	alike, err := c.alike(ctx, latest, rows)
-
-	at := slices.IndexFunc(alike, func(h *held) bool { return h.ContentSHA256 == rows.ContentSHA256 })
-	if at < 0 {
-		// A shuffle makes new content, but no new rows.
-		at = slices.IndexFunc(alike, func(h *held) bool { return h.Packing.Shuffle || rows.Packing.Shuffle })
-	}
-
-	if at < 0 {
+	alike, err := c.alike(ctx, latest, rows.UnorderedSHA256)
+	if err != nil {
 		return nil, err
 	}
 
-	return alike[at], nil
+	for _, same := range []func(*held) bool{
+		func(h *held) bool { return h.ContentSHA256 == rows.ContentSHA256 },
+		func(h *held) bool { return h.Packing.Shuffle || rows.Packing.Shuffle }, // new content, but no new rows
+		func(h *held) bool { return h.Original == rows.UnorderedSHA256 },
+	} {
+		if at := slices.IndexFunc(alike, same); at >= 0 {
+			return alike[at], nil
+		}
+	}
+
+	if rows.Input == "" {
+		return nil, nil
+	}
+
+	if alike, err = c.alike(ctx, latest, rows.Input); len(alike) == 0 {
+		return nil, err
+	}
+
+	return alike[0], nil
 }
 
 // improves reports whether an output is worth a new version, though a segment of the latest has the same rows: they
-// are packed or described otherwise, or the old ones are from a partial run or in a damaged file.
+// are packed, described or delivered otherwise, or the old ones are from a partial run or in a damaged file.
 func (l *Lake) improves(ctx context.Context, output Output, latest *Summary, old Segment) (bool, error) {
 	segment := output.Segment
 
 	if segment.ContentSHA256 != old.ContentSHA256 || segment.Packing != old.Packing || old.Partial && !segment.Partial ||
-		output.Retention != latest.Retention ||
+		output.Retention != latest.Retention || output.Facts[about.CopiedTo] != latest.Facts[about.CopiedTo] ||
 		!maps.Equal(output.About, latest.About) || !maps.EqualFunc(output.Attachments, latest.Attachments, sameContent) {
 		return true, nil
 	}

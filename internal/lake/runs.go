@@ -24,6 +24,17 @@ type Run struct {
 	Lineage File `json:"lineage,omitzero"`
 }
 
+// DatasetsRead returns, as NAME@VERSION, what the run's record says that it has read from the lake.
+func (r *Run) DatasetsRead() []string {
+	var record struct {
+		Read []string `json:"datasets_read"`
+	}
+
+	_ = json.Unmarshal(r.Record, &record) // a record of another shape names none
+
+	return record.Read
+}
+
 const runKind = "run"
 
 // runEntry is what a run says of itself. A later one takes its place.

@@ -29,7 +29,8 @@ type held struct {
 const (
 	segments table[held] = "segments" // by dataset, base, place and first version
 
-	// contents has the places of the latest version's segments, by dataset, base, unordered hash and place.
+	// contents has the places of the latest version's segments, by dataset, base, unordered hash and place. One
+	// that has lost rows to an erasure is also there by its Original and by its Input.
 	contents table[string] = "contents"
 )
 
@@ -201,20 +202,27 @@ func (c *Catalog) splice(ctx context.Context, version *indexed, made change) err
 func (c *Catalog) hold(name string, h *held) error {
 	base := ordinal(h.Base)
 
-	if content := key(name, base, h.UnorderedSHA256, h.Place); h.Last != 0 {
-		contents.delete(c, content)
-	} else if err := contents.put(c, content, &h.Place); err != nil {
-		return err
+	hashes := []string{h.UnorderedSHA256}
+	if h.Original != "" {
+		hashes = append(hashes, h.Original, cmp.Or(h.Input, h.Original))
+	}
+
+	for _, hash := range hashes {
+		if content := key(name, base, hash, h.Place); h.Last != 0 {
+			contents.delete(c, content)
+		} else if err := contents.put(c, content, &h.Place); err != nil {
+			return err
+		}
 	}
 
 	return segments.put(c, key(name, base, h.Place, ordinal(h.First)), h)
 }
 
-// alike returns the segments of a dataset's latest version that have the same rows as another, in any order.
-func (c *Catalog) alike(ctx context.Context, latest *indexed, other Segment) ([]*held, error) {
+// alike returns the segments of a dataset's latest version that contents has under a hash.
+func (c *Catalog) alike(ctx context.Context, latest *indexed, hash string) ([]*held, error) {
 	base := ordinal(latest.Base)
 
-	places, err := contents.all(ctx, c, under(latest.Name, base, other.UnorderedSHA256))
+	places, err := contents.all(ctx, c, under(latest.Name, base, hash))
 	if err != nil {
 		return nil, err
 	}

@@ -73,17 +73,26 @@ func tokenOf(text []byte) Token {
 
 // Tombstones is what is kept of erased rows that runs are to know in the same way.
 type Tombstones struct {
-	// They count where an [Origin] has read the File, or has one of the Scopes, which are sorted. With neither, they
-	// only say that the ids were erased.
+	// They count where an [Origin] has read the File, or has one of the Scopes, which are sorted. Those of Spans count in
+	// every source of spans. With none of these, they only say that the ids were erased.
 	File   Stamps  `json:"file,omitempty"`
 	Scopes []Scope `json:"scopes,omitempty"`
+	Spans  bool    `json:"spans,omitempty"`
 
 	// A row is erased if it has one of the IDs and, where there are Columns, the Values at the same position too.
-	// Without IDs the Values alone tell, among rows that a query has numbered.
+	// With a Key, the token of those columns stands for a row's id. Without IDs the Values alone tell, among rows that a
+	// query has numbered.
+	Key     []string `json:"key,omitempty"`
 	IDs     []Token  `json:"ids,omitempty"`
 	Columns []string `json:"columns,omitempty"`
 	Values  []Token  `json:"values,omitempty"`
 }
+
+// The columns that tell a span, wherever it is read.
+const (
+	SpanColumn  = "span_id"
+	TraceColumn = "trace_id"
+)
 
 // In reports whether the tombstones have one of the scopes.
 func (t *Tombstones) In(scopes []Scope) bool {

@@ -43,6 +43,9 @@ type Segment struct {
 	// UnorderedSHA256 is the same for any order of the rows within each split.
 	UnorderedSHA256 string `json:"unordered_sha256"`
 
+	// Original is what that was before rows were erased from it, if any were.
+	Original string `json:"original_sha256,omitempty"`
+
 	Packing  Packing  `json:"packing,omitzero"`
 	Measures Measures `json:"measures,omitempty"`
 	Bounds   Bounds   `json:"bounds,omitempty"`
@@ -63,6 +66,10 @@ type Provenance struct {
 
 	Pipeline string `json:"pipeline,omitempty"`
 	Window   Window `json:"window,omitzero"`
+
+	// Input is a hash of the spec and of all that it read, for rows that were appended without a window. By it a rerun is
+	// known after an erasure, which changes what the rerun makes.
+	Input string `json:"input,omitempty"`
 }
 
 // Totals sums up some segments.

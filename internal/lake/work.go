@@ -80,16 +80,6 @@ func (l *Lake) Orphans(ctx context.Context) ([]string, error) {
 	return orphans, nil
 }
 
-// ClearWork deletes every marker and work file, finished or not. A live run notices, and does that work again.
-func (l *Lake) ClearWork(ctx context.Context) error {
-	files, err := l.listWork(ctx)
-	if err != nil {
-		return err
-	}
-
-	return l.Discard(ctx, files)
-}
-
 // deletesAtOnce hides the time that each takes in an object store.
 const deletesAtOnce = 16
 

@@ -104,8 +104,14 @@ func (o *options) load(dataset string, schema *arrow.Schema, published dag.Deliv
 	origin := pgload.Origin{Dataset: dataset, Version: published.Version(), Pipeline: published.Pipeline()}
 	origin.From, origin.To = published.Window()
 
+	standing := func(ctx context.Context) (int, bool, error) {
+		now, err := published.Standing(ctx)
+
+		return now.Latest, now.Replaced, err
+	}
+
 	return &pgload.Load{
-		Schema: o.Schema, Origin: origin, Prune: o.Prune, Columns: schema, Scan: published.Scan, Standing: published.Standing,
+		Schema: o.Schema, Origin: origin, Prune: o.Prune, Columns: schema, Scan: published.Scan, Standing: standing,
 	}
 }
 
