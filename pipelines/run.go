@@ -150,7 +150,7 @@ func (r *run) publish(ctx context.Context, plan *engine.Plan, outcome *engine.Ou
 
 	for _, output := range outcome.Outputs {
 		if output.Append && r.engine.Window.IsZero() {
-			output.Segment.Input = plan.Input
+			output.Segment.Input, output.Segment.Erasures = plan.Input, plan.Erasure.Count
 		}
 
 		report.Outputs, partial = append(report.Outputs, output.Output), partial || output.Segment.Partial

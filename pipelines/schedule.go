@@ -313,6 +313,10 @@ func (s *scheduler) tidy(ctx context.Context) error {
 		err = fmt.Errorf("erasing the rows that are past their retention: %w", err)
 	}
 
+	for _, warning := range report.Warnings {
+		s.warn(warning)
+	}
+
 	if s.Tidied != nil && ctx.Err() == nil {
 		s.Tidied(report.Removed, err)
 	}

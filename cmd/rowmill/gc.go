@@ -71,6 +71,8 @@ func (a *app) gc(ctx context.Context, options collect.Options) error {
 		return fmt.Errorf("erasing the rows that are past their retention: %w", err)
 	}
 
+	display.Warnings(a.stderr, result.Expired.Warnings)
+
 	return a.show(result, func(w io.Writer) {
 		display.Expiry(w, result.Expired)
 		display.Collection(w, result.Report)

@@ -108,7 +108,7 @@ type Plan struct {
 	Lineage *lake.Lineage
 	Erasure lake.Erasure
 
-	// Input is as in [lake.Provenance].
+	// Input is as in [lake.Segment].
 	Input string
 
 	// consults lists the versions that it only looks rows up in. Nothing is made of them, so they make nothing partial.

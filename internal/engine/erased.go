@@ -170,12 +170,13 @@ func (p *Plan) warnOfChange(s *step, file dag.SourceFile) {
 
 // sift gives the operator a sieve of some tombstones, and makes its work depend on them.
 func (o *operator) sift(salt lake.Salt, all []lake.Tombstones) {
-	absent := func(column string) bool { return !o.needed[column] || !o.out.HasField(column) }
-
 	_, isSource := o.shape.(*dag.Source)
 
+	// A source builds the columns that tell an erased row, even if no step reads them.
+	absent := func(column string) bool { return !o.out.HasField(column) || !isSource && !o.needed[column] }
+
 	all = slices.DeleteFunc(slices.Clone(all), func(t lake.Tombstones) bool {
-		return t.Spans && (!isSource || !o.out.HasField(lake.SpanColumn)) ||
+		return t.Spans && (!isSource || absent(lake.SpanColumn)) ||
 			slices.ContainsFunc(t.Key, absent) || slices.ContainsFunc(t.Columns, absent)
 	})
 	if len(all) == 0 {
@@ -192,6 +193,10 @@ func (o *operator) sift(salt lake.Salt, all []lake.Tombstones) {
 
 	for _, stones := range all {
 		o.sieve.add(stones)
+
+		for _, column := range slices.Concat(stones.Key, stones.Columns) {
+			o.needed[column] = true
+		}
 	}
 }
 

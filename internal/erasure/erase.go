@@ -109,6 +109,7 @@ func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 	remove := removal(t.cuts(seeds).removal)
 	if x.aggregates {
 		remove = t.withAggregates(remove)
+		x.report.warnOfEmptying(e, t)
 	}
 
 	err = x.report.describeRemoval(ctx, x.catalog, e, t, remove)

@@ -96,6 +96,11 @@ func (x *expiry) plan(ctx context.Context) (a lake.Amendment, err error) {
 		return a, err
 	}
 
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(t.postponed))) {
+		x.report.warnf("%s has rows whose id is both an expired row's and a younger one's. They cannot be told apart "+
+			"there, and stay until both have expired; an `id_column` keeps ids apart", name)
+	}
+
 	derived := t.cuts(nil)
 	remove := func(s *segment, file *shard) (bool, []int64) {
 		own := dues[holdingOf(s, file)]
@@ -230,6 +235,8 @@ func (t *tracer) startFromExpired(expired func(*row) bool) {
 
 				if !slices.ContainsFunc(t.rowsOf[id], younger) {
 					t.add([]*origin{reader}, id, firm)
+				} else if id != "" {
+					t.postponed = append(t.postponed, reader.Datasets...)
 				}
 			}
 		}

@@ -131,3 +131,22 @@ func TestGCLeavesTheDraftsThatAnExpiryMustFollow(t *testing.T) {
 	m.expire(time.Now().AddDate(0, 0, 2))
 	m.forgets("annabel")
 }
+
+func TestRowsThatCannotBeToldFromYoungerOnesWaitForThose(t *testing.T) {
+	m := newMill(t)
+
+	for day, row := range []string{"annabel:one", "bo:two"} {
+		m.Run(m.people("today.jsonl", "", row)+into("out", "mode: append", "retain: 10d"),
+			milltest.Window(fmt.Sprintf("2026-03-0%d..2026-03-0%d", day+1, day+2)))
+	}
+
+	m.Run("- {uses: read, with: {dataset: out}}\n" + into("copy"))
+
+	if got := m.expire(march(12, 0)).Warnings; len(got) != 1 || !strings.HasPrefix(got[0], "copy has rows whose id") {
+		t.Errorf("the warnings are %q", got)
+	}
+
+	m.has("copy", "who", "annabel bo")
+	m.expire(march(13, 0))
+	m.forgets("annabel")
+}

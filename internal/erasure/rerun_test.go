@@ -130,3 +130,28 @@ func TestAppendingTheSameInputAgainDoublesNothing(t *testing.T) {
 		m.has("out", "who", "bo cy dee")
 	}
 }
+
+func TestAMovedRowIsKnownToOtherPipelinesAndAmongOtherTypes(t *testing.T) {
+	m := newMill(t)
+	read := func(lines string) string {
+		return fmt.Sprintf("- {uses: read, with: {path: %q}}\n", m.Write("in.csv", "who,zip,text\n"+lines))
+	}
+
+	m.Run(read("bo,1000,one\nannabel,2000,secret\n") + into("out"))
+	m.erase(ann)
+
+	m.Run(read("cy,SW1A,two\nbo,1000,one\nannabel,2000,secret\n") +
+		"- {uses: project, with: {columns: [text]}}\n" + into("texts"))
+	m.has("texts", "text", "two one")
+}
+
+func TestAppendingAnAggregateAgainReplacesIt(t *testing.T) {
+	m := newMill(t)
+	steps := m.people("in.jsonl", "", "annabel:one", "bo:two") + into("out") +
+		"- {uses: sql, with: {query: SELECT count(*) AS n FROM to_out}}\n" + into("totals", "mode: append")
+
+	m.Run(steps)
+	m.erase(ann)
+	m.Run(steps)
+	m.has("totals", "n", "1")
+}

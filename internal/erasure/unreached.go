@@ -170,3 +170,12 @@ func (t *tracer) withAggregates(remove removal) removal {
 		return whole || len(t.aggregatedInto(s.of.Name, file.origins)) > 0, positions
 	}
 }
+
+func (r *Report) warnOfEmptying(e *estate, t *tracer) {
+	for _, s := range e.shards {
+		if len(t.aggregatedInto(s.of.Name, s.origins)) > 0 {
+			r.warnf("%s loses other people's results too, until its spec is run again; for windows, that takes "+
+				"`backfill --force`", s.of.Name)
+		}
+	}
+}

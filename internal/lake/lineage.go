@@ -126,13 +126,17 @@ func (s *Scope) UnmarshalText(text []byte) error {
 }
 
 // Scopes returns those in which an id means the same row as in this origin, unless it is a position.
-func (o *Origin) Scopes() []Scope { return o.scopes("ids", o.IDColumn) }
+func (o *Origin) Scopes() []Scope {
+	return o.scopes("ids", o.IDColumn, func(file Stamp) string { return fmt.Sprintf("%016x%016x", file.Name, file.First) })
+}
 
-// ValueScopes returns those in which equal values mean the same row, whatever its id.
-func (o *Origin) ValueScopes() []Scope { return o.scopes("values", "") }
+// ValueScopes returns those in which equal values mean the same row, whatever its id and however its file has changed.
+func (o *Origin) ValueScopes() []Scope {
+	return o.scopes("values", "", func(file Stamp) string { return fmt.Sprintf("%016x", file.Name) })
+}
 
 // scopes has one for each dataset that the origin's pipeline writes its rows to, and one for each file.
-func (o *Origin) scopes(kind, idColumn string) (scopes []Scope) {
+func (o *Origin) scopes(kind, idColumn string, spell func(Stamp) string) (scopes []Scope) {
 	add := func(texts ...string) {
 		hashed := counted.Append(counted.Append(nil, kind), idColumn)
 		for _, text := range texts {
@@ -147,7 +151,7 @@ func (o *Origin) scopes(kind, idColumn string) (scopes []Scope) {
 	}
 
 	for _, file := range o.Files {
-		add("file", fmt.Sprintf("%016x", file.Name), fmt.Sprintf("%016x", file.First))
+		add("file", spell(file))
 	}
 
 	slices.Sort(scopes)

@@ -119,11 +119,13 @@ func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, re
 		return nil, nil
 	}
 
-	if alike, err = c.alike(ctx, latest, rows.Input); len(alike) == 0 {
-		return nil, err
+	alike, err = c.alike(ctx, latest, rows.Input)
+
+	if at := slices.IndexFunc(alike, func(h *held) bool { return h.Erasures < rows.Erasures }); at >= 0 {
+		return alike[at], nil
 	}
 
-	return alike[0], nil
+	return nil, err
 }
 
 // improves reports whether an output is worth a new version, though a segment of the latest has the same rows: they

@@ -195,7 +195,7 @@ func (l *Lake) ScanDrops(ctx context.Context, file File, visit func(position int
 // rows cannot be measured again, and only bounds the new.
 func (s Segment) InPlaceOf(old Segment) Segment {
 	s.Provenance, s.Packing, s.Partial = old.Provenance, old.Packing, old.Partial
-	s.Original = cmp.Or(old.Original, old.UnorderedSHA256)
+	s.Original, s.Input, s.Erasures = cmp.Or(old.Original, old.UnorderedSHA256), old.Input, old.Erasures
 
 	if s.Rows > 0 {
 		s.Bounds = old.Bounds.with(old.Measures.bounds())

@@ -29,8 +29,8 @@ type held struct {
 const (
 	segments table[held] = "segments" // by dataset, base, place and first version
 
-	// contents has the places of the latest version's segments, by dataset, base, unordered hash and place. One
-	// that has lost rows to an erasure is also there by its Original and by its Input.
+	// contents has the places of the latest version's segments, by dataset, base, hash and place. The hash is the
+	// unordered one, the Original or the Input.
 	contents table[string] = "contents"
 )
 
@@ -202,12 +202,11 @@ func (c *Catalog) splice(ctx context.Context, version *indexed, made change) err
 func (c *Catalog) hold(name string, h *held) error {
 	base := ordinal(h.Base)
 
-	hashes := []string{h.UnorderedSHA256}
-	if h.Original != "" {
-		hashes = append(hashes, h.Original, cmp.Or(h.Input, h.Original))
-	}
+	for _, hash := range []string{h.UnorderedSHA256, h.Original, h.Input} {
+		if hash == "" {
+			continue
+		}
 
-	for _, hash := range hashes {
 		if content := key(name, base, hash, h.Place); h.Last != 0 {
 			contents.delete(c, content)
 		} else if err := contents.put(c, content, &h.Place); err != nil {

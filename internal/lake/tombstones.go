@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/internal/columns"
 )
@@ -55,11 +56,18 @@ func (s Salt) ID(id string) Token {
 	return tokenOf(append(append(buffer[:0], s...), id...))
 }
 
-// Values returns the token of a row's values in the named columns. It does not change if their types are widened.
+// Values returns the token of a row's values in the named columns. It does not change if their types are widened, or
+// if a column of numbers becomes one of text.
 func (s Salt) Values(rows arrow.RecordBatch, names []string, row int) Token {
 	text := []byte(s)
 	for _, name := range names {
-		text = columns.AppendJSON(append(text, 0), columns.Named(rows, name), row)
+		values := columns.Named(rows, name)
+
+		if texts, ok := values.(*array.String); ok && texts.IsValid(row) {
+			text = append(append(text, 0), texts.Value(row)...)
+		} else {
+			text = columns.AppendJSON(append(text, 0), values, row)
+		}
 	}
 
 	return tokenOf(text)

@@ -46,6 +46,11 @@ type Segment struct {
 	// Original is what that was before rows were erased from it, if any were.
 	Original string `json:"original_sha256,omitempty"`
 
+	// Input is a hash of the spec and of all that it read, for rows that were appended without a window, and Erasures
+	// counts those that the run heeded. By them a rerun is known after an erasure, which changes what it makes.
+	Input    string `json:"input,omitempty"`
+	Erasures int    `json:"erasures,omitempty"`
+
 	Packing  Packing  `json:"packing,omitzero"`
 	Measures Measures `json:"measures,omitempty"`
 	Bounds   Bounds   `json:"bounds,omitempty"`
@@ -66,10 +71,6 @@ type Provenance struct {
 
 	Pipeline string `json:"pipeline,omitempty"`
 	Window   Window `json:"window,omitzero"`
-
-	// Input is a hash of the spec and of all that it read, for rows that were appended without a window. By it a rerun is
-	// known after an erasure, which changes what the rerun makes.
-	Input string `json:"input,omitempty"`
 }
 
 // Totals sums up some segments.
