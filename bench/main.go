@@ -60,6 +60,8 @@ func (b *bench) measure() error {
 			return err
 		}
 		defer os.RemoveAll(b.folder)
+	} else if err = os.MkdirAll(b.folder, 0o777); err != nil {
+		return err
 	}
 
 	if b.only == "nights" {
