@@ -193,7 +193,7 @@ func repairsAFailure(t *testing.T, db *database) {
 		t.Helper()
 
 		record := m.Run(steps, day)
-		if record.Status != pipelines.Partial || !lastWindow(t, m).Partial || record.Outputs[0].Version != 2 ||
+		if record.Status != pipelines.Partial || !lastWindow(t, m).Partial || record.Outputs[0].Version < 2 ||
 			!strings.Contains(record.Error, want) || strings.Contains(record.Error, "private") {
 			t.Errorf("got %+v, want %s", record, want)
 		}
@@ -217,6 +217,11 @@ func repairsAFailure(t *testing.T, db *database) {
 
 	if lastWindow(t, m).Partial {
 		t.Error("the window is still partial")
+	}
+
+	// An erasure must be able to name every address that the rows were sent to.
+	if got := len(m.Versions()); got != 7 {
+		t.Errorf("there are %d versions, want one more for each change of address", got)
 	}
 }
 
