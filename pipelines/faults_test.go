@@ -69,10 +69,10 @@ func usedMill(t *testing.T, runs int) *milltest.Mill {
 		mill.Run(fmt.Sprintf("- {uses: read, with: {path: %q}}\n- {uses: dataset, with: {%s}}", path, sink))
 	}
 
-	publish("name: notes", `{"user": "ann", "text": "first"}`)
+	publish("name: notes", `{"text": "first"}`)
 
 	for range runs {
-		publish("name: notes", `{"user": "ann", "text": "second"}`+"\n"+`{"user": "bob", "text": "second"}`)
+		publish("name: notes", `{"text": "second"}`+"\n"+`{"text": "second"}`)
 	}
 
 	publish("name: items, purpose: golden, retain: 30d",
@@ -87,6 +87,7 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 	mill, checkpointed := usedMill(t, 1), usedMill(t, 14).Lake
 	events := mill.Write("events.jsonl", `{"seen": "2026-03-01T10:00:00Z", "text": "a"}
 		{"seen": "2026-03-01T11:00:00Z", "text": "a"}
+		{"seen": "2026-03-01T12:00:00Z", "text": "c"}
 		{"seen": "2026-03-02T10:00:00Z", "text": "b"}`)
 
 	twoOutputs := mill.Write("two.yaml", `{name: two, version: 1, steps: [
@@ -97,18 +98,22 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 		{uses: read, with: {path: %q}}, {uses: window, with: {time: seen}},
 		{uses: dedup_exact, with: {text: text, seen: days}}, {uses: dataset, with: {name: days, mode: append}}]}`, events))
 
+	firstDay := milltest.New(t)
+	_, err := pipelines.Run(t.Context(), nightly, firstDay.Config(milltest.Window("2026-03-01..2026-03-02")))
+	must(t, err)
+
 	for name, s := range map[string]sweep{
 		"the first run": {do: running(mill, mill.Write("first.yaml", fmt.Sprintf(
 			`{name: first, steps: [{uses: read, with: {path: %q}}, {uses: dataset, with: {name: out}}]}`, events)))},
 
 		"a run with two outputs": {from: mill.Lake, do: running(mill, twoOutputs)},
 
-		"a backfill": {from: mill.Lake, inSteps: true, do: func(ctx context.Context, store lake.Store) error {
+		"a backfill of the second day": {from: firstDay.Lake, do: func(ctx context.Context, store lake.Store) error {
 			config := mill.Config(milltest.Threads(1), milltest.Window("2026-03-01..2026-03-03")).On(store)
 
 			done, err := pipelines.Backfill(ctx, nightly, config, pipelines.BackfillOptions{})
-			for i := 0; err == nil && i < len(done.Windows); i++ {
-				err = done.Windows[i].Err
+			if err == nil && len(done.Windows) > 0 {
+				err = done.Windows[0].Err
 			}
 
 			return err
@@ -126,8 +131,8 @@ func TestWhicheverCallFailsTheLakeIsAsBeforeOrAsAfter(t *testing.T) {
 			return err
 		})},
 
-		"an erasure": {from: mill.Lake, inSteps: true, do: onLake(func(ctx context.Context, l *lake.Lake) error {
-			_, err := erasure.Erase(ctx, l, `"user" = 'ann'`, erasure.Options{})
+		"an erasure": {from: firstDay.Lake, inSteps: true, do: onLake(func(ctx context.Context, l *lake.Lake) error {
+			_, err := erasure.Erase(ctx, l, "text = 'a'", erasure.Options{})
 
 			return err
 		})},

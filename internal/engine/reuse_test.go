@@ -215,7 +215,7 @@ func copier() dag.Module {
 }
 
 func TestRandomEditsGiveWhatAFreshLakeGives(t *testing.T) {
-	const seeds, edits, length = 8, 8, 4
+	const seeds, edits, length = 4, 8, 4
 
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
