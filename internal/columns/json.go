@@ -26,7 +26,7 @@ func AppendRowJSON(dst []byte, rows arrow.RecordBatch, row int) []byte {
 // are RFC 3339 in UTC, binary is base64, and numbers keep every digit. NaN, which tables use for a missing number, is
 // null, and the infinities are strings. Text is copied even if it is not UTF-8.
 func AppendJSON(dst []byte, values arrow.Array, row int) []byte {
-	if isNull(values, row) {
+	if IsNull(values, row) {
 		return append(dst, "null"...)
 	}
 
@@ -60,7 +60,7 @@ func appendQuoted(dst []byte, text string) []byte {
 
 // appendMember adds to an open object.
 func appendMember(dst []byte, name string, values arrow.Array, row int) []byte {
-	if isNull(values, row) {
+	if IsNull(values, row) {
 		return dst
 	}
 

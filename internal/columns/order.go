@@ -13,7 +13,7 @@ import (
 // Null comes before everything and NaN after every number; lists, maps and structs compare member by member. No
 // key is the start of another, so keys can be joined, and inverting their bytes reverses their order.
 func AppendOrder(key []byte, values arrow.Array, row int) []byte {
-	if isNull(values, row) {
+	if IsNull(values, row) {
 		return append(key, 0)
 	}
 
@@ -52,9 +52,9 @@ func AppendOrder(key []byte, values arrow.Array, row int) []byte {
 	}
 }
 
-// isNull also covers arrays of the null type, which have no bitmap to ask.
-func isNull(values arrow.Array, row int) bool {
-	return values.IsNull(row) || values.DataType().ID() == arrow.NULL
+// IsNull also covers a missing column, which is nil, and arrays of the null type, which have no bitmap to ask.
+func IsNull(values arrow.Array, row int) bool {
+	return values == nil || values.DataType().ID() == arrow.NULL || values.IsNull(row)
 }
 
 func appendBool(dst []byte, value bool) []byte {

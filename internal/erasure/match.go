@@ -185,7 +185,7 @@ func textRows(rows arrow.RecordBatch) arrow.RecordBatch {
 // textAt returns a value as it would stand in an id, and nothing for null or a missing column. It may share the
 // column's memory.
 func textAt(values arrow.Array, row int) string {
-	if values == nil || values.DataType().ID() == arrow.NULL || values.IsNull(row) {
+	if columns.IsNull(values, row) {
 		return ""
 	}
 

@@ -11,16 +11,17 @@ import (
 
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
 // The columns by which a row names itself and others.
 const (
 	idColumn         = "_id"
-	trajectoryColumn = "trajectory_id"
+	trajectoryColumn = trajectory.IDColumn
 	rivalColumn      = "rejected_trajectory_id"
 	parentColumn     = "parent_id"
 	sessionColumn    = "session_id"
-	taskRunColumn    = "task_run_id"
+	taskRunColumn    = trajectory.TaskRunColumn
 )
 
 // linkColumns returns those of them that a shard has, and the columns that its readers took their ids from.
@@ -44,8 +45,9 @@ func (s *shard) linkColumns() []string {
 // search finds the rows and records that mention some ids. No file is held in memory, but only 4 bytes for each id in
 // it, by which the search knows whether to read it again for further ids.
 type search struct {
-	asked []string
-	order map[string]int
+	// asked has the ids in the order in which they came, and isAsked the same ones.
+	asked   []string
+	isAsked map[string]bool
 
 	shards memo[*findings[links]]
 	drops  memo[*findings[lake.Drop]]
@@ -53,15 +55,15 @@ type search struct {
 
 // ask adds an id to the search, and reports whether it is new.
 func (s *search) ask(id string) bool {
-	if _, asked := s.order[id]; asked {
+	if s.isAsked[id] {
 		return false
 	}
 
-	if s.order == nil {
-		s.order = map[string]int{}
+	if s.isAsked == nil {
+		s.isAsked = map[string]bool{}
 	}
 
-	s.order[id], s.asked = len(s.asked), append(s.asked, id)
+	s.isAsked[id], s.asked = true, append(s.asked, id)
 
 	return true
 }
@@ -106,9 +108,7 @@ func (f *findings[T]) update(s *search, must bool, read func(wanted func(id stri
 			index = append(index, uint32(xxh3.HashString(id)))
 		}
 
-		_, asked := s.order[id]
-
-		return asked
+		return s.isAsked[id]
 	})
 	if err != nil {
 		return err

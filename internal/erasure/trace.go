@@ -37,7 +37,7 @@ type tracer struct {
 	// postponed names, with repeats, the datasets that keep rows of expired ones for the sake of younger ones.
 	postponed []string
 
-	// aggregated has the queries that such a row went into.
+	// aggregated has the queries whose results a row that goes was mixed into.
 	aggregated map[aggregate]bool
 }
 

@@ -180,7 +180,7 @@ func (l *Lake) clearWork(ctx context.Context, c *Catalog) error {
 }
 
 // rowFile matches the names of shards and files of drops, and so spares what a user has put among them.
-var rowFile = regexp.MustCompile(`/[a-z2-7]{26}\.(parquet|jsonl)$`)
+var rowFile = regexp.MustCompile(`/` + uniquePattern + `\.(?:` + Parquet + `|` + JSONL + `)$`)
 
 // Purge deletes every file that may hold rows and is not published: what is doomed, all work but that derived from
 // published files, and the shards and drops of runs that have not committed. Runs that are alive start over.

@@ -95,7 +95,7 @@ func (w *lineWriter) encode(rows arrow.RecordBatch) []byte {
 		w.trajectories++
 
 		ids := given
-		if isNull(ids, row) {
+		if columns.IsNull(ids, row) {
 			ids = fallback
 		}
 
@@ -192,7 +192,7 @@ func (w *lineWriter) end(sources []arrow.Array, row int) {
 
 func (w *lineWriter) field(c column, values arrow.Array, row int) {
 	switch {
-	case isNull(values, row):
+	case columns.IsNull(values, row):
 		w.lines = append(w.lines, null...)
 	case strings.HasSuffix(c.name, parsedSuffix):
 		if w.value = appendValue(w.value[:0], text, values, row); fitsJSONB(w.value) {

@@ -16,10 +16,6 @@ import (
 
 const replacement = "\uFFFD"
 
-func isNull(values arrow.Array, row int) bool {
-	return values == nil || values.DataType().ID() == arrow.NULL || values.IsNull(row)
-}
-
 // appendValue appends a value that is not null, in the text form of a column's type.
 func appendValue(dst []byte, sqlType string, values arrow.Array, row int) []byte {
 	if sqlType == jsonb {
@@ -47,7 +43,7 @@ func appendArray(dst []byte, values *array.List, row int) []byte {
 			dst = append(dst, ',')
 		}
 
-		if isNull(values.ListValues(), at) {
+		if columns.IsNull(values.ListValues(), at) {
 			dst = append(dst, "NULL"...)
 
 			continue

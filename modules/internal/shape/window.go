@@ -80,7 +80,7 @@ func (o *windowOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error
 
 // momentAt returns a row's time, or says why it has none.
 func momentAt(times arrow.Array, row int, zone *time.Location) (moment time.Time, flaw string) {
-	if times.DataType().ID() == arrow.NULL || times.IsNull(row) {
+	if columns.IsNull(times, row) {
 		return time.Time{}, "the time is null"
 	}
 

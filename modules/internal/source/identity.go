@@ -98,7 +98,7 @@ func (ids identity) fromColumn(rows arrow.RecordBatch, fallback func(out []byte,
 	var id []byte
 
 	for row := range int(rows.NumRows()) {
-		if values == nil || values.DataType().ID() == arrow.NULL || values.IsNull(row) {
+		if columns.IsNull(values, row) {
 			id = fallback(id[:0], row)
 		} else {
 			id = append(id[:0], columns.IDText(values, row)...)

@@ -142,7 +142,7 @@ func (e *prompter) write(ctx context.Context, in dag.GroupedBatch, out dag.Shard
 			switch p, why := read(row); {
 			case why != nil:
 				in.Drop(row, *why)
-			case e.truth != nil && (truths.IsNull(row) || truths.DataType().ID() == arrow.NULL):
+			case e.truth != nil && columns.IsNull(truths, row):
 				in.Drop(row, dag.Drop{Reason: noGroundTruth})
 			default:
 				p.truth, trials = string(encoder.Append(nil, row)), append(trials, p)
