@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/contamination"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/modules/internal/rowtext"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -54,23 +55,23 @@ const (
 
 func (o *decontaminateOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	s := &screen{
-		ngram: o.Ngram, drop: o.Drop, text: bindText(p, p, "text", o.Text),
+		ngram: o.Ngram, drop: o.Drop, text: rowtext.Bind(p, p, "text", o.Text),
 		schema: columns.Extend(p.Schema(), columns.Field(labelColumn, arrow.BinaryTypes.String)),
 	}
 
 	for i, against := range o.Against {
 		table := p.Table(against.Step)
-		text := bindText(p, table, fmt.Sprintf("against.%d.text", i), against.Text)
+		text := rowtext.Bind(p, table, fmt.Sprintf("against.%d.text", i), against.Text)
 		s.references = append(s.references, reference{step: against.Step.ID, table: table, text: text})
 	}
 
-	return &dag.Map{Schema: s.schema, Reads: s.text.reads, Prepare: s.load, Apply: s.apply}, nil
+	return &dag.Map{Schema: s.schema, Reads: s.text.Reads(), Prepare: s.load, Apply: s.apply}, nil
 }
 
 type screen struct {
 	ngram      int
 	drop       string
-	text       texts
+	text       rowtext.Texts
 	references []reference
 	schema     *arrow.Schema
 
@@ -83,7 +84,7 @@ type screen struct {
 type reference struct {
 	step  string
 	table dag.Table
-	text  texts
+	text  rowtext.Texts
 }
 
 type item struct {
@@ -113,12 +114,12 @@ func (s *screen) load(ctx context.Context) error {
 // addTo returns the items that the builder took.
 func (r reference) addTo(ctx context.Context, builder *contamination.Builder) (items []item, err error) {
 	err = r.table.Scan(ctx, func(rows arrow.RecordBatch) error {
-		textOf, err := r.text.open(ctx, rows)
+		textOf, err := r.text.Open(ctx, rows)
 		if err != nil {
 			return err
 		}
 
-		ids, abridged := columns.Named(rows, dag.ID).(*array.String), r.text.abridged(rows)
+		ids, abridged := columns.Named(rows, dag.ID).(*array.String), r.text.Abridged(rows)
 
 		for row := range ids.Len() {
 			if text, ok := textOf(row); ok && !abridged(row) && builder.Add(text) {
@@ -167,13 +168,13 @@ func (s *screen) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, er
 
 // open returns a function that gives the scanner a row's texts, and reports whether there were any.
 func (s *screen) open(ctx context.Context, rows arrow.RecordBatch, to *contamination.Scanner) (func(int) bool, error) {
-	if s.text.expr == nil {
-		reader, abridged := trajectory.NewReader(rows, trajectory.MessagesColumn), s.text.abridged(rows)
+	if s.text.OfMessages() {
+		reader, abridged := trajectory.NewReader(rows, trajectory.MessagesColumn), s.text.Abridged(rows)
 
 		return func(row int) bool { return !abridged(row) && to.ScanMessages(reader.At(row).Messages) }, nil
 	}
 
-	textOf, err := s.text.open(ctx, rows)
+	textOf, err := s.text.Open(ctx, rows)
 
 	return func(row int) bool {
 		text, ok := textOf(row)

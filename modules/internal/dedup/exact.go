@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/words"
+	"github.com/rowmill/rowmill/modules/internal/rowtext"
 )
 
 // Exact returns the dedup_exact module.
@@ -55,7 +56,7 @@ type digester struct {
 }
 
 // of returns a row's digest, which is valid until the next call, or nil if the row has no text.
-func (d *digester) of(textOf textAt, within appendKey, row int) []byte {
+func (d *digester) of(textOf rowtext.At, within appendKey, row int) []byte {
 	text, ok := textOf(row)
 	if !ok {
 		return nil

@@ -62,7 +62,7 @@ type near struct {
 
 // sendBands sends each row's place to each of its band keys.
 func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox) error {
-	textOf, err := n.text.open(ctx, in.Rows())
+	textOf, err := n.text.Open(ctx, in.Rows())
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 
 	var scope, key, place []byte
 
-	signer, abridged := minhash.New(n.ngram, n.layout), n.text.abridged(in.Rows())
+	signer, abridged := minhash.New(n.ngram, n.layout), n.text.Abridged(in.Rows())
 
 	for row := range in.Len() {
 		if abridged(row) {

@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/modules/internal/rowtext"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -28,7 +29,7 @@ const rulesDoc = "Rows are taken by descending `keep`, nulls last, and then in i
 
 // rules says which rows are compared, by what, and which of them stay.
 type rules struct {
-	text         texts
+	text         rowtext.Texts
 	keep, within sortKey
 
 	// withinSQL is not given where all rows are compared.
@@ -48,7 +49,7 @@ type sortKey struct {
 type appendKey func(dst []byte, row int) []byte
 
 func (o ruleOptions) bind(p dag.Planner) rules {
-	r := rules{text: bindText(p, p, "text", o.Text), keep: constantKey(), within: constantKey()}
+	r := rules{text: rowtext.Bind(p, p, "text", o.Text), keep: constantKey(), within: constantKey()}
 	schema := p.Schema()
 
 	switch {
@@ -71,7 +72,7 @@ func (o ruleOptions) bind(p dag.Planner) rules {
 
 // reads is never nil, which would mean every column.
 func (r rules) reads() []string {
-	return slices.Concat([]string{dag.ID}, r.text.reads, r.keep.reads, r.within.reads)
+	return slices.Concat([]string{dag.ID}, r.text.Reads(), r.keep.reads, r.within.reads)
 }
 
 func constantKey() sortKey {
@@ -112,14 +113,14 @@ func verifiedKey() sortKey {
 type ruledBatch struct {
 	dag.PlacedBatch
 
-	text         textAt
+	text         rowtext.At
 	keep, within appendKey
 }
 
 func (r rules) open(ctx context.Context, in dag.PlacedBatch) (b ruledBatch, err error) {
 	b.PlacedBatch = in
 
-	if b.text, err = r.text.open(ctx, in.Rows()); err != nil {
+	if b.text, err = r.text.Open(ctx, in.Rows()); err != nil {
 		return b, err
 	}
 

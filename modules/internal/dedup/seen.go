@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/modules/internal/rowtext"
 )
 
 // signatureVersion must be raised whenever a seen row would get other keys or another note, as those are kept from
@@ -29,7 +30,7 @@ type seen struct {
 // seenBatch is some rows of that dataset, with the rules worked out for each.
 type seenBatch struct {
 	ids      *array.String
-	text     textAt
+	text     rowtext.At
 	abridged func(row int) bool
 	within   appendKey
 }
@@ -43,15 +44,15 @@ func (o ruleOptions) bindSeen(
 	}
 
 	return &seen{ref: o.Seen, Index: p.Index("seen", o.Seen, func(rows dag.Scope) dag.Indexing {
-		text, within := bindText(p, rows, "text", o.Text), o.bindSeenWithin(p, rows, r)
+		text, within := rowtext.Bind(p, rows, "text", o.Text), o.bindSeenWithin(p, rows, r)
 
 		return dag.Indexing{
 			Fingerprint: fmt.Sprintln(signatureVersion, unicode.Version, norm.Version, method),
-			Reads:       slices.Concat([]string{dag.ID}, text.reads, within.reads),
+			Reads:       slices.Concat([]string{dag.ID}, text.Reads(), within.reads),
 			Enter: func(ctx context.Context, rows arrow.RecordBatch, add func([]uint64, []byte)) (err error) {
-				batch := seenBatch{ids: columns.Named(rows, dag.ID).(*array.String), abridged: text.abridged(rows)}
+				batch := seenBatch{ids: columns.Named(rows, dag.ID).(*array.String), abridged: text.Abridged(rows)}
 
-				if batch.text, err = text.open(ctx, rows); err != nil {
+				if batch.text, err = text.Open(ctx, rows); err != nil {
 					return err
 				}
 

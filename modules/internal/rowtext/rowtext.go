@@ -1,5 +1,5 @@
-// Package dedup holds the modules that drop rows for being like others: like another row, or like a benchmark's.
-package dedup
+// Package rowtext binds a `text` option: the text that stands for a row where rows are compared.
+package rowtext
 
 import (
 	"context"
@@ -14,23 +14,23 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
-// texts is a `text` option, bound to its rows.
-type texts struct {
+// Texts is a `text` option, bound to its rows.
+type Texts struct {
 	// expr is nil for the default on trajectories.
 	expr dag.Expr
 
 	reads []string
 }
 
-// textAt returns a row's text, or false if it has none.
-type textAt func(row int) (string, bool)
+// At returns a row's text, or false if it has none.
+type At func(row int) (string, bool)
 
-// bindText binds the option of that name. Only trajectories can do without it.
-func bindText(p dag.Planner, rows dag.Scope, option string, text specs.Expr) texts {
+// Bind binds the option of that name. Only trajectories can do without it.
+func Bind(p dag.Planner, rows dag.Scope, option string, text specs.Expr) Texts {
 	if text.Given() {
 		expr := rows.Text(text)
 
-		return texts{expr: expr, reads: expr.Columns()}
+		return Texts{expr: expr, reads: expr.Columns()}
 	}
 
 	if !trajectory.Is(rows.Schema()) {
@@ -38,11 +38,17 @@ func bindText(p dag.Planner, rows dag.Scope, option string, text specs.Expr) tex
 	}
 
 	if rows.Schema().HasField(trajectory.ContentLevelColumn) {
-		return texts{reads: []string{trajectory.MessagesColumn, trajectory.ContentLevelColumn}}
+		return Texts{reads: []string{trajectory.MessagesColumn, trajectory.ContentLevelColumn}}
 	}
 
-	return texts{reads: []string{trajectory.MessagesColumn}}
+	return Texts{reads: []string{trajectory.MessagesColumn}}
 }
+
+// Reads names the columns that the texts are made of.
+func (t Texts) Reads() []string { return t.reads }
+
+// OfMessages reports whether the texts are the default: those of a trajectory's messages.
+func (t Texts) OfMessages() bool { return t.expr == nil }
 
 func listText(schema *arrow.Schema) string {
 	var names []string
@@ -60,9 +66,9 @@ func listText(schema *arrow.Schema) string {
 	return "their text columns are " + strings.Join(names, ", ")
 }
 
-// abridged returns a test for rows whose text a reader replaced with hashes. Those still show which texts are
+// Abridged returns a test for rows whose text a reader replaced with hashes. Those still show which texts are
 // equal, but not what words they had.
-func (t texts) abridged(rows arrow.RecordBatch) func(row int) bool {
+func (t Texts) Abridged(rows arrow.RecordBatch) func(row int) bool {
 	levels, ok := columns.Named(rows, trajectory.ContentLevelColumn).(*array.String)
 
 	return func(row int) bool {
@@ -70,7 +76,8 @@ func (t texts) abridged(rows arrow.RecordBatch) func(row int) bool {
 	}
 }
 
-func (t texts) open(ctx context.Context, rows arrow.RecordBatch) (textAt, error) {
+// Open returns the texts of a batch.
+func (t Texts) Open(ctx context.Context, rows arrow.RecordBatch) (At, error) {
 	if t.expr == nil {
 		reader := trajectory.NewReader(rows, trajectory.MessagesColumn)
 
