@@ -10,8 +10,8 @@ import (
 // BatchBytes is the size that a module should aim for in the batches that it makes.
 const BatchBytes = 2 << 20
 
-// Shape is how a step runs: a *[Source], *[Map], *[Expand], *[Group], *[Select], *[Whole], *[Gate], *[Sink],
-// *[Outage] or [Chain].
+// Shape is how a step runs: a *[Source], *[Map], *[Expand], *[Ask], *[Group], *[Select], *[Whole], *[Gate],
+// *[Sink], *[Outage] or [Chain].
 //
 // A shape's Schema may hold Arrow's null, boolean, integer, float, decimal128, decimal256, date32, time, timestamp,
 // string, binary, fixed-size binary, list, map and struct types. Every field counts as nullable.

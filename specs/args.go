@@ -5,15 +5,18 @@ import (
 	"encoding/json"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
 
-// argsSuffix ends the name of every [JSON] option. The hash is taken before any module is known, so only the name can
-// tell it that order, nulls and quotes are meaning there.
-const argsSuffix = "_args"
+// The name of a [JSON] option is the first of these, or ends in the second.
+const (
+	schemaOption = "schema"
+	argsSuffix   = "_args"
+)
 
 var (
 	soleParam = regexp.MustCompile(`^\$\{` + paramNamePattern + `\}$`)
@@ -41,6 +44,29 @@ func isBare(y *yaml.Node) bool {
 	_, isBool := parseBool(y.Value)
 
 	return isBool || number.MatchString(y.Value) || doubtful.MatchString(y.Value)
+}
+
+// inOrder returns the map of the [JSON] option at path with its keys in the order that the hash has them in, so that
+// specs of one hash ask a model the same.
+func inOrder(n *node, path string) *node {
+	option := path[strings.LastIndexByte(path, '.')+1:]
+
+	return readingOf(option).ordered(option, n)
+}
+
+func (r reading) ordered(key string, n *node) *node {
+	copied := *n
+	copied.items, copied.entries = slices.Clone(n.items), r.entries(key, n)
+
+	for i, item := range copied.items {
+		copied.items[i] = r.ordered("", item)
+	}
+
+	for i, e := range copied.entries {
+		copied.entries[i].value = r.ordered(e.key, e.value)
+	}
+
+	return &copied
 }
 
 // appendJSON appends the JSON text of n.

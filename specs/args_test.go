@@ -118,7 +118,7 @@ func TestJSONIsDescribed(t *testing.T) {
 	}{}
 
 	_, err := specs.JSONSchema([]specs.Module{{Name: "m", Options: misnamed}})
-	if err == nil || !strings.Contains(err.Error(), "must end in _args") {
+	if err == nil || !strings.Contains(err.Error(), "must be schema or end in _args") {
 		t.Errorf("an option that the hash would not keep whole gave %v", err)
 	}
 }

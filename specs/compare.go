@@ -153,7 +153,7 @@ func (c *comparison) compare(path string, old, fresh *node) {
 
 	noted := len(c.changes)
 
-	if !strings.HasSuffix(key, argsSuffix) {
+	if readingOf(key) == plain {
 		c.compareInside(path, old, fresh)
 	}
 
@@ -201,7 +201,7 @@ func (c *comparison) note(path string, old, fresh *node) {
 func canonical(n *node, key string) string {
 	var form strings.Builder
 
-	writeCanonical(&form, n, key, false)
+	writeCanonical(&form, n, key, plain)
 
 	return form.String()
 }

@@ -60,7 +60,7 @@ func (d *decoder) decode(n *node, f *form, v reflect.Value, path string) {
 	case f.kind == switchForm:
 		d.decodeSwitch(n, f, v, path)
 	case f.kind == jsonForm && n.kind == mapNode:
-		v.Set(reflect.ValueOf(JSON{Text: string(d.appendJSON(nil, n, path)), At: n.at}))
+		v.Set(reflect.ValueOf(JSON{Text: string(d.appendJSON(nil, inOrder(n, path), path)), At: n.at}))
 	case f.kind == structForm && n.kind == mapNode:
 		d.decodeStruct(n, f, v, path)
 	case f.kind == mapForm && n.kind == mapNode:

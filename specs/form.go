@@ -203,8 +203,9 @@ func fieldsIn(member reflect.StructField, inside []reflect.Type) ([]field, error
 		return nil, errors.New("an option must be exported")
 	case name == "" || strings.Contains(name, ","):
 		return nil, fmt.Errorf("the spec tag is NAME or NAME,required, not %q", tag)
-	case member.Type == reflect.TypeFor[JSON]() && !strings.HasSuffix(name, argsSuffix):
-		return nil, fmt.Errorf("the name of a JSON option must end in %s, and %q does not", argsSuffix, name)
+	case member.Type == reflect.TypeFor[JSON]() && readingOf(name) == plain:
+		return nil, fmt.Errorf("the name of a JSON option must be %s or end in %s, and %q does not",
+			schemaOption, argsSuffix, name)
 	}
 
 	lim, err := limitsOf(member.Tag)

@@ -20,6 +20,9 @@ type Spec struct {
 	// Schedule is nil if the spec has none.
 	Schedule *Schedule
 
+	// Models holds the roles that steps can ask, by name.
+	Models map[string]Model
+
 	// Window is the one that is in place in the steps.
 	Window Window
 
@@ -41,7 +44,8 @@ type specKeys struct {
 	Params      *node  `spec:"params" doc:"Values for ${NAME}, each with its default. --set NAME=VALUE replaces one."`
 	Steps       *node  `spec:"steps,required" doc:"What the pipeline does."`
 
-	Schedule *Schedule `spec:"schedule" doc:"The windows that backfill and schedule run."`
+	Schedule *Schedule        `spec:"schedule" doc:"The windows that backfill and schedule run."`
+	Models   map[string]Model `spec:"models" doc:"The models that steps can ask, each under the name of its role."`
 }
 
 func newSpecKeys() *specKeys {
@@ -87,6 +91,11 @@ func Parse(file string, text []byte, given Values) (*Spec, Problems) {
 	zone := time.UTC
 	if written, _ := root.find("schedule"); keys.Schedule != nil {
 		spec.Schedule, zone = keys.Schedule, checkSchedule(keys.Schedule, written.value, &problems)
+	}
+
+	if written, _ := root.find("models"); keys.Models != nil {
+		spec.Models = keys.Models
+		checkModels(keys.Models, written.value, &problems)
 	}
 
 	var err error

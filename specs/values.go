@@ -37,9 +37,10 @@ type NamedExpr struct {
 }
 
 // JSON is a map of any values, which the module hands on without knowing their types. The option's name must end in
-// _args.
+// _args, or for a JSON Schema be schema.
 type JSON struct {
-	// Text is the map as JSON, with its keys in the spec's order. It is empty if the spec does not have the option.
+	// Text is the map as JSON, with its keys in the spec's order; a schema's are sorted, but for its properties. It is
+	// empty if the spec does not have the option.
 	Text string
 	At   Pos
 }
