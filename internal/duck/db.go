@@ -32,6 +32,9 @@ type Config struct {
 
 	// Memory is how many bytes all running queries may hold before they spill. Zero leaves the limit to DuckDB.
 	Memory int64
+
+	// browses is the folder of a [Browser]'s tables. Its queries can reach that too, and do not spill.
+	browses string
 }
 
 // DB binds and runs SQL whose result depends on its input rows alone. It is safe for concurrent use. Each statement
@@ -104,7 +107,12 @@ func startConfined(ctx context.Context, cfg Config) (*instance, error) {
 		return nil, err
 	}
 
-	confine := hideValueWords() + "SET allowed_directories = [" + Literal(in.folder) + "];" +
+	confine, allowed := hideValueWords(), Literal(in.folder)
+	if cfg.browses != "" {
+		confine, allowed = confine+"SET temp_directory = '';", allowed+", "+Literal(cfg.browses)
+	}
+
+	confine += "SET allowed_directories = [" + allowed + "];" +
 		"SET enable_external_access = false; SET lock_configuration = true"
 	if _, err := in.pool.ExecContext(ctx, confine); err != nil {
 		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), in.close())

@@ -22,12 +22,20 @@ type Mistake struct { //nolint:errname // it is what the rest of Rowmill calls a
 
 	// UnknownColumn says that the SQL names a column that is not there.
 	UnknownColumn bool
+
+	// bare, if set, is the message without what only the author of a spec could act on.
+	bare string
 }
 
 func (m *Mistake) Error() string { return m.Message }
 
 func mistakef(format string, args ...any) error {
 	return &Mistake{Message: fmt.Sprintf(format, args...)}
+}
+
+// advise returns a mistake that ends in advice for the author of a spec.
+func advise(what, advice string) error {
+	return &Mistake{Message: what + "; " + advice, bare: what}
 }
 
 func isMistake(err error) bool {

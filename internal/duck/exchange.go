@@ -55,6 +55,16 @@ func slot(position int) string {
 	return "c" + strconv.Itoa(position)
 }
 
+// slots lists the names of the first n columns.
+func slots(n int) string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = slot(i)
+	}
+
+	return strings.Join(names, ", ")
+}
+
 // relation returns a query that has the given columns, taking each from the value of its position.
 func relation(fields []arrow.Field, value func(position int) string, from string) string {
 	items := make([]string, len(fields))
@@ -99,16 +109,20 @@ func (x *exchange) send(fields []arrow.Field, scan func(visitor) error) (string,
 		return "", err
 	}
 
-	return relation(fields, slot, " FROM read_parquet("+Literal(path)+", hive_partitioning = false)"), nil
+	return relation(fields, slot, " FROM "+readParquet(path)), nil
+}
+
+func readParquet(path string) string {
+	return "read_parquet(" + Literal(path) + ", hive_partitioning = false)"
 }
 
 func (x *exchange) write(file *os.File, fields []arrow.Field, scan func(visitor) error) error {
-	slots := make([]arrow.Field, len(fields))
+	slotted := make([]arrow.Field, len(fields))
 	for i, field := range fields {
-		slots[i] = columns.Field(slot(i), field.Type)
+		slotted[i] = columns.Field(slot(i), field.Type)
 	}
 
-	named, numbered := arrow.NewSchema(fields, nil), arrow.NewSchema(slots, nil)
+	named, numbered := arrow.NewSchema(fields, nil), arrow.NewSchema(slotted, nil)
 	buffered := bufio.NewWriter(file)
 
 	writer, err := pq.NewWriter(buffered, numbered, pq.Plain)
@@ -145,14 +159,19 @@ func (x *exchange) write(file *os.File, fields []arrow.Field, scan func(visitor)
 func (x *exchange) store(ctx context.Context, query string) (string, error) {
 	path := x.newFile()
 
-	// DuckDB holds a whole row group in memory, and can bound it in bytes only if it may reorder the rows.
-	groupRows := min(max(groupBytes/(x.width+1), 1), mostGroupRows)
+	return path, x.in.copyTo(ctx, path, query, x.width)
+}
 
-	_, err := x.in.pool.ExecContext(ctx, fmt.Sprintf(`COPY %s TO %s (
+// copyTo writes the rows of a query, which are about so many bytes wide, to a file.
+func (in *instance) copyTo(ctx context.Context, path, query string, width int64) error {
+	// DuckDB holds a whole row group in memory, and can bound it in bytes only if it may reorder the rows.
+	groupRows := min(max(groupBytes/(width+1), 1), mostGroupRows)
+
+	_, err := in.pool.ExecContext(ctx, fmt.Sprintf(`COPY %s TO %s (
 		FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, USE_TMP_FILE false,
 		ROW_GROUP_SIZE %d, DATA_PAGE_SIZE_LIMIT %d)`, enclose(query), Literal(path), groupRows, pageBytes))
 
-	return path, err
+	return err
 }
 
 // receive reads a stored result, whose columns are the schema's by position.

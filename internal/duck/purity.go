@@ -106,7 +106,7 @@ func (in *instance) checkPurity(ctx context.Context, n node, tables []string) er
 func (in *instance) checkNode(ctx context.Context, n node, tables []string) error {
 	switch kind := n.text("type"); {
 	case n["sample"] != nil:
-		return &Mistake{Message: "a SAMPLE clause draws random numbers; the sample module draws the same rows in every run"}
+		return advise("a SAMPLE clause draws random numbers", "the sample module draws the same rows in every run")
 	case kind == "BASE_TABLE":
 		return checkTable(n, tables)
 	case kind == "TABLE_FUNCTION":
@@ -114,7 +114,7 @@ func (in *instance) checkNode(ctx context.Context, n node, tables []string) erro
 	case kind == "SHOW_REF", strings.HasSuffix(kind, "_QUERY_NODE"):
 		return &Mistake{Message: "only SELECT can be used here"}
 	case kind == "VALUE_PARAMETER":
-		return &Mistake{Message: "SQL parameters have no values here; a spec's params are written ${name}"}
+		return advise("SQL parameters have no values here", "a spec's params are written ${name}")
 	case n["function_name"] != nil:
 		why, err := in.impurity(ctx, n)
 		if why != "" {
@@ -136,16 +136,20 @@ func checkTable(table node, tables []string) error {
 	path := table.child("qualified_name").texts("path")
 	name := strings.Join(path, ".")
 
-	switch {
-	case len(path) == 1 && containsFolded(tables, name):
+	if len(path) == 1 && containsFolded(tables, name) {
 		return nil
-	case len(tables) == 0:
-		return mistakef("no table %q: an expression sees one row; the sql module can read other steps", name)
-	case strings.ContainsAny(name, "./"):
-		return mistakef("no table %q: a query sees only the steps in `from`; the read module reads files", name)
-	default:
-		return mistakef("no table %q among the steps in `from`%s", name, suggest.Hint(name, tables))
 	}
+
+	missing, hint := fmt.Sprintf("no table %q", name), suggest.Hint(name, tables)
+	why := " among the steps in `from`" + hint
+
+	if len(tables) == 0 {
+		why = ": an expression sees one row; the sql module can read other steps"
+	} else if strings.ContainsAny(name, "./") {
+		why = ": a query sees only the steps in `from`; the read module reads files"
+	}
+
+	return &Mistake{Message: missing + why, bare: missing + hint}
 }
 
 // checkTableFunction allows a fixed few, since the catalog does not say which ones read files or DuckDB's state.
@@ -154,8 +158,8 @@ func checkTableFunction(name string) error {
 	case "unnest", "range", "generate_series", "repeat", "repeat_row", "json_each", "json_tree":
 		return nil
 	default:
-		return &Mistake{Message: name + "() is not among the table functions that depend on their arguments alone; " +
-			"the read module reads files"}
+		return advise(name+"() is not among the table functions that depend on their arguments alone",
+			"the read module reads files")
 	}
 }
 

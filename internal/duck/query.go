@@ -49,23 +49,8 @@ func (db *DB) BindQuery(ctx context.Context, tables []Table, sql string) (*Query
 		return nil, err
 	}
 
-	q := &Query{in: in}
-
-	if q.tree, err = in.parse(ctx, sql, oneSelect+pivotHint); err != nil {
-		return nil, err
-	}
-
-	if q.text, _, err = in.statement(ctx, sql, oneSelect); err != nil {
-		return nil, err
-	}
-
-	if q.inputs, err = pickInputs(q.tree, tables); err != nil {
-		return nil, err
-	}
-
-	names := q.names(tables)
-
-	if err := in.checkPurity(ctx, q.tree, names.tables); err != nil {
+	q, names, err := in.screen(ctx, tables, sql)
+	if err != nil {
 		return nil, err
 	}
 
@@ -74,6 +59,27 @@ func (db *DB) BindQuery(ctx context.Context, tables []Table, sql string) (*Query
 	}
 
 	return q, nil
+}
+
+// screen returns a query, not yet bound, that is one SELECT and reads nothing but the tables.
+func (in *instance) screen(ctx context.Context, tables []Table, sql string) (q *Query, names known, err error) {
+	q = &Query{in: in}
+
+	if q.tree, err = in.parse(ctx, sql, oneSelect+pivotHint); err != nil {
+		return nil, names, err
+	}
+
+	if q.text, _, err = in.statement(ctx, sql, oneSelect); err != nil {
+		return nil, names, err
+	}
+
+	if q.inputs, err = pickInputs(q.tree, tables); err != nil {
+		return nil, names, err
+	}
+
+	names = q.names(tables)
+
+	return q, names, in.checkPurity(ctx, q.tree, names.tables)
 }
 
 // names returns all the tables, and the columns of those that the query reads.
@@ -274,12 +280,7 @@ func (q *Query) Run(ctx context.Context, emit func(arrow.RecordBatch) error, use
 	}
 
 	run := func(text string, schema *arrow.Schema, emit visitor) error {
-		slots := make([]string, schema.NumFields())
-		for i := range slots {
-			slots[i] = slot(i)
-		}
-
-		from := " FROM " + enclose(text) + " AS result(" + strings.Join(slots, ", ") + ")"
+		from := " FROM " + enclose(text) + " AS result(" + slots(schema.NumFields()) + ")"
 
 		path, err := x.store(ctx, with+relation(schema.Fields(), slot, from))
 		if err != nil {
