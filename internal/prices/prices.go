@@ -21,6 +21,19 @@ type Price struct {
 	Cached, CacheWrite *float64
 }
 
+// Cost returns what the tokens of a call cost. The input includes those that were read from the cache.
+func (p Price) Cost(input, cached, output int64) float64 {
+	return p.cost(float64(input), float64(cached), 0, float64(output))
+}
+
+func (p Price) cost(input, read, written, output float64) float64 {
+	// The conversions round each product, which keeps processors that fuse it with the sum from giving other digits.
+	return (float64(max(input-read-written, 0)*p.Input) +
+		float64(read**cmp.Or(p.Cached, &p.Input)) +
+		float64(written**cmp.Or(p.CacheWrite, &p.Input)) +
+		float64(output*p.Output)) / 1e6
+}
+
 // Table holds the prices of models. It is safe for many goroutines, and a nil one changes nothing.
 type Table struct {
 	named map[string]Price
@@ -136,12 +149,7 @@ func (t *Table) price(model string, used *trajectory.Usage, warnings *[]string) 
 		warn("`prices` lacks `cached` or `cache_write` for model %q, so those tokens cost as much as other input")
 	}
 
-	// The conversions round each product, which keeps processors that fuse it with the sum from giving other digits.
-	cost := float64(max(count(used.InputTokens)-read-written, 0)*price.Input) +
-		float64(read**cmp.Or(price.Cached, &price.Input)) +
-		float64(written**cmp.Or(price.CacheWrite, &price.Input)) +
-		float64(count(used.OutputTokens)*price.Output)
-	used.Cost = new(cost / 1e6)
+	used.Cost = new(price.cost(count(used.InputTokens), read, written, count(used.OutputTokens)))
 
 	return true
 }

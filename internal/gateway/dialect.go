@@ -1,0 +1,141 @@
+package gateway
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+// The ways to send a schema, the best first.
+const (
+	jsonSchema = "json_schema"
+	jsonObject = "json_object"
+	noFormat   = "none"
+)
+
+// The names of the field that bounds a reply. More gateways know the old one.
+const (
+	oldLimitField = "max_tokens"
+	newLimitField = "max_completion_tokens"
+)
+
+// style is how a request spells what gateways differ in.
+type style struct{ format, limitField string }
+
+// dialect learns from a gateway's complaints which style it takes.
+type dialect struct {
+	// fixed says that the spec chose the format.
+	fixed bool
+
+	mu    sync.Mutex
+	style style
+}
+
+func newDialect(format string) *dialect {
+	if format == "" || format == "auto" {
+		return &dialect{style: style{jsonSchema, oldLimitField}}
+	}
+
+	return &dialect{fixed: true, style: style{format, oldLimitField}}
+}
+
+func (d *dialect) current() style {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+
+	return d.style
+}
+
+var namesFormat = regexp.MustCompile(
+	`(?i)response[_ ]?(format|schema|mime)|json[_ ](schema|object|mode)|structured[_ ]output|guided[_ ]|grammar`)
+
+// adapt reports whether a fault complains of the style that was sent, and another is left to try.
+func (d *dialect) adapt(sent style, f *Fault) bool {
+	if f.Kind != Rejection && f.Kind != ServerError && f.Kind != WrongPath {
+		return false
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+
+	switch {
+	case sent.limitField == oldLimitField && strings.Contains(f.complaint, newLimitField):
+		d.style.limitField = newLimitField
+	case d.fixed || sent.format == noFormat || !namesFormat.MatchString(f.complaint):
+		return false
+	case sent.format == jsonObject:
+		d.style.format = noFormat
+	case d.style.format == jsonSchema:
+		d.style.format = jsonObject
+	}
+
+	return true
+}
+
+func encodeFormat(format, schema string) object {
+	if format == jsonObject {
+		return object{"type": jsonObject}
+	}
+
+	described := object{"name": "answer", "schema": json.RawMessage(schema)}
+	if root := gjson.Parse(schema); root.Get("type").Str == "object" && isStrict(root) {
+		described["strict"] = true
+	}
+
+	return object{"type": jsonSchema, jsonSchema: described}
+}
+
+// isStrict reports whether OpenAI's strict mode takes a schema. A keyword that it might not know counts against it.
+func isStrict(schema gjson.Result) bool {
+	keywords := schema.Map()
+
+	for keyword, value := range keywords {
+		if !isStrictKeyword(keyword, value) {
+			return false
+		}
+	}
+
+	has := func(keyword string) bool { return keywords[keyword].Exists() }
+	is := func(kind string) bool { return hasString(keywords["type"], kind) }
+
+	for name := range keywords["properties"].Map() {
+		if !hasString(keywords["required"], name) {
+			return false
+		}
+	}
+
+	return (has("type") || has("anyOf") || has("$ref") && len(keywords) == 1) &&
+		(!is("object") || has("properties") && has("additionalProperties")) &&
+		(!is("array") || has("items"))
+}
+
+func isStrictKeyword(keyword string, value gjson.Result) bool {
+	switch keyword {
+	case "properties", "$defs", "anyOf":
+		for _, inner := range value.ForEach {
+			if !isStrict(inner) {
+				return false
+			}
+		}
+
+		return true
+	case "items":
+		return isStrict(value)
+	case "additionalProperties":
+		return value.Type == gjson.False
+	case "type", "required", "enum", "const", "title", "description", "$ref", "minItems", "maxItems",
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		return true
+	default:
+		return false
+	}
+}
+
+// hasString reports whether a value is that string, or a list that has it.
+func hasString(value gjson.Result, text string) bool {
+	return slices.ContainsFunc(value.Array(), func(item gjson.Result) bool { return item.Str == text })
+}

@@ -1,0 +1,188 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// gate lets requests out, the oldest first, as the concurrency, the rates and the budgets allow.
+type gate struct {
+	turns atomic.Int64
+
+	// stopped is closed once err is set.
+	stopped chan struct{}
+
+	mu    sync.Mutex
+	err   error
+	queue []*pass
+	timer *time.Timer
+
+	// slots is how many requests may be in flight now, and is never above most. wave counts how often it was halved.
+	slots, most    float64
+	inFlight, wave int
+
+	// metered says that some limit counts tokens.
+	metered  bool
+	forecast forecast
+	window   window
+	budget   budget
+}
+
+// pass is one attempt's place in the queue, and then its leave to be sent.
+type pass struct {
+	turn int64
+	size size
+
+	// decided gets nil when it may go, or else why not.
+	decided chan error
+
+	wave     int
+	reserved tokens
+	entry    *entry
+}
+
+func newGate(config Config) *gate {
+	return &gate{
+		stopped: make(chan struct{}),
+		slots:   float64(config.Concurrency),
+		most:    float64(config.Concurrency),
+		metered: config.TokensPerMinute > 0 || config.MaxTokens != nil || config.MaxCost != nil,
+		window:  window{maxRequests: config.RequestsPerMinute, maxTokens: config.TokensPerMinute},
+		budget:  budget{config: config},
+	}
+}
+
+// enter waits until a request may be sent. The caller must then send it, and leave.
+func (g *gate) enter(ctx context.Context, turn int64, s size) (*pass, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+
+	p := &pass{turn: turn, size: s, decided: make(chan error, 1)}
+
+	g.change(func() {
+		at, _ := slices.BinarySearchFunc(g.queue, turn, func(p *pass, turn int64) int { return cmp.Compare(p.turn, turn) })
+		g.queue = slices.Insert(g.queue, at, p)
+	})
+
+	defer context.AfterFunc(ctx, func() { g.withdraw(p, context.Cause(ctx)) })()
+
+	return p, <-p.decided
+}
+
+func (g *gate) withdraw(p *pass, why error) {
+	g.change(func() {
+		if at := slices.Index(g.queue, p); at >= 0 {
+			g.queue = slices.Delete(g.queue, at, at+1)
+			p.decided <- why
+		}
+	})
+}
+
+// leave gives back a slot, and replaces what was reserved by what was used.
+func (g *gate) leave(p *pass, o outcome) {
+	g.change(func() {
+		g.inFlight--
+		g.budget.settle(p.reserved, o.used)
+
+		// Gateways count a request that failed towards their limits too.
+		g.window.correct(p.entry, cmp.Or(o.used.total(), p.reserved.input))
+
+		switch {
+		case o.fault == nil || o.fault.isAnswer():
+			g.forecast.learn(p.size, o.used)
+			g.slots = min(g.slots+1/g.slots, g.most)
+		case o.fault.Kind == Throttled && p.wave == g.wave:
+			// Those that are in flight now were sent at the old pace, and say nothing of the new one.
+			g.slots = max(g.slots/2, 1)
+			g.wave++
+		}
+	})
+}
+
+// stop refuses every request from now on. It returns the first error that it was given.
+func (g *gate) stop(err error) error {
+	g.change(func() {
+		if g.err == nil {
+			g.err = err
+			close(g.stopped)
+		}
+	})
+
+	return g.err
+}
+
+// sleep waits, unless the run ends first.
+func (g *gate) sleep(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-g.stopped:
+		return g.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// change alters the gate's state, and then decides on all that wait and can be decided on.
+func (g *gate) change(alter func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	alter()
+
+	if g.timer != nil {
+		g.timer.Stop()
+	}
+
+	for len(g.queue) > 0 {
+		decided, err := g.decide(g.queue[0])
+		if !decided {
+			return
+		}
+
+		g.queue[0].decided <- err
+		g.queue[0], g.queue = nil, g.queue[1:]
+	}
+}
+
+// decide lets the first in the queue go, or refuses it, or has it wait for the next change.
+func (g *gate) decide(p *pass) (decided bool, err error) {
+	if g.err != nil {
+		return true, g.err
+	}
+
+	if failure := g.budget.refusesCall(); failure != nil {
+		return true, failure
+	}
+
+	// Nothing sensible can be reserved before one reply has shown what such a request takes.
+	if g.inFlight >= int(g.slots) || g.metered && g.inFlight > 0 && !g.forecast.knows(p.size) {
+		return false, nil
+	}
+
+	p.reserved = g.forecast.guess(p.size)
+
+	// What is in flight may take less than it has reserved.
+	if failure := g.budget.refuses(p.reserved); failure != nil {
+		return g.inFlight == 0, failure
+	}
+
+	now := time.Now()
+
+	if wait := g.window.wait(now, p.reserved.total()); wait > 0 {
+		g.timer = time.AfterFunc(wait, func() { g.change(func() {}) })
+
+		return false, nil
+	}
+
+	g.inFlight++
+	g.budget.reserve(p.reserved)
+	p.wave, p.entry = g.wave, g.window.add(now, p.reserved.total())
+
+	return true, nil
+}

@@ -1,0 +1,56 @@
+package gateway
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	month = `(0[1-9]|1[0-2])`
+	day   = `(0[1-9]|[12]\d|3[01])`
+)
+
+var (
+	// stamps matches the dates and versions that providers add to a name. Other numbers are sizes or generations.
+	stamps = regexp.MustCompile(`^([-_@:](` + strings.Join([]string{
+		`(20)?\d\d-?` + month + `-?` + day,
+		month + `-?` + day,
+		`2\d` + month,
+		month + `-20\d\d`,
+		`0\d\d`,
+		`v\d+([.:]\d+)*`,
+	}, "|") + `)|@\d+)+$`)
+
+	latest = regexp.MustCompile(`[-@:]latest$`)
+)
+
+// accepts reports whether a reply under that name comes from the role's model.
+func (c Config) accepts(name string) bool {
+	same := func(asked string) bool { return SameModel(asked, name) }
+
+	return same(c.Model) || slices.ContainsFunc(c.AnswersAs, same)
+}
+
+// SameModel reports whether two names differ only in case, and in a provider or a stamp that one of them leaves out.
+func SameModel(a, b string) bool {
+	providerA, a := splitName(a)
+	providerB, b := splitName(b)
+
+	return (strings.HasSuffix(providerA, providerB) || strings.HasSuffix(providerB, providerA)) &&
+		(a == b || isStamped(a, b) || isStamped(b, a))
+}
+
+// splitName returns a provider between slashes, which is one slash if there is none, and the rest.
+func splitName(name string) (provider, model string) {
+	name = "/" + latest.ReplaceAllString(strings.ToLower(strings.TrimSpace(name)), "")
+	end := strings.LastIndexByte(name, '/') + 1
+
+	return name[:end], name[end:]
+}
+
+func isStamped(name, bare string) bool {
+	rest, found := strings.CutPrefix(name, bare)
+
+	return found && stamps.MatchString(rest)
+}
