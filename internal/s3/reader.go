@@ -41,6 +41,9 @@ type Reader struct {
 	// head is the start of the object, if that came with its description.
 	head []byte
 
+	// exact keeps it from asking for more than it needs.
+	exact bool
+
 	mutex sync.Mutex
 	idle  []*stream
 }
@@ -68,6 +71,16 @@ func (b *Bucket) Fetch(ctx context.Context, key string) (*Reader, error) {
 	r.head = start.content
 
 	return r, nil
+}
+
+// ReadRange fills p from an offset, and asks for no more than that. It is for reads that no other will follow.
+func (b *Bucket) ReadRange(ctx context.Context, info Info, p []byte, offset int64) error {
+	r := &Reader{ctx: ctx, bucket: b, info: info, exact: true}
+	defer r.Close()
+
+	_, err := r.ReadAt(p, offset)
+
+	return err
 }
 
 // Size returns the length of the object.
@@ -168,6 +181,10 @@ func (r *Reader) keep(s *stream) {
 // request gives a stream a new answer, which starts at an offset and has at least so many bytes.
 func (r *Reader) request(ctx context.Context, c *client, s *stream, offset int64, least int) error {
 	asked := max(int64(least), nearby, min(s.asked*growth, longestRange))
+	if r.exact {
+		asked = int64(least)
+	}
+
 	end := min(offset+asked, r.info.Bytes)
 
 	var options minio.GetObjectOptions
