@@ -85,6 +85,15 @@ func (b *Bucket) openUnseen(ctx context.Context, file File) Object {
 	return bucketObject{Reader: reader, url: b.Locate(file.Path)}
 }
 
+func (b *Bucket) readRange(ctx context.Context, file File, p []byte, offset int64) error {
+	err := b.bucket.ReadRange(ctx, s3.Info{Key: b.prefix + file.Path, Bytes: file.Bytes}, p, offset)
+	if errors.Is(err, s3.ErrChanged) {
+		return vanishedError(b.Locate(file.Path))
+	}
+
+	return err
+}
+
 type bucketObject struct {
 	*s3.Reader
 	url string
