@@ -28,6 +28,10 @@ type Module struct {
 	// as if Inputs were [None].
 	SourceOption string
 
+	// Filters says that the module is there to leave rows out. A step that pays a model for rows which it then drops,
+	// without reading the answers, gets a warning.
+	Filters bool
+
 	// Options returns a pointer to a new struct that holds the defaults. Its tags declare the options: see
 	// package specs.
 	Options func() Options

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowmill/rowmill/llm"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -59,6 +60,14 @@ type Planner interface {
 	// those that came before it. A dataset that the spec appends to need not exist yet. The option is where a mistake
 	// goes. Plan is given the dataset's columns, and may be called after the step's own Plan has returned.
 	Index(option, ref string, plan func(rows Scope) Indexing) Index
+
+	// Model returns the role of that name in the spec's `models`. The option is where a mistake goes. An [Ask] is the
+	// shape for a request about each row, but a function of any shape may make a few.
+	Model(option, role string) llm.Model
+
+	// Keeps says how many of so many rows the step would pass on, where a sample of its input cannot show that. It is
+	// only for estimates of what later steps would cost.
+	Keeps(rows func(in int64) int64)
 
 	// Survey calls look for the pieces 0 to n-1 of a source's input, in parallel, and returns what each found. A
 	// check may survey only the first few, so the result can be shorter than n, though not empty unless n is 0.

@@ -132,7 +132,7 @@ func (s *series) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer mill.Close()
+	defer mill.Close(ctx)
 
 	_, err = mill.Check(ctx, s.spec, nil)
 

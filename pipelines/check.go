@@ -19,6 +19,9 @@ type Plan struct {
 	Stages   []string `json:"stages"`
 	Warnings []string `json:"warnings,omitempty"`
 
+	// Estimates has one for each step and role that it asks.
+	Estimates []Estimate `json:"estimates,omitempty"`
+
 	// Online is nil unless a version of the pipeline is online.
 	Online *Difference `json:"online,omitempty"`
 }
@@ -44,8 +47,9 @@ type Column struct {
 	Type string `json:"type"`
 }
 
-// Check finds every mistake in a spec, as specs.Problems, or returns its plan. It writes nothing to the lake, and
-// reads only as much of the input as it takes to see the columns that the spec names.
+// Check finds every mistake in a spec, as specs.Problems, or returns its plan. It writes nothing to the lake and
+// asks no model. It reads only as much of the input as it takes to see the columns that the spec names, unless it is to
+// estimate what models would cost: it then surveys all of it, and runs the steps above them on a sample.
 func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 	text, err := readSpec(file)
 	if err != nil {
@@ -57,11 +61,13 @@ func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 		return nil, err
 	}
 
+	config.traceless, config.estimating = true, true
+
 	mill, err := start(ctx, spec, config)
 	if err != nil {
 		return nil, err
 	}
-	defer mill.Close()
+	defer mill.Close(ctx)
 
 	err = checkVersion(ctx, mill.Catalog, spec, problems...)
 	if refused, changed := errors.AsType[specs.Problems](err); changed {
@@ -91,6 +97,12 @@ func Check(ctx context.Context, file string, config Config) (*Plan, error) {
 		}
 
 		plan.Steps = append(plan.Steps, step)
+	}
+
+	if checked.Asks() && !config.NoEstimate {
+		if err := plan.estimate(ctx, mill, spec); err != nil {
+			return nil, err
+		}
 	}
 
 	written := specs.Written{Text: text, Params: config.Params}

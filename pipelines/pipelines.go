@@ -18,6 +18,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/ask"
 	"github.com/rowmill/rowmill/internal/engine"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
@@ -54,8 +55,16 @@ type Config struct {
 	Threads int
 	Memory  int64
 
-	// Progress, if set, is called as the run goes on, from one goroutine at a time.
+	// Offline sends no request to a model. A row whose answer the lake lacks is lost, as not_cached.
+	Offline bool
+
+	// NoEstimate keeps a check from reading the input to estimate what the models would cost.
+	NoEstimate bool
+
+	// Progress, if set, is called as the run goes on, and Spent each second with what its steps have asked of models so
+	// far. The calls of both come from one goroutine at a time.
 	Progress func(Progress)
+	Spent    func([]Spend)
 
 	// Started, if set, is called as a run starts, with what its record has by then.
 	Started func(Record)
@@ -63,6 +72,9 @@ type Config struct {
 	// repeated says that the spec runs for one window after another, and runsUntil how far the next ones go.
 	repeated  bool
 	runsUntil time.Time
+
+	// traceless and estimating are for a trial and a check.
+	traceless, estimating bool
 
 	// store, if set, is used in place of Lake. Tests put their faults there.
 	store lake.Store
@@ -155,6 +167,8 @@ func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine
 	}
 
 	return engine.New(engine.Config{
+		Traceless: config.traceless,
+		Asking:    config.asking(),
 		Registry:  config.Modules,
 		Lake:      opened,
 		Catalog:   catalog,
@@ -169,5 +183,21 @@ func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine
 				config.Progress(Progress(p))
 			}
 		},
+		Spent: func(spends []engine.Spend) {
+			if config.Spent != nil {
+				config.Spent(spendsOf(spends))
+			}
+		},
 	})
+}
+
+func (c Config) asking() ask.Mode {
+	switch {
+	case c.estimating:
+		return ask.Estimating
+	case c.Offline:
+		return ask.Offline
+	default:
+		return ask.Online
+	}
 }

@@ -63,7 +63,7 @@ func Promote(ctx context.Context, file string, config Config, options PromoteOpt
 	if err != nil {
 		return nil, err
 	}
-	defer mill.Close()
+	defer mill.Close(ctx)
 
 	p := &promotion{PromoteOptions: options, mill: mill, spec: spec, text: written.Text, config: config}
 

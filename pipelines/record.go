@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +59,10 @@ type Record struct {
 	Outputs  []Output `json:"outputs"`
 	Warnings []string `json:"warnings,omitempty"`
 
+	// Models says what the run has asked of each role, and each step says the same of itself. Both count every request,
+	// in a failed run too.
+	Models []Spend `json:"models,omitempty"`
+
 	// Tasks counts the run's tasks, and TasksReused those that an earlier run had done.
 	Tasks       int `json:"tasks"`
 	TasksReused int `json:"tasks_reused"`
@@ -102,6 +107,8 @@ type Step struct {
 
 	// Measures are what a sink measured of its output, such as "tokens".
 	Measures map[string]Measure `json:"measures,omitempty"`
+
+	Models []Spend `json:"models,omitempty"`
 
 	// Tasks counts the tasks that the step had a part in, and TasksReused those in which an earlier run had done that
 	// part. Reused says that this is all of them: the step was not run again.
@@ -168,6 +175,9 @@ func (r *Record) count(outcome *engine.Outcome) {
 
 	r.Steps, r.InputCount, r.DroppedCount, r.DropReasons = []Step{}, 0, 0, map[string]int64{}
 
+	spends := spendsOf(outcome.Spends)
+	r.Models = byRole(spends)
+
 	for _, s := range outcome.Steps {
 		step := Step{
 			ID: s.ID, Uses: s.Uses, From: s.From, RowsIn: s.RowsIn, RowsOut: s.RowsOut, Dropped: s.Dropped(),
@@ -175,6 +185,8 @@ func (r *Record) count(outcome *engine.Outcome) {
 			Tasks: s.Tasks, TasksReused: s.Reused, Reused: s.Tasks > 0 && s.Reused == s.Tasks,
 		}
 		maps.Copy(step.DropReasons, s.DropReasons)
+
+		step.Models = byRole(slices.DeleteFunc(slices.Clone(spends), func(other Spend) bool { return other.Step != s.ID }))
 
 		r.Steps = append(r.Steps, step)
 		r.DroppedCount += step.Dropped
@@ -202,12 +214,17 @@ func totals(measures lake.Measures) map[string]Measure {
 	return all
 }
 
-// succeed ends the record with its outputs in the given versions.
-func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
+// end ends the record of a run that has not failed, as yet without outputs.
+func (r *Record) end(outcome *engine.Outcome) {
 	r.Status, r.FinishedAt, r.Outputs, r.OutputCount = Completed, now(), []Output{}, 0
 	if outcome.Partial() {
 		r.Status = Partial
 	}
+}
+
+// succeed ends the record with its outputs in the given versions.
+func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
+	r.end(outcome)
 
 	for i, made := range outcome.Outputs {
 		output := Output{

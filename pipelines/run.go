@@ -36,7 +36,7 @@ func (r *run) do(ctx context.Context, spec *specs.Spec, problems specs.Problems,
 		return r.record, err
 	}
 	defer r.retire(ctx)
-	defer r.engine.Close()
+	defer r.engine.Close(ctx)
 
 	if err = r.engine.Lake.AwaitErasures(ctx, r.engine.Catalog); err != nil {
 		r.record.fail(err)
@@ -194,10 +194,7 @@ func (r *run) fail(ctx context.Context, cause error) error {
 		return cause
 	}
 
-	if ctx.Err() != nil && errors.Is(cause, ctx.Err()) {
-		cause = context.Cause(ctx)
-	}
-
+	cause = causeOf(ctx, cause)
 	r.record.fail(cause)
 
 	// If the lake cannot take this either, the first error has most likely said why.
@@ -207,4 +204,13 @@ func (r *run) fail(ctx context.Context, cause error) error {
 	}
 
 	return cause
+}
+
+// causeOf returns why the context has ended if an error only says that it has, and otherwise the error.
+func causeOf(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return context.Cause(ctx)
+	}
+
+	return err
 }

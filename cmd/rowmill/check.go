@@ -10,19 +10,23 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	set, window := params{}, windowText("")
+	set, window, noEstimate := params{}, windowText(""), false
 
 	command := &cobra.Command{
 		Use:     "check SPEC",
 		Short:   "Find the mistakes in a spec, and show its plan",
-		Long:    "Find the mistakes in a spec, and show each step's columns and how the steps would run. Writes nothing.",
+		Long: `Find the mistakes in a spec, and show each step's columns, how the steps would run, and what they
+would ask of models. Writes nothing, and asks no model.`,
 		Example: "  rowmill check traces.yaml --set traces=./december",
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			config := pipelines.Config{Modules: a.modules, Lake: a.lake(), Params: set, Window: string(window)}
+			progress := display.NewBars(a.stderr)
 
-			plan, err := pipelines.Check(command.Context(), args[0], config)
-			if err != nil {
+			plan, err := pipelines.Check(command.Context(), args[0], pipelines.Config{
+				Modules: a.modules, Lake: a.lake(), Params: set, Window: string(window), NoEstimate: noEstimate,
+				Progress: progress.Report,
+			})
+			if progress.Close(); err != nil {
 				return a.showMistakes(err)
 			}
 
@@ -34,6 +38,7 @@ func (a *app) checkCommand() *cobra.Command {
 
 	command.Flags().Var(set, "set", "replace a param's default; may be repeated")
 	command.Flags().Var(&window, "window", "check with this window and its files (default: a stand-in, and any files)")
+	command.Flags().BoolVar(&noEstimate, "no-estimate", false, "do not read the input to estimate calls and tokens")
 
 	return command
 }

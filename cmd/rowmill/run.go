@@ -20,6 +20,7 @@ func (a *app) runCommand() *cobra.Command {
 		set    = params{}
 		window windowText
 		limits limits
+		trial  uint32
 	)
 
 	command := &cobra.Command{
@@ -29,15 +30,23 @@ func (a *app) runCommand() *cobra.Command {
 
 Exits with 0 if the run completed, 1 if it failed and published nothing, 2 if the spec has a
 mistake, and 3 if it published but lost rows to faults, such as lines that could not be read.`,
-		Example: "  rowmill run traces.yaml --set traces=./december --memory 4GiB",
+		Example: `  rowmill run traces.yaml --set traces=./december --memory 4GiB
+  rowmill run label.yaml --limit 10`,
 		Args:    takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.run(command.Context(), args[0], limits.on(pipelines.Config{Params: set, Window: string(window)}))
+			config := limits.on(pipelines.Config{Params: set, Window: string(window)})
+
+			if command.Flags().Changed("limit") {
+				return a.try(command.Context(), args[0], config, int64(trial))
+			}
+
+			return a.run(command.Context(), args[0], config)
 		},
 	}
 
 	command.Flags().Var(set, "set", "replace a param's default; may be repeated")
 	command.Flags().Var(&window, "window", "run for this time, such as 2026-03-01..2026-03-02; TO is not part of it")
+	command.Flags().Uint32Var(&trial, "limit", 0, "try the spec on its first `N` rows, show them, and publish nothing")
 	limits.addFlags(command)
 
 	return command
@@ -46,7 +55,7 @@ mistake, and 3 if it published but lost rows to faults, such as lines that could
 // run runs a spec, and prints its progress and its record.
 func (a *app) run(ctx context.Context, spec string, config pipelines.Config) error {
 	progress := display.NewProgress(a.stderr)
-	config.Progress = progress.Report
+	config.Progress, config.Spent = progress.Report, progress.Spent
 
 	record, err := pipelines.Run(ctx, spec, a.readyToRun(config))
 	progress.Close()
@@ -75,11 +84,41 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	}
 }
 
+// try runs a spec on a few rows, and prints what comes of them.
+func (a *app) try(ctx context.Context, spec string, config pipelines.Config, limit int64) error {
+	if limit == 0 {
+		return exitf(exitMisused, "--limit needs 1 row or more; to run nothing, use check")
+	}
+
+	progress := display.NewProgress(a.stderr)
+	config.Progress, config.Spent = progress.Report, progress.Spent
+
+	trial, err := pipelines.Try(ctx, spec, a.readyToRun(config), limit)
+	progress.Close()
+
+	if trial == nil {
+		return a.showMistakes(err)
+	}
+
+	err = errors.Join(err, a.show(trial, func(w io.Writer) { display.Trial(w, trial) }))
+	display.Warnings(a.stderr, trial.Warnings)
+
+	if err == nil && trial.Status == pipelines.Partial {
+		return exitf(exitPartial, "the trial is partial: rows were lost to faults")
+	}
+
+	return err
+}
+
 // readyToRun completes the config of a command that runs specs, and fits the process to it.
 func (a *app) readyToRun(config pipelines.Config) pipelines.Config {
 	config.Modules, config.Lake, config.Started = a.modules, a.lake(), a.logAboutRun
 	config.Memory = cmp.Or(config.Memory, pipelines.DefaultMemory())
 	fitRuntime(config)
+
+	if config.Spent == nil {
+		config.Spent = display.NewLines(a.stderr).Spent
+	}
 
 	return config
 }

@@ -44,20 +44,22 @@ func (w *windowText) Set(text string) error {
 	return nil
 }
 
-// limits are the values of --threads and --memory.
+// limits are the values of --threads, --memory and --offline.
 type limits struct {
 	threads uint16
 	memory  memoryLimit
+	offline bool
 }
 
 func (l *limits) addFlags(command *cobra.Command) {
 	command.Flags().Uint16Var(&l.threads, "threads", 0, "use `N` threads (default: one for each core)")
 	command.Flags().Var(&l.memory, "memory", "spill to disk past this, such as 1GiB (default: half of the machine's)")
+	command.Flags().BoolVar(&l.offline, "offline", false, "ask no model, and use only the answers that the lake has")
 }
 
 // on returns a config with the limits in it.
 func (l *limits) on(config pipelines.Config) pipelines.Config {
-	config.Threads, config.Memory = int(l.threads), int64(l.memory)
+	config.Threads, config.Memory, config.Offline = int(l.threads), int64(l.memory), l.offline
 
 	return config
 }

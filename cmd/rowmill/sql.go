@@ -23,7 +23,8 @@ func (a *app) sqlCommand() *cobra.Command {
 		Short: "Query the lake with DuckDB",
 		Long: `Query the lake with DuckDB. NAME is a dataset's latest version, and "NAME@2" a given one.
 steps.NAME, tool_calls.NAME and messages.NAME have a row for each item of a dataset of trajectories.
-meta.runs, meta.steps, meta.drops, meta.merges, meta.datasets, meta.pipelines and meta.erasures describe the lake.
+meta.runs, meta.steps, meta.spend, meta.drops, meta.merges, meta.datasets, meta.pipelines and meta.erasures
+describe the lake.
 On S3, the files that a query reads are first copied to a cache of $ROWMILL_CACHE_SIZE (default: 10GiB).`,
 		Example: `  rowmill sql "select outcome, count(*) from trajectories group by all"
   rowmill sql "select name, status, count(*) from tool_calls.trajectories group by all"

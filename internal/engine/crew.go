@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -104,19 +105,30 @@ func (c *crew) storing(j *job) pipe {
 
 // end stores the files, once all rows have gone through.
 func (c *crew) end(err error) error {
-	for _, w := range c.all {
-		for i := 0; i < len(w.finishers) && err == nil; i++ {
-			err = w.finishers[i]()
-		}
-
-		for _, held := range w.held {
-			err = errors.Join(err, held.Close())
+	// Those that wait come last, so that the others have let go of their buffers by then.
+	for _, waiting := range []bool{false, true} {
+		for _, w := range c.all {
+			if w.waits == waiting {
+				err = w.end(err)
+			}
 		}
 	}
 
 	// A module that took a cancellation for the end of its input must not leave a result behind.
 	if err == nil {
 		err = c.ctx.Err()
+	}
+
+	return err
+}
+
+func (w *work) end(err error) error {
+	for i := 0; i < len(w.finishers) && err == nil; i++ {
+		err = w.finishers[i]()
+	}
+
+	for _, held := range w.held {
+		err = errors.Join(err, held.Close())
 	}
 
 	return err
@@ -133,7 +145,7 @@ func (c *crew) commit(j *job) (err error) {
 			"on something that it does not declare; `rowmill gc` removes the earlier work", w.result.Passed, j.done.Passed))
 	case !w.repeats():
 		// What was made of these rows is worthless if another attempt won with others.
-		if j.done, err = w.finish(j.key()); err != nil || j.origin(j.done) != j.origin(w.result) {
+		if j.done, err = w.finish(w.resultKey()); err != nil || j.origin(j.done) != j.origin(w.result) {
 			return err
 		}
 	}
@@ -153,6 +165,17 @@ func (c *crew) commit(j *job) (err error) {
 	}
 
 	return nil
+}
+
+// resultKey returns the job's key, unless a model has left it without some answer. Such a result is for this run alone.
+func (w *work) resultKey() string {
+	if !w.unanswered.Load() {
+		return w.job.key()
+	}
+
+	w.result.Nonce = rand.Text()
+
+	return w.job.claimable(hashOf(w.job.key(), w.result.Nonce))
 }
 
 // finish offers the work's result under a key, and returns the one that counts.

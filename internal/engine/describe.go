@@ -39,6 +39,11 @@ func (s *step) from() []string {
 	return ids
 }
 
+// Asks reports whether any step uses a model.
+func (p *Plan) Asks() bool {
+	return slices.ContainsFunc(p.steps, (*step).asks)
+}
+
 // Stages returns the titles of the stages, in the order in which they run.
 func (p *Plan) Stages() []string {
 	titles := make([]string, len(p.stages))

@@ -11,10 +11,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/answers"
+	"github.com/rowmill/rowmill/internal/ask"
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/piped"
@@ -40,8 +44,16 @@ type Config struct {
 	// RunsUntil, if set, says that the windows from this one's end up to then are about to run too.
 	RunsUntil time.Time
 
-	// Progress, if set, is called from one goroutine at a time.
+	// Traceless sends all that would be written to the lake to a temporary folder, but for the answers of models.
+	// Nothing can then be published.
+	Traceless bool
+
+	// Asking says whether requests go out to models.
+	Asking ask.Mode
+
+	// Progress and Spent, if set, are called from one goroutine at a time.
 	Progress func(Progress)
+	Spent    func([]Spend)
 }
 
 // Engine compiles and executes specs.
@@ -54,6 +66,12 @@ type Engine struct {
 	// sql evaluates expressions. Each query has a DuckDB of its own, with its own memory limit.
 	sql     *duck.DB
 	queries []*duck.DB
+
+	answers  *answers.Cache
+	roles    map[string]*role
+	accounts accounts
+
+	reporting sync.Mutex
 }
 
 // leastTaskMemory is about what a task needs for its batches and a Parquet row group. A memory limit that cannot
@@ -70,12 +88,17 @@ func New(config Config) (*Engine, error) {
 	config.Threads = max(1, min(config.Threads, int(config.Memory/leastTaskMemory)))
 	sql := duck.New(duck.Config{Scratch: scratch, Memory: config.Memory / 2})
 
-	return &Engine{Config: config, scratch: scratch, sql: sql}, nil
+	e := &Engine{Config: config, scratch: scratch, sql: sql, answers: answers.Open(config.Lake), roles: map[string]*role{}}
+	if e.Traceless {
+		e.Lake = e.Lake.Overlaid(filepath.Join(scratch, "lake"))
+	}
+
+	return e, nil
 }
 
-// Close removes the engine's temporary files.
-func (e *Engine) Close() error {
-	err := e.sql.Close()
+// Close removes the engine's temporary files, and merges the answers that it has stored.
+func (e *Engine) Close(ctx context.Context) error {
+	err := errors.Join(e.closeRoles(ctx), e.sql.Close())
 	for _, db := range e.queries {
 		err = errors.Join(err, db.Close())
 	}
@@ -139,7 +162,7 @@ func (e *Engine) Check(ctx context.Context, spec *specs.Spec, found specs.Proble
 }
 
 func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error) {
-	c.window = spec.Window
+	c.window, c.models = spec.Window, spec.Models
 	steps := c.resolve(spec)
 	ordered := c.order(steps)
 
@@ -156,7 +179,14 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 		return nil, err
 	}
 
+	c.warnOfWaste(ordered)
+
+	if c.rewrite != nil {
+		ordered = c.rewrite(ordered)
+	}
+
 	markNeeds(ordered)
+	c.checkRoles(ordered)
 
 	stages := fuse(ordered)
 	markKept(ordered)
@@ -176,12 +206,16 @@ type compiler struct {
 	engine   *Engine
 	checking bool
 	window   specs.Window
+	models   map[string]specs.Model
 	surveys  *surveys
 	problems specs.Problems
 	warnings []string
 	reads    []*lake.Version
 	consults []*lake.Version
 	guards   []lake.Guard
+
+	// rewrite, if set, changes the planned steps, and returns those that are to run.
+	rewrite func(ordered []*step) []*step
 
 	// absent has those of the problems which say that an input cannot be had.
 	absent specs.Problems

@@ -17,6 +17,9 @@ type Outcome struct {
 	Drops    []lake.File
 	Warnings []string
 
+	// Spends count all that the engine has asked of models, also in tasks that failed and in earlier executions.
+	Spends []Spend
+
 	// Tasks counts the tasks that finished, and Reused those of them that an earlier run had done.
 	Tasks, Reused int
 }
@@ -61,14 +64,14 @@ type execution struct {
 
 // Execute runs a plan. It always returns an outcome.
 func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcome, error) {
-	x := &execution{engine: e, runID: runID, made: newResult(), tasks: map[string]int{}, reused: map[string]int{}}
+	x := e.newExecution(runID)
 
-	var err error
+	stopReporting := e.reportSpending()
+	defer stopReporting()
 
-	x.orphans, err = e.Lake.Orphans(ctx)
-
-	for i := 0; i < len(plan.stages) && err == nil; i++ {
-		err = x.runStage(ctx, plan.stages[i], Progress{Stage: i + 1, Stages: len(plan.stages)})
+	err := plan.ready()
+	if err == nil {
+		err = x.runStages(ctx, plan)
 	}
 
 	x.account(plan)
@@ -78,6 +81,20 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan, runID string) (*Outcom
 	}
 
 	return &x.outcome, errors.Join(e.orStale(ctx, plan, err), x.clearPrivate(context.WithoutCancel(ctx), plan))
+}
+
+func (e *Engine) newExecution(runID string) *execution {
+	return &execution{engine: e, runID: runID, made: newResult(), tasks: map[string]int{}, reused: map[string]int{}}
+}
+
+func (x *execution) runStages(ctx context.Context, plan *Plan) (err error) {
+	x.orphans, err = x.engine.Lake.Orphans(ctx)
+
+	for i := 0; i < len(plan.stages) && err == nil; i++ {
+		err = x.runStage(ctx, plan.stages[i], Progress{Stage: i + 1, Stages: len(plan.stages)})
+	}
+
+	return err
 }
 
 // clearPrivate deletes the private work of this run and of the dead ones.
@@ -172,7 +189,7 @@ func (x *execution) count(jobs []*job) {
 
 // account puts the tasks' counts and drops into the outcome.
 func (x *execution) account(plan *Plan) {
-	x.outcome.Drops = x.made.Drops
+	x.outcome.Drops, x.outcome.Spends = x.made.Drops, x.engine.accounts.all()
 	x.outcome.Warnings = append(x.outcome.Warnings, plan.Warnings...)
 
 	for _, s := range plan.steps {

@@ -76,6 +76,8 @@ func (w *work) into(o *operator) pipe {
 		take = w.intoSink(o, shape)
 	case *dag.Select:
 		take = w.intoSelect(o, shape)
+	case *dag.Ask:
+		take = w.intoAsk(o, shape)
 	case *dag.Group:
 		take = w.scatter(o, shape.Keys)
 	}

@@ -138,7 +138,7 @@ func (j *job) key() string {
 // It covers what the job made of its input. Thus nothing rests on an attempt that lost, or on a source that has now
 // dropped other rows.
 func (j *job) origin(made *result) string {
-	facts := []any{j.basis}
+	facts := []any{j.basis, made.Nonce}
 
 	for _, file := range made.Drops {
 		facts = append(facts, file.Hash)

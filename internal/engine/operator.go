@@ -162,6 +162,10 @@ func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 		return nil
 	}
 
+	if _, poses := shape.(*dag.Ask); poses && !s.asks() {
+		return fmt.Errorf("module %s planned an Ask, but took no model from its planner", s.Uses)
+	}
+
 	o := &operator{step: s, index: len(s.operators), shape: shape, in: in, needed: map[string]bool{dag.ID: true}}
 
 	takes := dag.Stacked
@@ -234,6 +238,8 @@ func (o *operator) preparation() func(context.Context) error {
 		return shape.Prepare
 	case *dag.Select:
 		return shape.Prepare
+	case *dag.Ask:
+		return shape.Prepare
 	default:
 		return nil
 	}
@@ -247,6 +253,8 @@ func (o *operator) reads() []string {
 	case *dag.Expand:
 		return shape.Reads
 	case *dag.Select:
+		return shape.Reads
+	case *dag.Ask:
 		return shape.Reads
 	case *dag.Gate:
 		return shape.Reads

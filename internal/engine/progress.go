@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 )
 
 // Progress says how far a run is. It is reported when a stage starts, and after each of its tasks.
@@ -16,11 +17,9 @@ type Progress struct {
 
 // inParallel calls do for each of a stage's tasks, starting them in order, and stops at the first error.
 func (e *Engine) inParallel(ctx context.Context, at Progress, do func(ctx context.Context, task int) error) error {
-	var reporting sync.Mutex
-
 	report := func(done int) {
-		reporting.Lock()
-		defer reporting.Unlock()
+		e.reporting.Lock()
+		defer e.reporting.Unlock()
 
 		if at.Done += done; e.Progress != nil {
 			e.Progress(at)
@@ -31,17 +30,16 @@ func (e *Engine) inParallel(ctx context.Context, at Progress, do func(ctx contex
 	report(0)
 
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(e.Threads)
+	threads := semaphore.NewWeighted(int64(e.Threads))
 
-	for task := 0; task < tasks && running.Err() == nil; task++ {
+	for task := 0; task < tasks && threads.Acquire(running, 1) == nil; task++ {
 		group.Go(func() error {
-			err := running.Err()
-			if err == nil {
-				err = shielded(func() error { return do(running, task) })
-			}
+			release := sync.OnceFunc(func() { threads.Release(1) })
 
+			err := shielded(func() error { return do(context.WithValue(running, threadKey{}, release), task) })
 			if err == nil {
 				report(1)
+				release() // after an error no further task is to start
 			}
 
 			return err
@@ -53,4 +51,12 @@ func (e *Engine) inParallel(ctx context.Context, at Progress, do func(ctx contex
 	}
 
 	return ctx.Err()
+}
+
+// threadKey finds, in a task's context, the function that gives up its thread.
+type threadKey struct{}
+
+// stepAside lets another task start, as this one has little left to do but wait.
+func stepAside(ctx context.Context) {
+	ctx.Value(threadKey{}).(func())()
 }

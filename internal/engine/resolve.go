@@ -33,6 +33,8 @@ type step struct {
 	fingerprints []string    // what its results depend on, besides its input
 	holdsSecrets bool
 	indexes      []*earlier
+	roles        []*role
+	keeps        func(in int64) int64
 	readsDataset bool
 	cutsToWindow bool
 }

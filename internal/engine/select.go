@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
@@ -169,12 +170,21 @@ func (w *work) scanTold(o *operator, visit func(*batch) error) error {
 	told, next := &toldNotes{cursor: cursor, more: cursor.Next()}, firstPlace(w.task.Part.Task)
 
 	err = w.scanPart(o.in, func(rows arrow.RecordBatch) error {
-		in := w.placed(o, rows, &next)
-		if err := told.deliver(in); err != nil {
-			return err
+		for rows.NumRows() > 0 {
+			notes, err := told.deliver(next, idsOf(rows))
+			if err != nil {
+				return err
+			}
+
+			in := w.placed(o, rows.NewSlice(0, int64(len(notes))), &next)
+			in.notes, rows = notes, rows.NewSlice(int64(len(notes)), rows.NumRows())
+
+			if err := visit(in); err != nil {
+				return err
+			}
 		}
 
-		return visit(in)
+		return nil
 	})
 	if err == nil && told.more {
 		err = errors.New("it told something to a place that no row has")
@@ -189,25 +199,27 @@ type toldNotes struct {
 	more   bool
 }
 
-// deliver gives a batch the notes of its rows.
-func (t *toldNotes) deliver(in *batch) error {
-	in.notes = make([][]byte, in.Len())
+// deliver returns the notes of the rows that stand from a place on: of all, or of as many as have a batch's worth.
+func (t *toldNotes) deliver(first dag.Place, ids *array.String) ([][]byte, error) {
+	notes := make([][]byte, ids.Len())
 	kept := []byte{} // not nil, so that an empty note is not either
 
 	for ; t.more; t.more = t.cursor.Next() {
-		row := int(dag.ReadPlace(t.cursor.Key()) - in.places[0])
-		if row >= in.Len() {
-			break
-		}
+		row := int(dag.ReadPlace(t.cursor.Key()) - first)
 
-		if in.notes[row] != nil {
-			return fmt.Errorf("it told the row %s two things", in.ID(row))
+		switch {
+		case row >= len(notes):
+			return notes, nil
+		case notes[row] != nil:
+			return nil, fmt.Errorf("it told the row %s two things", ids.Value(row))
+		case len(kept) >= dag.BatchBytes:
+			return notes[:row], nil
 		}
 
 		start := len(kept)
 		kept = append(kept, t.cursor.Value()...)
-		in.notes[row] = slices.Clip(kept[start:])
+		notes[row] = slices.Clip(kept[start:])
 	}
 
-	return t.cursor.Err()
+	return notes, t.cursor.Err()
 }

@@ -41,10 +41,11 @@ type pass struct {
 const (
 	summarizePass = "summarize"
 	shufflePass   = "shuffle"
+	askPass       = "ask"
 )
 
 func (p pass) placesRows() bool {
-	return p.name == summarizePass || p.name == shufflePass
+	return p.name == summarizePass || p.name == shufflePass || p.name == askPass
 }
 
 // private reports whether the pass's own files hold something of rows that must not outlive the run. One that makes
@@ -106,6 +107,8 @@ func (f *fuser) place(o *operator) {
 		o.outlet.stage.readsTables(o.inputs)
 	case *dag.Select:
 		o.outlet.stage = f.placeSelect(o, shape)
+	case *dag.Ask:
+		o.outlet.stage = f.placeAsk(o, shape)
 	case *dag.Group:
 		o.outlet.stage = f.placeGroup(o, shape)
 	case *dag.Gate:

@@ -49,6 +49,9 @@ type result struct {
 	Taken   int64      `json:"taken,omitempty"`
 	Passed  int64      `json:"passed,omitempty"`
 	Changes *lake.File `json:"changes,omitempty"`
+
+	// Nonce sets apart a result that must not be used again, and all that is made of its rows.
+	Nonce string `json:"nonce,omitempty"`
 }
 
 func newResult() *result {

@@ -35,6 +35,8 @@ func outputOf(shape dag.Shape, takes dag.Inputs, in *arrow.Schema) (*arrow.Schem
 		out = shape.Schema
 	case *dag.Expand:
 		out = shape.Schema
+	case *dag.Ask:
+		out = shape.Schema
 	case *dag.Group:
 		out = shape.Schema
 	case *dag.Select:

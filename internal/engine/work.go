@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -26,6 +27,10 @@ type work struct {
 	// finishers store its files, once all rows have gone through. After that, what it has held is closed.
 	finishers []func() error
 	held      []io.Closer
+
+	// waits says that its finishers may take long, and unanswered that a model has failed to answer it something.
+	waits      bool
+	unanswered atomic.Bool
 }
 
 // workKey finds the running job in a context.
@@ -67,14 +72,22 @@ func (w *work) newSorter() *shuffle.Sorter {
 	return sorter
 }
 
+// refuses returns an error if the operator may not drop a row for that.
+func (o *operator) refuses(id string, why dag.Drop) error {
+	switch {
+	case why.Reason == "" || why.Reason == lake.Merged:
+		return o.step.blame(fmt.Errorf("%q is no reason for dropping the row %s", why.Reason, id))
+	case why.Fault && o.step.FailOnError:
+		return o.step.blame(fmt.Errorf("row %s: %s: %s (the step has on_error: fail)", id, why.Reason, why.Detail))
+	default:
+		return nil
+	}
+}
+
 // drop records that a row ends at an operator.
 func (w *work) drop(o *operator, id string, why dag.Drop) error {
-	if why.Reason == "" || why.Reason == lake.Merged {
-		return o.step.blame(fmt.Errorf("%q is no reason for dropping the row %s", why.Reason, id))
-	}
-
-	if why.Fault && o.step.FailOnError {
-		return o.step.blame(fmt.Errorf("row %s: %s: %s (the step has on_error: fail)", id, why.Reason, why.Detail))
+	if err := o.refuses(id, why); err != nil {
+		return err
 	}
 
 	tally := w.tally(o)

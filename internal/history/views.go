@@ -78,6 +78,7 @@ func (h *History) views(versions []*lake.Summary) []view {
 	return slices.Concat(datasets, []view{
 		{"meta", "runs", logged(h.runsQuery)},
 		{"meta", "steps", logged(h.stepsQuery)},
+		{"meta", "spend", logged(h.spendQuery)},
 		{"meta", "datasets", logged(h.datasetsQuery)},
 		{"meta", "pipelines", logged(h.pipelinesQuery)},
 		{"meta", "erasures", logged(h.erasuresQuery)},

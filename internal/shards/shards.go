@@ -116,6 +116,15 @@ func (s Selection) Walk(ctx context.Context, from *lake.Lake, visit func(Batch) 
 	all, ctx := errgroup.WithContext(ctx)
 	batches := make(chan Batch)
 
+	send := func(batch Batch) error {
+		select {
+		case batches <- batch:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+
 	// Readers only read, so that one large file keeps every core busy too.
 	all.Go(func() error {
 		defer close(batches)
@@ -124,7 +133,7 @@ func (s Selection) Walk(ctx context.Context, from *lake.Lake, visit func(Batch) 
 		readers.SetLimit(runtime.GOMAXPROCS(0))
 
 		for i := 0; i < len(s.Shards) && ctx.Err() == nil; i++ {
-			readers.Go(func() error { return s.send(ctx, from, &s.Shards[i], batches) })
+			readers.Go(func() error { return s.read(ctx, from, &s.Shards[i], send) })
 		}
 
 		return readers.Wait()
@@ -146,7 +155,16 @@ func (s Selection) Walk(ctx context.Context, from *lake.Lake, visit func(Batch) 
 	return all.Wait()
 }
 
-func (s Selection) send(ctx context.Context, from *lake.Lake, shard *Shard, to chan<- Batch) error {
+// Scan is like Walk, but keeps to one goroutine and to the order of the rows.
+func (s Selection) Scan(ctx context.Context, from *lake.Lake, visit func(Batch) error) (err error) {
+	for i := 0; i < len(s.Shards) && err == nil; i++ {
+		err = s.read(ctx, from, &s.Shards[i], visit)
+	}
+
+	return err
+}
+
+func (s Selection) read(ctx context.Context, from *lake.Lake, shard *Shard, visit func(Batch) error) error {
 	object, err := from.Read(ctx, shard.File)
 	if err != nil {
 		return err
@@ -159,12 +177,7 @@ func (s Selection) send(ctx context.Context, from *lake.Lake, shard *Shard, to c
 		batch.Shard, batch.First = shard, next
 		next += int64(batch.Len())
 
-		select {
-		case to <- batch:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return visit(batch)
 	}
 
 	if s.Version.Format == lake.JSONL {

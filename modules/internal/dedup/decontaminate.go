@@ -29,6 +29,7 @@ func Decontaminate() dag.Module {
 			"A dropped row's `related_id` is the item of which it holds the largest share, and `score` is that share. " +
 			"On trajectories, `text` is by default every message but the system prompts, tool results included.",
 		Example: "against:\n  - {step: gsm8k, text: question}\ndrop: contaminated\n",
+		Filters: true,
 		Options: func() dag.Options { return &decontaminateOptions{Ngram: 8, Drop: contamination.Suspected} },
 	}
 }

@@ -20,6 +20,7 @@ func Exact() dag.Module {
 			"count, and null equals nothing. A row is dropped as `exact_duplicate`, and its `related_id` is the row " +
 			"that stays.\n\n" + rulesDoc,
 		Example: "text: question\nkeep: quality\n",
+		Filters: true,
 		Options: func() dag.Options { return &exactOptions{} },
 	}
 }

@@ -22,6 +22,7 @@ func MinHash() dag.Module {
 			"`threshold`, and 99% or more of such rows are found. It is dropped as `near_duplicate`, with that row as " +
 			"`related_id` and the similarity as `score`. A text without words matches nothing.\n\n" + rulesDoc,
 		Example: "text: question || ' ' || answer\nthreshold: 0.7\n",
+		Filters: true,
 		Options: func() dag.Options { return &minhashOptions{Threshold: 0.8, Ngram: 5} },
 	}
 }

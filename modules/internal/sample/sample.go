@@ -3,6 +3,7 @@ package sample
 
 import (
 	"context"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -36,6 +37,7 @@ func Sample() dag.Module {
 			"in the input. If the input has that column, the new weight is multiplied into it, with null as 1. " +
 			"The old weight then also enters the draw, which keeps two samples in a row independent under one seed.",
 		Example: "n: 5000\nby: [agent_release]\ngroup: task_id\nrules:\n  - {where: outcome = 'failed', fraction: 1}",
+		Filters: true,
 		Options: func() dag.Options { return &sampleOptions{Allocation: "proportional"} },
 	}
 }
@@ -81,6 +83,11 @@ func (o *sampleOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error
 		s.chances = append(s.chances, *o.Fraction)
 	}
 
+	// Any other draw keeps the same share of a few rows as of all.
+	if len(o.Rules) == 0 && !o.Group.Given() {
+		p.Keeps(o.size)
+	}
+
 	s.inputs = o.bind(p)
 	shape := &dag.Select{Schema: s.schema, Reads: s.columns(), Summarize: s.summarize, Apply: s.apply}
 
@@ -93,6 +100,15 @@ func (o *sampleOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error
 	}
 
 	return shape, nil
+}
+
+// size returns about how many of some rows are drawn.
+func (o *sampleOptions) size(rows int64) int64 {
+	if o.N != nil {
+		return min(*o.N, rows)
+	}
+
+	return int64(math.Round(*o.Fraction * float64(rows)))
 }
 
 func (o *sampleOptions) bind(p dag.Planner) inputs {

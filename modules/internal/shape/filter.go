@@ -18,6 +18,7 @@ func Filter() dag.Module {
 		Doc: "Rows where the condition is false or null are dropped as `filtered`. A comparison with null is null, " +
 			"so `lang != 'en'` also drops rows that have no `lang`; `lang IS DISTINCT FROM 'en'` keeps them.",
 		Example: "where: len(input) >= 20 AND outcome = 'accepted'",
+		Filters: true,
 		Options: func() dag.Options { return &filterOptions{} },
 	}
 }

@@ -25,6 +25,7 @@ func Window() dag.Module {
 			"Put it below `assemble`, so that a task lands whole in the window in which it started. " +
 			"See [Scheduling](scheduling.md).",
 		Example: "time: created_at",
+		Filters: true,
 		Options: func() dag.Options { return &windowOptions{} },
 	}
 }

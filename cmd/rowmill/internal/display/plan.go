@@ -45,6 +45,7 @@ func Plan(w io.Writer, plan *pipelines.Plan) {
 		fmt.Fprintf(w, "  %2d  %s\n", i+1, title)
 	}
 
+	estimates(w, plan.Estimates)
 	difference(w, plan.Online)
 }
 

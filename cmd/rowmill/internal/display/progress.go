@@ -3,7 +3,9 @@ package display
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/mattn/go-runewidth"
@@ -17,6 +19,7 @@ import (
 // Progress shows how far a run is.
 type Progress interface {
 	Report(p pipelines.Progress)
+	Spent(spends []pipelines.Spend)
 	Close()
 }
 
@@ -26,7 +29,7 @@ func NewProgress(w io.Writer) Progress {
 		return &bars{container: mpb.New(mpb.WithOutput(w), mpb.WithWidth(30))}
 	}
 
-	return &lines{out: w}
+	return NewLines(w)
 }
 
 // NewBars returns bars if w is a terminal, and otherwise shows nothing.
@@ -50,11 +53,20 @@ func label(p pipelines.Progress) string {
 type lines struct {
 	out            io.Writer
 	began, printed time.Time
+
+	// spent is what was last said of the models, and told when.
+	spent string
+	told  time.Time
+}
+
+const pause = 10 * time.Second
+
+// NewLines returns plain lines, even for a terminal.
+func NewLines(w io.Writer) Progress {
+	return &lines{out: w}
 }
 
 func (l *lines) Report(p pipelines.Progress) {
-	const pause = 10 * time.Second
-
 	if p.Done == 0 {
 		l.began, l.printed = time.Now(), time.Now()
 	}
@@ -65,12 +77,23 @@ func (l *lines) Report(p pipelines.Progress) {
 	}
 }
 
+func (l *lines) Spent(spends []pipelines.Spend) {
+	if spent := spending(spends); spent != l.spent && spent != "" && time.Since(l.told) >= pause {
+		l.spent, l.told = spent, time.Now()
+		fmt.Fprintln(l.out, spent)
+	}
+}
+
 func (*lines) Close() {}
 
 // bars shows a bar for the stage that is running, and leaves nothing behind.
 type bars struct {
 	container *mpb.Progress
 	current   *mpb.Bar
+
+	// meter is a line of its own, which says what spent holds.
+	meter *mpb.Bar
+	spent atomic.Pointer[string]
 }
 
 func (b *bars) Report(p pipelines.Progress) {
@@ -90,9 +113,20 @@ func (b *bars) Report(p pipelines.Progress) {
 	b.current.SetCurrent(int64(p.Done))
 }
 
+func (b *bars) Spent(spends []pipelines.Spend) {
+	spent := spending(spends)
+
+	if b.spent.Store(&spent); b.meter == nil && spent != "" {
+		b.meter = b.container.New(0, mpb.NopStyle(), mpb.BarPriority(math.MaxInt),
+			mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return *b.spent.Load() })))
+	}
+}
+
 func (b *bars) Close() {
-	if b.current != nil {
-		b.current.Abort(true)
+	for _, bar := range []*mpb.Bar{b.current, b.meter} {
+		if bar != nil {
+			bar.Abort(true)
+		}
 	}
 
 	b.container.Wait()

@@ -21,6 +21,8 @@ func Run(w io.Writer, run *pipelines.Record) {
 		fmt.Fprintln(w)
 	}
 
+	spendTable(w, run.Steps)
+
 	if len(run.Outputs) > 0 {
 		outputs(w, run.Outputs)
 		fmt.Fprintln(w)
