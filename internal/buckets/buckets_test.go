@@ -1,0 +1,121 @@
+package buckets_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/buckets"
+	"github.com/rowmill/rowmill/internal/vectors"
+	"github.com/rowmill/rowmill/internal/vectors/vectortest"
+)
+
+const numbers = 96
+
+func encode(all [][]float64) (codes []vectors.Code) {
+	for _, v := range all {
+		codes = append(codes, vectors.Encode(nil, v))
+	}
+
+	return codes
+}
+
+func plan(t *testing.T, rows int, draw vectortest.Source, threshold float64) buckets.Layout {
+	t.Helper()
+
+	layout, err := buckets.Plan(t.Context(), rows, encode(draw.Take(buckets.SampleSize(rows))), threshold)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	return buckets.Read(layout.Append(nil))
+}
+
+// meet returns the share of new pairs at the threshold that meet, and how many buckets a row visits.
+func meet(layout buckets.Layout, draw, toward vectortest.Source, threshold float64) (share, visited float64) {
+	const pairs = 1500
+
+	var (
+		all       [][]float64
+		firstHome uint32
+	)
+
+	for _, v := range draw.Take(pairs) {
+		all = append(all, v, vectortest.Turn(v, toward(), threshold))
+	}
+
+	buckets.NewRouter(layout).Route(encode(all), func(i int, home uint32, visits []uint32) {
+		if visited += float64(len(visits)) / (2 * pairs); i%2 == 0 {
+			firstHome = home
+		} else if slices.Contains(visits, firstHome) {
+			share += 1.0 / pairs
+		}
+	})
+
+	return share, visited
+}
+
+func TestPairsAtTheThresholdMeet(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	noise := vectortest.Isotropic(random, numbers)
+
+	for _, data := range []struct {
+		name string
+		draw vectortest.Source
+	}{
+		{"isotropic", noise},
+		{"few topics", vectortest.Clustered(random, numbers, 5)},
+		{"many topics", vectortest.Clustered(random, numbers, 200)},
+		{"anisotropic", vectortest.Anisotropic(random, numbers, 200)},
+	} {
+		for _, threshold := range []float64{0.8, 0.9, 0.95, 0.99} {
+			t.Run(fmt.Sprint(data.name, threshold), func(t *testing.T) {
+				layout := plan(t, 50_000, data.draw, threshold)
+
+				for _, toward := range []vectortest.Source{noise, data.draw} {
+					share, visited := meet(layout, data.draw, toward, threshold)
+					t.Logf("%.1f%% meet, by %.1f visits to %d buckets", 100*share, visited, layout.Count)
+
+					if share < 0.96 || threshold >= 0.95 && visited > float64(layout.Count)/4 {
+						t.Fail()
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestACrowdDoesNotShortenTheReach(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	noise := vectortest.Isotropic(random, numbers)
+	copied := noise()
+
+	for _, crowd := range []float64{0.6, 0.99, 1} {
+		layout := plan(t, 50_000, func() []float64 {
+			if random.Float64() < crowd {
+				return vectortest.Turn(copied, noise(), 0.999)
+			}
+
+			return noise()
+		}, 0.95)
+
+		if share, _ := meet(layout, noise, noise, 0.95); share < 0.96 {
+			t.Errorf("with a crowd of %v, %v of the other pairs meet", crowd, share)
+		}
+	}
+}
+
+func TestExhaustiveBucketsAreEvenAndAllVisited(t *testing.T) {
+	homes, layout := map[uint32]int{}, buckets.Exhaustive(14_400)
+
+	buckets.NewRouter(layout).Route(encode(slices.Repeat([][]float64{{1}}, 30)), func(_ int, home uint32, visits []uint32) {
+		if homes[home]++; !slices.Equal(visits, []uint32{0, 1, 2}) {
+			t.Errorf("a row visits %v", visits)
+		}
+	})
+
+	if homes[0] != 10 || homes[1] != 10 || homes[2] != 10 {
+		t.Errorf("the homes are %v", homes)
+	}
+}

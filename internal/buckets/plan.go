@@ -1,0 +1,168 @@
+package buckets
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/kmeans"
+	"github.com/rowmill/rowmill/internal/vectors"
+)
+
+const (
+	// Of pairs that are exactly at the threshold, 98 in 100 are to meet.
+	meetingPercent = 98
+
+	// The reach is measured on rows that the centres were not fitted to, as those lie deeper in their buckets. With
+	// too few it cannot be trusted.
+	mostTrials, leastTrials = 2000, 500
+
+	mostCentres, leastCentres = 2048, 8
+	rowsPerCentre             = 40
+	rounds                    = 6
+
+	// visitCost is what it takes to bring a vector to a bucket, counted in comparisons.
+	visitCost = 400
+)
+
+func centresFor(rows int) int { return min(mostCentres, int(math.Sqrt(float64(rows)))/2) }
+
+// SampleSize returns how many of that many rows [Plan] wants to see.
+func SampleSize(rows int) int { return mostTrials + rowsPerCentre*centresFor(rows) }
+
+// Exhaustive returns a layout for that many rows in which every pair meets. Its buckets only share out the work.
+func Exhaustive(rows int) Layout {
+	return Layout{Count: max(1, int(math.Sqrt(float64(rows)))/40)}
+}
+
+// Plan returns the cheapest layout that it finds for that many rows, given a random sample of them in random order.
+// Where buckets save nothing, as with a low threshold, that is [Exhaustive].
+func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float64) (Layout, error) {
+	best := Exhaustive(rows)
+	lowest := best.Count*visitCost + rows/2
+
+	sample = thin(sample, threshold)
+
+	held := min(mostTrials, len(sample)/2)
+	if held < leastTrials {
+		return best, nil
+	}
+
+	tried, fitted := sample[:held], sample[held:]
+	partners := partnersOf(tried, fitted, threshold)
+
+	for k := centresFor(rows); k >= leastCentres; k /= 3 {
+		centres, err := kmeans.Centres(ctx, fitted[:min(len(fitted), k*rowsPerCentre)], kmeans.Config{K: k, Rounds: rounds})
+		if err != nil {
+			return best, err
+		}
+
+		layout := Layout{Count: len(centres), Centres: centres}
+		router := NewRouter(layout)
+
+		for _, kind := range partners {
+			router.reach = max(router.reach, router.reachFor(tried, kind))
+		}
+
+		if cost := router.cost(rows, tried); cost < lowest {
+			layout.Reach = router.reach
+			best, lowest = layout, cost
+		}
+	}
+
+	return best, nil
+}
+
+// thin leaves out each code that is like one before it, so that no crowd of copies speaks for the rest.
+func thin(sample []vectors.Code, threshold float64) (distinct []vectors.Code) {
+	const codesPerPass = 128
+
+	kept, least := vectors.NewSet(), vectors.LeastScore(threshold, sample[0].Len())
+
+	for some := range slices.Chunk(sample, codesPerPass) {
+		var alike [codesPerPass]bool
+
+		settled := kept.Len()
+		kept.Find(some, 0, least, func(i, _ int) { alike[i] = true })
+
+		for i, code := range some {
+			if kept.Find(some[i:i+1], settled, least, func(int, int) { alike[i] = true }); !alike[i] {
+				kept.Add(code)
+				distinct = append(distinct, code)
+			}
+		}
+	}
+
+	return distinct
+}
+
+// partnersOf makes two kinds of duplicates for each code, exactly at the threshold. One is turned toward any other row
+// and one toward the nearest. Both cross borders more often than noise would, as the rows' own directions drew those.
+func partnersOf(codes, others []vectors.Code, threshold float64) (kinds [2][]vectors.Code) {
+	for i, nearest := range vectors.NewSet(others...).Nearest(codes) {
+		kinds[0] = append(kinds[0], turn(codes[i], others[i], threshold))
+		kinds[1] = append(kinds[1], turn(codes[i], others[nearest.Position], threshold))
+	}
+
+	return kinds
+}
+
+// turn returns the code that has a given cosine to another, on the way to a third.
+func turn(from, toward vectors.Code, cosine float64) vectors.Code {
+	v, aside := from.Floats(nil), toward.Floats(nil)
+	along := vectors.Dot(v, aside) / vectors.Dot(v, v)
+
+	for i := range aside {
+		aside[i] -= float64(along * v[i])
+	}
+
+	if vectors.Admit(aside) != nil {
+		return from
+	}
+
+	sine := math.Sqrt((1 - float64(cosine*cosine)) * vectors.Dot(v, v) / vectors.Dot(aside, aside))
+	for i := range v {
+		v[i] = float64(cosine*v[i]) + float64(sine*aside[i])
+	}
+
+	return vectors.Encode(nil, v)
+}
+
+// reachFor returns the reach at which enough codes meet their partners, whichever of the two comes to visit.
+func (r *Router) reachFor(codes, partners []vectors.Code) float64 {
+	var there, back []float64
+
+	ours, theirs := slices.Clone(r.score(codes)), r.score(partners)
+
+	for i := range codes {
+		a, b := ours[i*r.count:][:r.count], theirs[i*r.count:][:r.count]
+		there, back = append(there, r.distance(a, homeOf(a), homeOf(b))), append(back, r.distance(b, homeOf(b), homeOf(a)))
+	}
+
+	slices.Sort(there)
+	slices.Sort(back)
+
+	enough := len(codes) * meetingPercent / 100
+
+	return max(there[enough], back[enough])
+}
+
+// cost estimates the comparisons for each of that many rows. A row meets only those that come before it.
+func (r *Router) cost(rows int, sample []vectors.Code) int {
+	homes, visitors := make([]int, r.count), make([]int, r.count)
+
+	r.Route(sample, func(_ int, home uint32, visits []uint32) {
+		homes[home]++
+
+		for _, bucket := range visits {
+			visitors[bucket]++
+		}
+	})
+
+	var total int
+	for bucket := range homes {
+		total += visitors[bucket] * (visitCost + homes[bucket]*rows/len(sample)/2)
+	}
+
+	return r.count + total/len(sample)
+}

@@ -1,0 +1,17 @@
+//go:build !purego
+
+package vectors
+
+import "golang.org/x/sys/cpu"
+
+func hasAVX2() bool { return cpu.X86.HasAVX2 }
+
+// scoreOneAVX2 is scorePortable, into the first row of a tile. There must be at least one panel.
+//
+//go:noescape
+func scoreOneAVX2(scores *tile, query0 *byte, codeBytes int, panels []byte)
+
+// scoreFourAVX2 fills all four rows.
+//
+//go:noescape
+func scoreFourAVX2(scores *tile, query0, query1, query2, query3 *byte, codeBytes int, panels []byte)
