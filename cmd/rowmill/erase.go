@@ -20,8 +20,9 @@ func (a *app) eraseCommand() *cobra.Command {
 		Use:   "erase --where EXPR",
 		Short: "Remove a person's rows, and all that was made of them, for good",
 		Long: `Remove the rows for which a SQL condition is true from every version of every dataset, frozen ones too,
-with all rows that were made of them. Each such version gets a clean successor, and its files are deleted.
-Later runs drop those rows as "erased". It lists what it cannot reach, and meta.erasures keeps that list.
+with all rows that were made of them. Each such version gets a clean successor, and its files are deleted,
+as are the stored answers of models about those rows. Later runs drop the rows as "erased". It lists what it
+cannot reach, and meta.erasures keeps that list.
 
 This cannot be undone, so try --dry-run first. If it is cut short, run it again.`,
 		Example: `  rowmill erase --where "user_id = 'u-1042'" --dry-run`,

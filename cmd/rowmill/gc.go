@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/internal/collect"
 	"github.com/rowmill/rowmill/internal/erasure"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -20,6 +21,9 @@ func (a *app) gcCommand() *cobra.Command {
 		options collect.Options
 		keep    uint32
 		age     durationFlag
+
+		allAnswers bool
+		answersAge durationFlag
 	)
 
 	command := &cobra.Command{
@@ -29,7 +33,10 @@ func (a *app) gcCommand() *cobra.Command {
 spares. Any other run then starts from its input. Rows that are past their dataset's retain are erased.
 
 With --keep-drafts or --older-than it also deletes old draft versions; given both, those that
-meet both. A dataset's latest version always stays, and so do frozen and retired ones.`,
+meet both. A dataset's latest version always stays, and so do frozen and retired ones.
+
+The stored answers of models stay, unless --answers or --answers-older-than is given. Those that are
+deleted must be paid for again.`,
 		Example: "  rowmill gc --keep-drafts 3 --older-than 30d --dry-run",
 		Args:    takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -39,6 +46,16 @@ meet both. A dataset's latest version always stays, and so do frozen and retired
 				options.Drafts = &collect.Drafts{Keep: int(keep)}
 			}
 
+			switch aged := command.Flags().Changed("answers-older-than"); {
+			case aged:
+				options.Answers = &collect.Answers{Before: time.Now().Add(-time.Duration(answersAge))}
+			case allAnswers && command.Flags().Changed("older-than"):
+				return exitf(exitMisused, "--older-than is for drafts, so this would delete all answers; "+
+					"use --answers-older-than, or run gc twice")
+			case allAnswers:
+				options.Answers = &collect.Answers{}
+			}
+
 			return a.gc(command.Context(), options)
 		},
 	}
@@ -46,6 +63,8 @@ meet both. A dataset's latest version always stays, and so do frozen and retired
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be deleted, and change nothing")
 	command.Flags().Uint32Var(&keep, "keep-drafts", 0, "delete each dataset's drafts, but for the newest `N`")
 	command.Flags().Var(&age, "older-than", "delete drafts that are older than this, such as 30d")
+	command.Flags().BoolVar(&allAnswers, "answers", false, "delete all stored answers of models")
+	command.Flags().Var(&answersAge, "answers-older-than", "delete the stored answers that are older than this")
 
 	return command
 }
@@ -69,6 +88,12 @@ func (a *app) gc(ctx context.Context, options collect.Options) error {
 
 	if result.Expired, err = erasure.Expire(ctx, opened, time.Now(), options.DryRun); err != nil {
 		return fmt.Errorf("erasing the rows that are past their retention: %w", err)
+	}
+
+	if !options.DryRun {
+		if err := answers.Tidy(ctx, opened); err != nil {
+			return err
+		}
 	}
 
 	display.Warnings(a.stderr, result.Expired.Warnings)

@@ -7,7 +7,6 @@ package answers
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -106,7 +105,7 @@ func (c *Cache) find(ctx context.Context, wanted label) (r record, in *segment, 
 			return r, in, err
 		}
 
-		if err := c.refreshIf(ctx, func() bool { return slices.Contains(c.view.current(), in) }); err != nil {
+		if err := c.refreshIf(ctx, func() bool { return !c.view.lacks(in) }); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -177,12 +176,8 @@ func (c *Cache) Close(ctx context.Context) error {
 	c.mergers.Wait()
 
 	if !c.stored || ctx.Err() != nil {
-		return nil //nolint:nilerr // the next run or gc merges them
+		return nil // the next run or gc merges them
 	}
 
-	if err := c.view.tidy(ctx); err != nil {
-		return fmt.Errorf("merging the stored answers: %w", err)
-	}
-
-	return nil
+	return c.view.tidy(ctx)
 }

@@ -65,7 +65,7 @@ func (v *view) tidy(ctx context.Context) error {
 			break
 		}
 
-		if err = v.merge(ctx, sources, nil); gone(err) {
+		if _, err = v.merge(ctx, sources, nil); gone(err) {
 			// Whoever keeps getting there first will also finish the job.
 			if conflicts++; conflicts == fanIn {
 				return nil
@@ -75,14 +75,19 @@ func (v *view) tidy(ctx context.Context) error {
 		}
 	}
 
-	return err
+	if err != nil {
+		return fmt.Errorf("merging the stored answers: %w", err)
+	}
+
+	return nil
 }
 
-// merge replaces segments by one, without the records that drop picks, if it is given.
+// merge replaces segments by one, without the records that drop picks, if it is given. If none are left, the
+// result is nil.
 //
 // If a source has been deleted meanwhile it takes its result back and returns fs.ErrNotExist, since that may have been
 // an erasure's doing. Taking it back loses nothing: a segment is deleted only by one who has a result that stands.
-func (v *view) merge(ctx context.Context, sources []*segment, drop func(record) bool) error {
+func (v *view) merge(ctx context.Context, sources []*segment, drop func(record) bool) (*segment, error) {
 	name := nameAfter(sources)
 
 	merged, err := write(ctx, v.files, name, func(w *writer) error {
@@ -100,12 +105,16 @@ func (v *view) merge(ctx context.Context, sources []*segment, drop func(record) 
 	if err != nil {
 		_ = v.files.Delete(context.WithoutCancel(ctx), name) // if it stays, a later merge takes it in
 
-		return err
+		return nil, err
 	}
 
 	v.swap(sources, merged)
 
-	return inParallel(len(sources), func(i int) error { return v.files.Delete(ctx, sources[i].Name) })
+	return merged, v.delete(ctx, sources)
+}
+
+func (v *view) delete(ctx context.Context, segments []*segment) error {
+	return inParallel(len(segments), func(i int) error { return v.files.Delete(ctx, segments[i].Name) })
 }
 
 // confirm returns fs.ErrNotExist unless some segments are all still there.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// writeEvery is the least time between the starts of two writes. A fast disk would otherwise get a file for each answer.
+// writeEvery is the least time between the starts of two writes. Else a fast disk gets a file for each answer.
 const writeEvery = 4 * time.Millisecond
 
 // group is the records that are written together. Err is set before done is closed.
@@ -152,12 +152,13 @@ func (c *Cache) startMerges() {
 
 // mergeTier reports no failure, since that loses nothing. If it lasts, Close meets it too.
 func (c *Cache) mergeTier(tier int, sources []*segment) {
-	err := c.view.merge(c.merges, sources, nil)
+	_, err := c.view.merge(c.merges, sources, nil)
 	if gone(err) {
-		err = c.refreshIf(c.merges, func() bool { return true })
+		_ = c.refreshIf(c.merges, func() bool { return true })
 	}
 
-	if err != nil {
+	// Trying the same again at once would fail alike.
+	if err != nil && !slices.ContainsFunc(sources, c.view.lacks) {
 		select {
 		case <-time.After(time.Second << tier):
 		case <-c.closing:

@@ -67,6 +67,8 @@ func (v *view) current() []*segment {
 	return v.segments
 }
 
+func (v *view) lacks(s *segment) bool { return !slices.Contains(v.current(), s) }
+
 // swap takes some segments out and puts others in, at once.
 func (v *view) swap(out []*segment, in ...*segment) {
 	v.mutex.Lock()

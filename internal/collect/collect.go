@@ -18,6 +18,9 @@ type Options struct {
 	// Drafts, if set, picks old drafts to delete.
 	Drafts *Drafts
 
+	// Answers, if set, picks stored answers of models to delete.
+	Answers *Answers
+
 	// DryRun writes and deletes nothing.
 	DryRun bool
 }
@@ -35,6 +38,9 @@ type Report struct {
 	// DeletedVersions are NAME@VERSION. AbandonedRuns died, and are now recorded as failed.
 	DeletedVersions []string `json:"deleted_versions"`
 	AbandonedRuns   []string `json:"abandoned_runs"`
+
+	// DeletedAnswers counts stored answers of models.
+	DeletedAnswers int `json:"deleted_answers"`
 
 	// Spared is what was left for the sake of the LiveRuns.
 	Spared   Amount   `json:"spared"`
@@ -75,6 +81,15 @@ func Run(ctx context.Context, l *lake.Lake, options Options) (Report, error) {
 		return Report{}, err
 	}
 
+	report, err := c.deleteFiles(ctx)
+	if err == nil {
+		report.DeletedAnswers, err = c.deleteAnswers(ctx)
+	}
+
+	return report, err
+}
+
+func (c *collector) deleteFiles(ctx context.Context) (Report, error) {
 	if c.DryRun {
 		chosen, err := c.choose(ctx)
 
@@ -86,7 +101,7 @@ func Run(ctx context.Context, l *lake.Lake, options Options) (Report, error) {
 		return Report{}, err
 	}
 
-	err = l.Amend(ctx, c.catalog, func() (lake.Amendment, error) {
+	err = c.lake.Amend(ctx, c.catalog, func() (lake.Amendment, error) {
 		work := chosen.Work
 
 		chosen, err = c.choose(ctx)
@@ -95,7 +110,7 @@ func Run(ctx context.Context, l *lake.Lake, options Options) (Report, error) {
 		return chosen.amendment, err
 	})
 	if err == nil {
-		err = l.Sweep(ctx, c.catalog)
+		err = c.lake.Sweep(ctx, c.catalog)
 	}
 
 	if err == nil {

@@ -55,6 +55,7 @@ func Erase(ctx context.Context, l *lake.Lake, where string, options Options) (Re
 		return Report{}, err
 	}
 
+	x.report.Answers = j.answers.Count()
 	x.report.Resumed = earlier != nil
 	x.report.addUnreached(earlier...)
 
@@ -69,6 +70,10 @@ func Erase(ctx context.Context, l *lake.Lake, where string, options Options) (Re
 	if err := j.purge(ctx); err != nil {
 		return x.report, fmt.Errorf("the rows can no longer be read, but their files are not all deleted; "+
 			"run erase again to finish: %w", err)
+	}
+
+	if x.report.Answers, err = j.forgetAgain(ctx); err != nil {
+		return x.report, err
 	}
 
 	return x.report, x.report.nameSuccessors(ctx, j.catalog)
@@ -113,7 +118,11 @@ func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 	}
 
 	err = x.report.describeRemoval(ctx, x.catalog, e, t, remove)
-	if x.report.addUnreached(unlinked(e, t)...); err != nil || x.dryRun || len(seeds) == 0 {
+	if x.report.addUnreached(unlinked(e, t)...); err != nil || len(seeds) == 0 {
+		return a, err
+	}
+
+	if err := x.forget(ctx, e, t, remove); err != nil || x.dryRun {
 		return a, err
 	}
 

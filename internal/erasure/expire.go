@@ -28,7 +28,7 @@ func Expire(ctx context.Context, l *lake.Lake, now time.Time, dryRun bool) (Repo
 		return Report{}, err
 	}
 
-	if dryRun {
+	if x.report.Answers = j.answers.Count(); dryRun {
 		return x.report, nil
 	}
 
@@ -42,6 +42,10 @@ func Expire(ctx context.Context, l *lake.Lake, now time.Time, dryRun bool) (Repo
 
 	if err != nil {
 		return x.report, fmt.Errorf("their files are not all deleted; run gc to finish: %w", err)
+	}
+
+	if x.report.Answers, err = j.forgetAgain(ctx); err != nil {
+		return x.report, err
 	}
 
 	return x.report, x.report.nameSuccessors(ctx, j.catalog)
@@ -109,7 +113,11 @@ func (x *expiry) plan(ctx context.Context) (a lake.Amendment, err error) {
 		return own.whole || int64(len(positions)) == file.Rows, positions
 	}
 
-	if err := x.report.describeRemoval(ctx, x.catalog, e, t, remove); err != nil || x.dryRun {
+	if err := x.report.describeRemoval(ctx, x.catalog, e, t, remove); err != nil {
+		return a, err
+	}
+
+	if err := x.forget(ctx, e, t, remove); err != nil || x.dryRun {
 		return a, err
 	}
 

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
@@ -28,6 +29,9 @@ type job struct {
 	segments  memo[lake.Segment]
 	drops     memo[lake.File]
 
+	answers   *answers.Deletion
+	forgotten memo[struct{}]
+
 	// offered has the paths in the last amendment, if that is or may be in the log.
 	offered map[string]bool
 }
@@ -35,7 +39,9 @@ type job struct {
 func newJob(ctx context.Context, l *lake.Lake, dryRun bool) (*job, error) {
 	catalog, err := l.Catalog(ctx)
 
-	return &job{lake: l, catalog: catalog, dryRun: dryRun, rewriter: l.NewRewriter()}, err
+	return &job{
+		lake: l, catalog: catalog, dryRun: dryRun, rewriter: l.NewRewriter(), answers: answers.NewDeletion(l, dryRun),
+	}, err
 }
 
 // close deletes the files that were written in vain.

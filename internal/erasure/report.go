@@ -20,6 +20,9 @@ type Report struct {
 	// Removed counts the stored rows that go, those made of others too. A row that versions share counts once.
 	Removed int64 `json:"removed"`
 
+	// Answers counts the stored answers of models that go with them.
+	Answers int `json:"deleted_answers"`
+
 	// Datasets has every dataset after an erasure, and those that lose rows after an expiry.
 	Datasets []Dataset `json:"datasets"`
 

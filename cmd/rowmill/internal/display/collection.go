@@ -43,6 +43,8 @@ func Collection(w io.Writer, report collect.Report) {
 		fmt.Fprintf(w, "%s %s: %s.\n", deleted, count(len(names), "draft"), list(names))
 	}
 
+	deletedAnswers(w, report.DeletedAnswers, report.DryRun)
+
 	if ids := report.AbandonedRuns; len(ids) > 0 {
 		fmt.Fprintf(w, "%s %s as failed: %s.\n", recorded, count(len(ids), "dead run"), list(ids))
 	}
@@ -53,4 +55,16 @@ func Collection(w io.Writer, report collect.Report) {
 	}
 
 	fmt.Fprintf(w, "%s %s, %s.\n", deleted, count(total.Files, "file"), bytes(total.Bytes))
+}
+
+// deletedAnswers prints nothing if there are none.
+func deletedAnswers(w io.Writer, n int, dryRun bool) {
+	deleted := "Deleted"
+	if dryRun {
+		deleted = "Would delete"
+	}
+
+	if n > 0 {
+		fmt.Fprintf(w, "%s %s.\n", deleted, count(n, "stored answer"))
+	}
 }

@@ -77,6 +77,8 @@ func removal(w io.Writer, report erasure.Report, did, would string) {
 		table(w, "  ", "llrl", rows)
 	}
 
+	deletedAnswers(w, report.Answers, report.DryRun)
+
 	rows = nil
 	for _, each := range report.Unreached {
 		rows = append(rows, []string{each.Kind, each.Dataset, whereabouts(each)})

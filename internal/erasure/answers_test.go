@@ -1,0 +1,71 @@
+package erasure_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/answers"
+	"github.com/rowmill/rowmill/internal/erasure"
+	"github.com/rowmill/rowmill/internal/milltest"
+)
+
+// answered stores an answer to each request, which is the ids of the rows that it quotes. It returns what tells which
+// of them are left.
+func (m mill) answered(requests ...string) (left func() []string) {
+	c := answers.Open(m.History().Lake)
+
+	for _, request := range requests {
+		m.must(c.Put(m.t.Context(), answers.Entry{Key: sha256.Sum256([]byte(request)), Rows: strings.Fields(request)}))
+	}
+
+	m.must(c.Close(m.t.Context()))
+
+	return func() (left []string) {
+		c := answers.Open(m.History().Lake)
+
+		for _, request := range requests {
+			_, found, err := c.Get(m.t.Context(), sha256.Sum256([]byte(request)))
+			if m.must(err); found {
+				left = append(left, request)
+			}
+		}
+
+		return left
+	}
+}
+
+func TestAnErasureDeletesTheAnswersAboutItsRowsAndNoOthers(t *testing.T) {
+	m := newMill(t)
+	m.Run(m.people("in.jsonl", "id_column: k", "annabel:one", "anna:one", "bo:two", "cy:three") +
+		"- {uses: dedup_exact, with: {text: text}}\n" + into("out"))
+
+	// The duplicate is in no dataset, and as likely as not the same person's.
+	left := m.answered("annabel-one", "anna-one", "bo-two", "cy-three annabel-one", "cy-three")
+	before := m.contents()
+
+	dry, err := erasure.Erase(t.Context(), m.History().Lake, "who = 'annabel'", erasure.Options{DryRun: true})
+	m.must(err)
+	m.check("in a dry run", dry.Answers, 3)
+	m.check("files", m.contents(), before)
+
+	m.check("deleted", m.erase("who = 'annabel'").Answers, 3)
+	m.check("left", left(), []string{"bo-two", "cy-three"})
+	m.check("again", m.erase("who = 'annabel'").Answers, 0)
+}
+
+func TestAnExpiryDeletesTheAnswersAboutRowsThatNoRunHasRead(t *testing.T) {
+	m := newMill(t)
+
+	for day, row := range []string{"annabel:one", "bo:two"} {
+		m.Run(m.people(fmt.Sprint(day, ".jsonl"), "id_column: k", row)+into("out", "mode: append", "retain: 10d"),
+			milltest.Window(fmt.Sprintf("2026-03-0%d..2026-03-0%d", day+1, day+2)))
+	}
+
+	left := m.answered("annabel-one", "bo-two")
+
+	m.check("early", m.expire(march(11, 23)).Answers, 0)
+	m.check("on time", m.expire(march(12, 0)).Answers, 1)
+	m.check("left", left(), []string{"bo-two"})
+}
