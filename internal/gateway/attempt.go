@@ -66,10 +66,31 @@ type outcome struct {
 	answer answer
 	used   tokens
 	fault  *Fault
+
+	// restyled says that the fault was a complaint about the style, and that the next attempt will be in another.
+	restyled bool
 }
 
-// attempt sends a body once, whatever the limits say.
-func (c *Client) attempt(ctx context.Context, asked request, s size, body []byte) (o outcome) {
+// attempt sends a request once, whatever the limits say.
+func (c *Client) attempt(ctx context.Context, e *errand) (outcome, error) {
+	sent := e.narrow(c.dialect.current(e.format))
+
+	body, err := e.body(c.config.Model, sent).encode()
+	if err != nil {
+		return outcome{}, fmt.Errorf("a request cannot be written as JSON: %w", err)
+	}
+
+	e.attempts++
+	o := c.post(ctx, e.request, e.size, body)
+
+	if format, again := c.dialect.learn(sent, o.fault); again {
+		e.format, o.restyled = format, true
+	}
+
+	return o, nil
+}
+
+func (c *Client) post(ctx context.Context, asked request, s size, body []byte) (o outcome) {
 	r, fault := c.exchange(ctx, asked.path(), body, replyBytes+int64(s.vectors)*vectorBytes)
 
 	switch {
@@ -83,8 +104,8 @@ func (c *Client) attempt(ctx context.Context, asked request, s size, body []byte
 		o.answer, o.fault = c.read(asked, r.json)
 	}
 
-	// A gateway charges for what it has worked on, whether or not the answer is usable or is waited for.
-	worked := o.fault == nil || o.fault.Kind == timedOut || r.status < 300 && !o.fault.passes() && o.answer.model != ""
+	// A gateway charges for what a model has worked on, whether or not the answer is usable or is waited for.
+	worked := o.fault == nil || o.fault.Kind == timedOut || o.answer.model != "" && !o.fault.passes()
 
 	if o.used = readUsage(r.json.Get("usage")); o.used.total() == 0 && worked {
 		o.used = tokens{input: s.input, output: estimateReply(o.answer.content, o.answer.calls), guessed: true}
@@ -111,6 +132,11 @@ func (c *Client) read(asked request, reply gjson.Result) (answer, *Fault) {
 
 	for i, call := range got.calls {
 		got.calls[i] = llm.Call{ID: clean(call.ID), Name: clean(call.Name), Arguments: clean(call.Arguments)}
+	}
+
+	// A gateway with a layout of its own for errors has its say here.
+	if fault != nil && fault.passes() {
+		fault.said = c.quote(cmp.Or(reply.Get("message").Str, reply.Get("msg").Str))
 	}
 
 	if (fault == nil || !fault.passes()) && !c.config.accepts(got.model) {

@@ -26,7 +26,7 @@ var (
 		"insufficient_quota", "budget_exceeded", "billing_hard_limit_reached", "billing_not_active", "billing_error",
 	}
 	keyCodes    = []string{"invalid_api_key", "authentication_error"}
-	modelCodes  = []string{"model_not_found", "deploymentnotfound", "unknown_model", "invalid_model", "model_decommissioned"}
+	modelCodes  = []string{"model_not_found", "deploymentnotfound", "unknown_model", "invalid_model"}
 	filterCodes = []string{"content_filter", "content_policy_violation", "responsibleaipolicyviolation", "invalid_prompt"}
 	lengthCodes = []string{
 		"context_length_exceeded", "exceed_context_size_error", "string_above_max_length", "max_tokens_per_request",
@@ -37,7 +37,8 @@ var (
 // What gateways write where they have no code. A message may quote a row, so none of these alone stops a run.
 var (
 	saysTooLong = regexp.MustCompile(`(?i)context[ _]?(length|size|window)|maximum (context|model length)|` +
-		`(prompt|input|request) (is )?too (long|large)|too many tokens|input token count|must have less than \d+ tokens`)
+		`(prompt|input|request) (is )?too (long|large)|too large to process|too many tokens|` +
+		`input token count|must have less than \d+ tokens`)
 	saysFiltered = regexp.MustCompile(`(?i)content[ _]?(management |usage )?(policy|filter)|was flagged`)
 	saysNoModel  = regexp.MustCompile(`(?i)(invalid|unknown|no such|not a valid) model|` +
 		`model\b.{0,120}(not found|not exist)`)
@@ -102,14 +103,18 @@ func (c complaint) kind() Kind {
 		return UnknownModel
 	case c.is(http.StatusNotFound, http.StatusMethodNotAllowed):
 		return WrongPath
+	case c.is(http.StatusTooManyRequests) && strings.HasPrefix(c.message, "Request too large"):
+		return tooLong
 	case c.is(http.StatusTooManyRequests):
 		return Throttled
 	case c.has(lengthCodes) || c.is(http.StatusRequestEntityTooLarge):
 		return tooLong
-	case c.has(filterCodes) || saysFiltered.MatchString(c.message):
+	case c.has(filterCodes) || c.status < 500 && saysFiltered.MatchString(c.message):
 		return refusal
 	case c.is(http.StatusForbidden):
 		return BadKey
+	case strings.HasPrefix(c.message, "Could not finish the message because max_tokens"):
+		return cutOff
 	case saysTooLong.MatchString(c.message):
 		return tooLong
 	case c.is(http.StatusRequestTimeout, http.StatusConflict, http.StatusTooEarly) || c.status < 300:
@@ -137,7 +142,7 @@ func (c *Client) classify(r response) *Fault {
 		f.Kind, f.flaw = DeadProxy, proxyVariable(r.address)
 	case r.status >= 300 && r.status < 400:
 		target, _, _ := strings.Cut(r.header.Get("Location"), "?")
-		f.Kind, f.flaw = redirected, c.quote(target)
+		f.Kind, f.flaw = Redirected, c.quote(target)
 	case r.status == http.StatusForbidden && r.isPage():
 		// A firewall in front of the gateway may have taken offence at this row alone.
 		f.Kind, f.suspect = Rejection, true

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// The ways to send a schema, the best first.
+// The ways to send a schema.
 const (
 	jsonSchema = "json_schema"
 	jsonObject = "json_object"
@@ -23,6 +23,13 @@ const (
 	newLimitField = "max_completion_tokens"
 )
 
+// formats is the order in which they are tried.
+var formats = []string{jsonSchema, jsonObject, noFormat}
+
+// goodwill is how many complaints in a row it takes to give up a format that has worked. One of them may be about its
+// row, and name the format only because it repeats the request.
+const goodwill = 8
+
 // style is how a request spells what gateways differ in.
 type style struct{ format, limitField string }
 
@@ -31,49 +38,63 @@ type dialect struct {
 	// fixed says that the spec chose the format.
 	fixed bool
 
-	mu    sync.Mutex
-	style style
+	mu       sync.Mutex
+	style    style
+	goodwill int
 }
 
 func newDialect(format string) *dialect {
-	if format == "" || format == "auto" {
+	if !slices.Contains(formats, format) {
 		return &dialect{style: style{jsonSchema, oldLimitField}}
 	}
 
 	return &dialect{fixed: true, style: style{format, oldLimitField}}
 }
 
-func (d *dialect) current() style {
+// current returns the style for a request whose format may be no better than the given one, if any is given.
+func (d *dialect) current(best string) style {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 
-	return d.style
+	s := d.style
+	s.format = formats[max(slices.Index(formats, s.format), slices.Index(formats, best))]
+
+	return s
 }
 
 var namesFormat = regexp.MustCompile(
 	`(?i)response[_ ]?(format|schema|mime)|json[_ ](schema|object|mode)|structured[_ ]output|guided[_ ]|grammar`)
 
-// adapt reports whether a fault complains of the style that was sent, and another is left to try.
-func (d *dialect) adapt(sent style, f *Fault) bool {
-	if f.Kind != Rejection && f.Kind != ServerError && f.Kind != WrongPath {
-		return false
-	}
-
+// learn takes what came of a style. If the gateway complained of it and another is left, it returns the best format to
+// send the request again with.
+func (d *dialect) learn(sent style, f *Fault) (format string, again bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 
 	switch {
+	case f == nil && sent.format == d.style.format:
+		d.goodwill = goodwill
+
+		return "", false
+	case f == nil || f.Kind != Rejection && f.Kind != ServerError && f.Kind != WrongPath:
+		return "", false
 	case sent.limitField == oldLimitField && strings.Contains(f.complaint, newLimitField):
 		d.style.limitField = newLimitField
+
+		return sent.format, true
 	case d.fixed || sent.format == noFormat || !namesFormat.MatchString(f.complaint):
-		return false
-	case sent.format == jsonObject:
-		d.style.format = noFormat
-	case d.style.format == jsonSchema:
-		d.style.format = jsonObject
+		return "", false
 	}
 
-	return true
+	format = formats[slices.Index(formats, sent.format)+1]
+
+	if sent.format == d.style.format {
+		if d.goodwill--; d.goodwill <= 0 {
+			d.style.format = format
+		}
+	}
+
+	return format, true
 }
 
 func encodeFormat(format, schema string) object {

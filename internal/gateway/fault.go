@@ -37,7 +37,7 @@ const (
 	NoQuota
 	UnknownModel
 	WrongPath
-	redirected
+	Redirected
 	badTLS
 	OtherModel
 	wrongLength
@@ -45,7 +45,7 @@ const (
 )
 
 // Fault is what went wrong with one request that was sent.
-type Fault struct {
+type Fault struct { //nolint:errname // The docs call it so.
 	Kind Kind
 
 	// Status is that of the reply, or 0 if there was none.
@@ -84,20 +84,22 @@ func (f *Fault) passes() bool {
 
 // failure returns the fault as the reason for which rows are dropped.
 func (f *Fault) failure(attempts int) *llm.Failure {
+	failure := &llm.Failure{Reason: llm.Unanswered, Detail: f.brief()}
+
 	switch {
 	case f.Kind == cutOff:
-		return &llm.Failure{Reason: llm.Truncated, Detail: f.brief()}
+		failure.Reason = llm.Truncated
 	case f.Kind == refusal:
-		return &llm.Failure{Reason: llm.Refused, Detail: f.brief()}
+		failure.Reason = llm.Refused
 	case f.Kind == tooLong:
-		return &llm.Failure{Reason: llm.TooLong, Detail: f.brief()}
+		failure.Reason = llm.TooLong
 	case f.Kind == Rejection:
-		return &llm.Failure{Reason: llm.Rejected, Detail: f.brief()}
-	case attempts == 1:
-		return &llm.Failure{Reason: llm.Unanswered, Detail: f.brief()}
-	default:
-		return &llm.Failure{Reason: llm.Unanswered, Detail: fmt.Sprintf("at the last of %d attempts, %s", attempts, f.brief())}
+		failure.Reason = llm.Rejected
+	case attempts > 1:
+		failure.Detail = fmt.Sprintf("at the last of %d attempts, %s", attempts, failure.Detail)
 	}
+
+	return failure
 }
 
 // brief says what happened, in words that may be stored with a row.
@@ -131,7 +133,7 @@ func (f *Fault) what() string {
 	case NoChoices:
 		return "the gateway sent a reply with empty `choices`"
 	case NotJSON:
-		return "the gateway sent a reply that is not JSON"
+		return "the gateway sent a reply that is no JSON object"
 	case cutOff:
 		return "the answer was cut off at its limit of tokens"
 	case refusal:
@@ -148,7 +150,7 @@ func (f *Fault) what() string {
 		return "the gateway has no model " + f.flaw
 	case WrongPath:
 		return "the gateway serves nothing at " + f.flaw
-	case redirected:
+	case Redirected:
 		return "the gateway redirects to " + f.flaw
 	case badTLS:
 		return "no secure connection could be made"
@@ -198,7 +200,7 @@ func (c *Client) advice(f *Fault) string {
 		return "correct `model`"
 	case WrongPath:
 		return "correct `base_url`, which mostly ends in /v1, once"
-	case redirected:
+	case Redirected:
 		return "no key is sent after a redirect, so make `base_url` the final address"
 	case badTLS:
 		return "see that `base_url` has the right scheme and host, and name a private authority in SSL_CERT_FILE"

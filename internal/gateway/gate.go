@@ -83,8 +83,8 @@ func (g *gate) withdraw(p *pass, why error) {
 	})
 }
 
-// leave gives back a slot, and replaces what was reserved by what was used.
-func (g *gate) leave(p *pass, o outcome) {
+// leave gives back a slot, and replaces what was reserved by what was used. A 429 slows all down only if it is telling.
+func (g *gate) leave(p *pass, o outcome, telling bool) {
 	g.change(func() {
 		g.inFlight--
 		g.budget.settle(p.reserved, o.used)
@@ -93,10 +93,10 @@ func (g *gate) leave(p *pass, o outcome) {
 		g.window.correct(p.entry, cmp.Or(o.used.total(), p.reserved.input))
 
 		switch {
-		case o.fault == nil || o.fault.isAnswer():
+		case o.fault == nil || o.fault.isAnswer() && o.used.output > 0:
 			g.forecast.learn(p.size, o.used)
 			g.slots = min(g.slots+1/g.slots, g.most)
-		case o.fault.Kind == Throttled && p.wave == g.wave:
+		case o.fault.Kind == Throttled && telling && p.wave == g.wave:
 			// Those that are in flight now were sent at the old pace, and say nothing of the new one.
 			g.slots = max(g.slots/2, 1)
 			g.wave++
@@ -113,19 +113,26 @@ func (g *gate) stop(err error) error {
 		}
 	})
 
-	return g.err
+	return g.cause()
 }
 
-// sleep waits, unless the run ends first.
-func (g *gate) sleep(ctx context.Context, wait time.Duration) error {
+// await waits for an event, unless the run ends first. It returns why the run has ended, if it has.
+func await[T any](ctx context.Context, g *gate, event <-chan T) error {
 	select {
-	case <-time.After(wait):
-		return nil
+	case <-event:
 	case <-g.stopped:
-		return g.err
 	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
+
+	return cmp.Or(g.cause(), context.Cause(ctx))
+}
+
+// cause returns why it was stopped, or nil.
+func (g *gate) cause() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	return g.err
 }
 
 // change alters the gate's state, and then decides on all that wait and can be decided on.

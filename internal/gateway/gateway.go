@@ -1,7 +1,7 @@
 // Package gateway is the client of one role for an OpenAI-compatible gateway.
 //
 // It keeps to the role's limits and budgets, repeats a request after a passing fault, and tells a fault that costs one
-// request (an [*llm.Failure]) from one that must stop the run (any other error). It stores nothing and checks no schema.
+// request (an [*llm.Failure]) from one that must stop the run (any other error). It knows no cache or schema.
 package gateway
 
 import (

@@ -2,8 +2,11 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/rowmill/rowmill/llm"
 )
 
 const (
@@ -24,9 +27,9 @@ type health struct {
 	// losses counts the requests that were given up since the last answer.
 	losses int
 
-	// onTrial says that a trial is under way, and passed counts those that the gateway stood.
-	onTrial bool
-	passed  int
+	// trial is closed when the one that is under way ends, and passed counts those that the gateway stood.
+	trial  chan struct{}
+	passed int
 }
 
 // isAbsence reports whether the request never arrived, so that its text cannot be to blame.
@@ -61,56 +64,72 @@ func (h *health) wasReached() bool {
 	return h.reached
 }
 
-// lose counts a request that was given up, and reports whether its caller is to hold a trial, and then end it. Each
-// trial that is passed makes the next one rarer.
+// lose counts a request that was given up, and reports whether the gateway is now in doubt. Each trial that it has
+// stood makes that rarer.
 func (h *health) lose(f *Fault) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
 	h.losses++
 
-	due := h.losses >= lossesBeforeTrial<<min(h.passed, 5) || f.isAbsence() || f.suspect && h.passed == 0
-	if !due || h.onTrial {
-		return false
+	return h.losses >= lossesBeforeTrial<<min(h.passed, 5) || f.isAbsence() || f.suspect && h.passed == 0
+}
+
+// beginTrial returns nil, or else the end of the trial that is under way.
+func (h *health) beginTrial() (underWay <-chan struct{}) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+
+	if underWay = h.trial; underWay == nil {
+		h.trial = make(chan struct{})
 	}
 
-	h.onTrial = true
-
-	return true
+	return underWay
 }
 
 func (h *health) endTrial() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
-	h.onTrial = false
+	close(h.trial)
+	h.trial = nil
 	h.passed++
 }
 
-// examine decides whether a lost request or the gateway is to blame, and returns an error if it is the gateway.
-//
-// No count of losses can tell, as a rerun sends only the rows that failed before. So it holds a trial: a request with
-// the same settings and a trivial text.
+// examine returns an error if the gateway is to blame for a lost request, and not the request itself.
 func (c *Client) examine(ctx context.Context, lost *errand, f *Fault) error {
-	if f.isAbsence() && !c.health.wasReached() {
-		return c.gate.stop(fmt.Errorf("%s: %w", c, f))
-	}
+	// Only its limit for the reply can make every request too long.
+	ownFault := f.isAnswer() || f.Kind == tooLong && lost.size.output == 0
 
-	if f.isAnswer() || f.Kind == tooLong || !c.health.lose(f) {
-		return nil
+	switch {
+	case f.isAbsence() && !c.health.wasReached():
+		return c.gate.stop(fmt.Errorf("%s: %w", c, f))
+	case ownFault || !c.health.lose(f):
+		return c.gate.cause()
+	default:
+		return c.holdTrial(ctx, lost, trialRetries)
+	}
+}
+
+// holdTrial sends a request with the settings of another and a trivial text, and stops the run if that fails too. No
+// count of losses could decide, as a rerun sends only the rows that failed before.
+func (c *Client) holdTrial(ctx context.Context, like *errand, retries int) error {
+	if underWay := c.health.beginTrial(); underWay != nil {
+		return await(ctx, c.gate, underWay)
 	}
 	defer c.health.endTrial()
 
+	trial := c.newErrand(like.trivial(), retries, like.spend)
+	trial.turn, trial.isTrial = 0, true
+
 	before := c.health.progress()
-
-	trial := c.newErrand(lost.trivial(), trialRetries, lost.spend)
-	trial.turn = 0
-
 	_, err := c.persist(ctx, trial)
-	fault, failed := err.(*Fault) //nolint:errorlint // One that is wrapped has stopped the run.
+
+	fault, failed := lastFault(err)
+	_, overBudget := errors.AsType[*llm.Failure](err)
 
 	switch {
-	case isFailure(err) || failed && c.health.progress() > before:
+	case overBudget || failed && c.health.progress() > before:
 		return nil
 	case failed:
 		return c.gate.stop(fmt.Errorf("%s: every request fails, even a trivial one: %w", c, fault))

@@ -27,13 +27,13 @@ var (
 
 // accepts reports whether a reply under that name comes from the role's model.
 func (c Config) accepts(name string) bool {
-	same := func(asked string) bool { return SameModel(asked, name) }
+	same := func(asked string) bool { return sameModel(asked, name) }
 
 	return same(c.Model) || slices.ContainsFunc(c.AnswersAs, same)
 }
 
-// SameModel reports whether two names differ only in case, and in a provider or a stamp that one of them leaves out.
-func SameModel(a, b string) bool {
+// sameModel reports whether two names differ only in case, and in a provider or a stamp that one of them leaves out.
+func sameModel(a, b string) bool {
 	providerA, a := splitName(a)
 	providerB, b := splitName(b)
 

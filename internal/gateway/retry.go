@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -14,7 +13,7 @@ import (
 const (
 	firstPause, longestPause                   = 500 * time.Millisecond, 8 * time.Second
 	firstThrottledPause, longestThrottledPause = time.Second, 32 * time.Second
-	shortestPause                              = 50 * time.Millisecond
+	shortestPause                              = 20 * time.Millisecond
 )
 
 // firstContactRetries is the most retries for an address at which nothing has ever answered.
@@ -24,17 +23,20 @@ const firstContactRetries = 3
 type errand struct {
 	request
 
-	size  size
-	spend func(llm.Usage)
+	size    size
+	spend   func(llm.Usage)
+	isTrial bool
 
-	// turn is its place in the gate's queue, which a retry keeps.
-	turn int64
+	// turn is its place in the gate's queue, which a retry keeps, and format the best that is left for it to try.
+	turn   int64
+	format string
 
-	// attempts counts what was sent, and faults those of them that use up its retries.
-	attempts, faults, retries int
+	// attempts counts what was sent. faults and throttles, which are the 429s, use up the retries.
+	attempts, faults, throttles, retries int
 
-	// progress is how many answers the gateway had given when this one last met a fault.
-	progress int64
+	// throttled says that it has met a 429, and progress is how many answers the gateway had given at its last fault.
+	throttled bool
+	progress  int64
 }
 
 func (c *Client) newErrand(asked request, retries int, spend func(llm.Usage)) *errand {
@@ -53,7 +55,7 @@ func (c *Client) do(ctx context.Context, asked request, spend func(llm.Usage)) (
 	e := c.newErrand(asked, c.retries, spend)
 	got, err := c.persist(ctx, e)
 
-	fault, lost := err.(*Fault) //nolint:errorlint // One that is wrapped has stopped the run.
+	fault, lost := lastFault(err)
 	if !lost {
 		return got, err
 	}
@@ -68,44 +70,57 @@ func (c *Client) do(ctx context.Context, asked request, spend func(llm.Usage)) (
 // persist repeats a request while that may help. If it gives up, its error is the last fault.
 func (c *Client) persist(ctx context.Context, e *errand) (answer, error) {
 	for {
-		o, adapted, err := c.send(ctx, e)
+		o, err := c.send(ctx, e)
 
 		switch {
 		case err != nil:
 			return answer{}, err
 		case o.fault == nil:
 			return o.answer, nil
-		case adapted:
+		case o.restyled:
 			continue
-		case !c.mayRetry(e, o.fault):
+		}
+
+		silent := c.count(e, o.fault)
+		if !c.mayRetry(e, o.fault) {
 			return answer{}, o.fault
 		}
 
-		if err := c.gate.sleep(ctx, pause(o.fault, e.faults)); err != nil {
+		// A gateway that hangs would take hours to use up the retries.
+		if o.fault.Kind == timedOut && silent && !e.isTrial && c.config.Timeout > time.Minute {
+			if err := c.holdTrial(ctx, e, 0); err != nil {
+				return answer{}, err
+			}
+		}
+
+		wait := pause(o.fault, max(e.faults+e.throttles, e.attempts/4))
+		if err := await(ctx, c.gate, time.After(wait)); err != nil {
 			return answer{}, err
 		}
 	}
 }
 
-// send makes one attempt within the limits. adapted says that the next will be in another style.
-func (c *Client) send(ctx context.Context, e *errand) (o outcome, adapted bool, err error) {
+// lastFault returns the fault at which [Client.persist] gave up.
+func lastFault(err error) (*Fault, bool) {
+	fault, is := err.(*Fault) //nolint:errorlint // One that is wrapped has stopped the run.
+
+	return fault, is
+}
+
+// send makes one attempt within the limits.
+func (c *Client) send(ctx context.Context, e *errand) (o outcome, err error) {
 	pass, err := c.gate.enter(ctx, e.turn, e.size)
 	if err != nil {
-		return outcome{}, false, err
+		return outcome{}, err
 	}
 
-	// The slot is held until all is learnt, so that the next request does not make the same mistake.
-	defer func() { c.gate.leave(pass, o) }()
+	// The slot is held until all is learnt, so that the next request does not make the same mistake. Only a request's
+	// first 429 slows the others down, as one that meets nothing else would keep them at a crawl.
+	defer func() { c.gate.leave(pass, o, !e.throttled) }()
 
-	sent := e.narrow(c.dialect.current())
-
-	body, err := e.body(c.config.Model, sent).encode()
-	if err != nil {
-		return outcome{}, false, c.gate.stop(fmt.Errorf("%s: a request cannot be written as JSON: %w", c, err))
+	if o, err = c.attempt(ctx, e); err != nil {
+		return o, c.gate.stop(fmt.Errorf("%s: %w", c, err))
 	}
-
-	o = c.attempt(ctx, e.request, e.size, body)
-	e.attempts++
 
 	if e.spend != nil {
 		e.spend(c.usage(o.used, e.attempts > 1))
@@ -114,54 +129,55 @@ func (c *Client) send(ctx context.Context, e *errand) (o outcome, adapted bool, 
 	c.health.note(o.fault)
 
 	switch {
-	case o.fault == nil:
-		return o, false, nil
-	case ctx.Err() != nil:
-		return o, false, context.Cause(ctx)
-	case c.dialect.adapt(sent, o.fault):
-		return o, true, nil
-	case o.fault.lasts():
-		return o, false, c.gate.stop(fmt.Errorf("%s: %w", c, o.fault))
+	case o.fault != nil && ctx.Err() != nil:
+		return o, context.Cause(ctx)
+	case o.fault != nil && o.fault.lasts() && !o.restyled:
+		return o, c.gate.stop(fmt.Errorf("%s: %w", c, o.fault))
 	default:
-		return o, false, nil
+		return o, nil
 	}
 }
 
-// mayRetry counts a fault against a request's retries. A 429 does not count while other requests are answered.
-func (c *Client) mayRetry(e *errand, f *Fault) bool {
-	before := e.progress
-	e.progress = c.health.progress()
+// count holds a fault against a request, and reports whether the gateway has answered nothing since its last one. 429s
+// are forgiven whenever it has.
+func (c *Client) count(e *errand, f *Fault) (silent bool) {
+	progress := c.health.progress()
+	silent, e.progress = progress == e.progress, progress
 
-	if f.Kind != Throttled || e.progress == before {
+	if !silent {
+		e.throttles = 0
+	}
+
+	if f.Kind == Throttled {
+		e.throttles++
+		e.throttled = true
+	} else {
 		e.faults++
 	}
 
+	return silent
+}
+
+func (c *Client) mayRetry(e *errand, f *Fault) bool {
 	if f.isAbsence() && !c.health.wasReached() && e.faults > firstContactRetries {
 		return false
 	}
 
-	return f.passes() && e.retries > 0 && e.faults <= e.retries
+	return f.passes() && e.faults+e.throttles <= e.retries
 }
 
 // pause returns how long to wait after that many faults. It is never less than the gateway asks for.
 func pause(f *Fault, faults int) time.Duration {
-	first, longest, doublings := firstPause, longestPause, faults-1
+	first, longest := firstPause, longestPause
 
 	switch {
 	case f.wait != nil:
-		first, longest, doublings = max(*f.wait, shortestPause), max(*f.wait, longestThrottledPause), faults-2
+		first, longest = max(*f.wait, shortestPause), max(*f.wait, longestThrottledPause)
 	case f.Kind == Throttled:
 		first, longest = firstThrottledPause, longestThrottledPause
 	}
 
-	wait := min(first<<min(max(doublings, 0), 16), longest)
+	wait := min(first<<min(faults-1, 16), longest)
 
 	return wait + rand.N(min(wait/4, longestPause))
-}
-
-// isFailure reports whether an error costs only its own request.
-func isFailure(err error) bool {
-	_, is := errors.AsType[*llm.Failure](err)
-
-	return is
 }

@@ -10,9 +10,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -100,21 +102,25 @@ func (c *Client) exchange(ctx context.Context, path string, body []byte, limit i
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 
-	request, err := c.newRequest(ctx, path, body)
+	var connected atomic.Bool
+
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+
+	request, err := c.newRequest(httptrace.WithClientTrace(ctx, trace), path, body)
 	if err != nil {
 		return response{}, &Fault{Kind: WrongPath, flaw: "a `base_url` that is no URL"}
 	}
 
 	reply, err := c.http.Do(request)
 	if err != nil {
-		return response{}, c.networkFault(request, err)
+		return response{}, c.networkFault(request, connected.Load(), err)
 	}
 	defer reply.Body.Close()
 
 	r := response{address: request.URL, status: reply.StatusCode, header: reply.Header}
 
 	if r.body, err = io.ReadAll(io.LimitReader(reply.Body, limit+1)); err != nil {
-		return response{}, c.networkFault(request, err)
+		return response{}, c.networkFault(request, true, err)
 	}
 
 	if int64(len(r.body)) > limit {
@@ -156,7 +162,7 @@ func (c *Client) newRequest(ctx context.Context, path string, body []byte) (*htt
 }
 
 // networkFault classes an error that left no reply.
-func (c *Client) networkFault(request *http.Request, err error) *Fault {
+func (c *Client) networkFault(request *http.Request, connected bool, err error) *Fault {
 	if wrapper, is := errors.AsType[*url.Error](err); is {
 		err = wrapper.Err
 	}
@@ -176,7 +182,7 @@ func (c *Client) networkFault(request *http.Request, err error) *Fault {
 		f.Kind, f.flaw = DeadProxy, proxyVariable(request.URL)
 	case untrusted || notTLS || errors.Is(err, http.ErrSchemeMismatch):
 		f.Kind = badTLS
-	case operation == "dial":
+	case !connected || operation == "dial":
 		f.Kind = Unreachable
 	case request.Context().Err() != nil:
 		f.Kind, f.flaw, f.said = timedOut, c.config.Timeout.String(), ""
