@@ -93,7 +93,8 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 
 	group("start", "Get started:", a.demoCommand(), a.peekCommand(), a.initCommand(), a.modulesCommand())
-	group("pipelines", "Run pipelines:", a.checkCommand(), a.runCommand(), a.runsCommand(), a.whyCommand())
+	group("pipelines", "Run pipelines:", a.checkCommand(), a.doctorCommand(), a.runCommand(), a.runsCommand(),
+		a.whyCommand())
 	group("nightly", "Run them every night:", a.pipelineCommand(), a.backfillCommand(), a.scheduleCommand())
 	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.inspectCommand(), a.verifyCommand(),
 		a.gcCommand(), a.eraseCommand())

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/doctor"
+	"github.com/rowmill/rowmill/internal/gateway/gatewaytest"
+)
+
+func TestDoctorTriesEachRoleAsItsStepsUseIt(t *testing.T) {
+	t.Parallel()
+
+	server := gatewaytest.New(t, func(r gatewaytest.Request) gatewaytest.Reply {
+		if r.Input != nil {
+			return gatewaytest.Vectors([]float32{1, 2})
+		}
+
+		return gatewaytest.Say(`{"mill": true}`)
+	})
+
+	spec, lake := filepath.Join(t.TempDir(), "spec.yaml"), filepath.Join(t.TempDir(), "lake")
+
+	err := os.WriteFile(spec, []byte(`
+name: labels
+version: 1
+params: {url: "`+server.URL+`"}
+models:
+  judge: {base_url: "${url}", model: small}
+  near: {base_url: "${url}", model: vectors}
+steps:
+  - {uses: read, with: {path: not-there-yet}}
+  - {uses: llm, with: {model: judge, prompt: "{{ text }}", output: label}}
+  - {uses: embed, with: {text: text, model: near}}
+`), 0o666)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for args, want := range map[string]string{
+		"":   "0 read:ok write:ok",
+		spec: "0 read:ok write:ok judge.chat:ok judge.response_format:ok near.embeddings:ok",
+		spec + " --set url=" + server.URL + "/v1": "4 read:ok write:ok judge.chat:failed near.embeddings:failed",
+		spec + " --set uri=x":                     "2",
+		spec + ".missing":                         "2",
+	} {
+		var (
+			stdout, stderr strings.Builder
+			report         doctor.Report
+		)
+
+		got := fmt.Sprint(execute(t.Context(), strings.Fields("doctor --json --lake "+lake+" "+args), &stdout, &stderr))
+		err := json.Unmarshal([]byte(stdout.String()), &report)
+
+		for _, check := range report.Checks {
+			got += fmt.Sprintf(" %s:%s", strings.TrimPrefix(check.Role+"."+check.Name, "."), check.Verdict)
+		}
+
+		if got != want || err != nil {
+			t.Errorf("doctor %s gave %q, want %q: %v\n%s", args, got, want, err, &stderr)
+		}
+	}
+}
