@@ -9,7 +9,10 @@ VENV := .tools/python
 PINS := interop/requirements.txt
 UV := $(VENV)/bin/uv --quiet
 
-.PHONY: build demo test lint lint-python ruff mypy integration interop bench generate pins clean
+# Many test programs link DuckDB, which takes gold half as long as the default linker. CI runs vet on its own.
+GO_TEST := go test -vet=off $(if $(shell command -v ld.gold),-ldflags=-extldflags=-fuse-ld=gold)
+
+.PHONY: build demo test test-full lint lint-python ruff mypy integration interop bench generate pins clean
 
 build:
 	go build -ldflags='-s -w' -o bin/rowmill ./cmd/rowmill
@@ -17,8 +20,12 @@ build:
 demo: build
 	@bin/rowmill demo
 
+# Plays a part of each long sweep and random test. ARGS='-run Erase' goes to go test.
 test:
-	go test ./...
+	$(GO_TEST) -short ./... $(ARGS)
+
+test-full:
+	$(GO_TEST) ./... $(ARGS)
 
 # Runs the lake against a real MinIO and the sink against a real PostgreSQL, which the tests start on loopback.
 # ARGS='-run Bucket' goes to go test.

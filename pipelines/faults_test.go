@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/lake/storetest"
 	"github.com/rowmill/rowmill/internal/milltest"
+	"github.com/rowmill/rowmill/internal/rounds"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -183,6 +184,11 @@ func (s sweep) run(t *testing.T, fault storetest.Fault) {
 	}
 
 	storetest.Sweep(fault, func(store *storetest.Faulty) {
+		// Calls that change the store are few, and matter most, so only the sweep over all calls skips any.
+		if fault == storetest.Refused {
+			store.At = 1 + (store.At-1)*int64(rounds.Stride())
+		}
+
 		folder := s.copy(t)
 		defer os.RemoveAll(string(folder))
 

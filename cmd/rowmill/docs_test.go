@@ -127,6 +127,10 @@ func TestTheReadmeShowsWhatTheDemoPrints(t *testing.T) {
 
 // The program in docs/extending.md is built as a Go module of its own, which can reach nothing internal.
 func TestAnotherGoModuleCanAddAModule(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it links a whole program")
+	}
+
 	t.Parallel()
 
 	f, page := newFolder(t), readProjectFile(t, "docs/extending.md")

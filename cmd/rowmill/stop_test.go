@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -108,12 +109,14 @@ func (f folder) holds(text string) (found bool) {
 	return found
 }
 
+var largeSample = sync.OnceValue(func() map[string][]byte { return synthetic.Sample(3000) })
+
 // withTraces returns a folder with a spec that takes a second or so.
 func withTraces(t *testing.T) folder {
 	t.Helper()
 
 	f := newFolder(t)
-	for path, content := range synthetic.Sample(3000) {
+	for path, content := range largeSample() {
 		f.write(path, string(content))
 	}
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/rowmill/rowmill/internal/assembly"
+	"github.com/rowmill/rowmill/internal/rounds"
 	"github.com/rowmill/rowmill/internal/spantest"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -47,7 +48,7 @@ func jumble(random *rand.Rand) (spans []spantest.Span) {
 func TestAnyJumbleGivesTheSameInAnyOrderAndTheSameCallsAtEveryGranularity(t *testing.T) {
 	byID := func(a, b *trajectory.Trajectory) int { return strings.Compare(a.ID, b.ID) }
 
-	for seed := range uint64(200) {
+	for seed := range uint64(rounds.Of(200)) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		spans, counts := jumble(random), []int64{}
 

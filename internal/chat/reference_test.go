@@ -13,6 +13,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/chat"
 	"github.com/rowmill/rowmill/internal/jinja"
+	"github.com/rowmill/rowmill/internal/rounds"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -144,7 +145,7 @@ func TestSamplesEqualThoseOfBruteForce(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, uint64(limit)))
 			masker := newMasker(t, template, func(c *chat.Config) { c.MaxTokens = limit })
 
-			for range 150 {
+			for range rounds.Of(150) {
 				given := slices.Concat(randomTalk(random, 1+random.IntN(6)), randomTalk(random, random.IntN(2)))
 				want := append(bruteForce(template, given[0], limit), bruteForce(template, given[1], limit)...)
 

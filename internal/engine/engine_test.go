@@ -174,13 +174,18 @@ func TestNeitherThreadsNorMemoryNorSplitsChangeTheResult(t *testing.T) {
 	for _, c := range []struct {
 		splits, threads int
 		memory          int64
+		inShort         bool
 	}{
-		{12, 1, 1 << 30},
-		{12, 7, 8 << 30},
-		{12, 3, 256 << 10},
-		{2, 2, 1 << 20},
-		{1, 4, 1 << 30}, // so large that it is cut again
+		{12, 1, 1 << 30, true},
+		{12, 7, 8 << 30, false},
+		{12, 3, 256 << 10, true},
+		{2, 2, 1 << 20, false},
+		{1, 4, 1 << 30, true}, // so large that it is cut again
 	} {
+		if testing.Short() && !c.inShort {
+			continue
+		}
+
 		mill := newMill(t, &numbers{splits: c.splits, perSplit: 90_000 / c.splits})
 		run := mill.Run(everyShape, milltest.Threads(c.threads), milltest.Memory(c.memory))
 

@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/internal/collect"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/milltest"
+	"github.com/rowmill/rowmill/internal/rounds"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -51,7 +52,7 @@ func TestARunStartsOverWhenItsFilesAreTaken(t *testing.T) {
 
 	want := newMill(t, source).Run(everyShape, atProgress(0, &moments, nil))
 
-	for moment := 1; moment <= moments; moment += 2 {
+	for moment := 1; moment <= moments; moment += 1 + rounds.Stride() {
 		mill := newMill(t, source)
 
 		// Without its heartbeat the run is taken for dead, and gc spares nothing.

@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/milltest"
+	"github.com/rowmill/rowmill/internal/rounds"
 	"github.com/rowmill/rowmill/pipelines"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -215,7 +216,7 @@ func copier() dag.Module {
 }
 
 func TestRandomEditsGiveWhatAFreshLakeGives(t *testing.T) {
-	const seeds, edits, length = 4, 8, 4
+	const seeds, length = 4, 4
 
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -235,7 +236,8 @@ func TestRandomEditsGiveWhatAFreshLakeGives(t *testing.T) {
 				chain[i] = randomStep(random, i+1)
 			}
 
-			for range edits {
+			// The first round only fills the lake.
+			for range 1 + rounds.Of(7) {
 				switch at := max(random.IntN(length), random.IntN(length)); random.IntN(6) {
 				case 0:
 					source.splits = 1 + random.IntN(3)

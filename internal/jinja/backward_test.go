@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rowmill/rowmill/internal/rounds"
 )
 
 // backwards makes loops that search from the end, and some that only look as if they did.
@@ -112,7 +114,7 @@ func TestSearchingBackwardGivesWhatAFreshRenderGives(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	renders, rendered := 0, 0
 
-	for range 1000 {
+	for range rounds.Of(1000) {
 		source := generate(random, backwards, backwardsTemplate)
 		if strings.Count(source, "{% else %}") > 2 {
 			continue

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rowmill/rowmill/internal/rounds"
 )
 
 // A follower checks each Output of one Renderer against that of a new one, and Same against a plain comparison.
@@ -157,7 +159,7 @@ func TestResumingGivesWhatAFreshRenderGives(t *testing.T) {
 	}
 	renders, rendered := 0, 0
 
-	for range 1500 {
+	for range rounds.Of(1500) {
 		f := follow(t, preamble+expand(random, "$do|$loop|$loop|{{ ns.n, ns.flag, other.n, ns.text }}", 3))
 		messages, tools, title, length := randomMessages(7), randomMessages(2), own("T"), 0
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/rounds"
 )
 
 // days returns the window from one day of a month to another.
@@ -129,7 +130,7 @@ func randomOutput(rng *rand.Rand) lake.Output {
 }
 
 func TestEveryVersionIsWhatTheRulesMake(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(rounds.Of(3)) {
 		var want model
 
 		rng, l := rand.New(rand.NewPCG(seed, 0)), inMemory(t, &memoryStore{})

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/rowmill/rowmill/internal/rounds"
 )
 
 const alone = `\p{Han}\p{Hiragana}\p{Katakana}`
@@ -145,7 +147,7 @@ func randomText(rng *rand.Rand, pieces int) string {
 func TestRandomTextsMatchTheDefinition(t *testing.T) {
 	rng, both := rand.New(rand.NewPCG(1, 1)), splitters()
 
-	for range 1000 {
+	for range rounds.Of(1000) {
 		text := randomText(rng, 1<<rng.IntN(11))
 		expectWords(t, both, text, naiveWords(text))
 	}
