@@ -5,14 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
-	"sync"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
@@ -173,21 +167,3 @@ func hashOf(facts ...any) string {
 
 	return hex.EncodeToString(hash.Sum(nil))
 }
-
-// buildFingerprint hashes the running program, so that no work is used again after the code has changed.
-var buildFingerprint = sync.OnceValues(func() (string, error) {
-	// On Linux this is the program that is running, even if an upgrade has replaced its file.
-	program, err := os.Open("/proc/self/exe")
-	if err != nil {
-		path, _ := os.Executable()
-		if program, err = os.Open(path); err != nil {
-			return "", fmt.Errorf("reading this program, to tell its work from other builds': %w", err)
-		}
-	}
-	defer program.Close()
-
-	hash := xxh3.New()
-	_, err = io.CopyBuffer(hash, struct{ io.Reader }{program}, make([]byte, 256<<10))
-
-	return fmt.Sprintf("%x", hash.Sum128().Bytes()), err
-})
