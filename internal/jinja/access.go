@@ -29,7 +29,10 @@ func (r *Renderer) item(v, key Value) Value {
 	found := Value{tag: kindAbsent}
 
 	switch {
+	case v.isNull():
+		return v
 	case v.tag == kindUndefined:
+		r.require(v)
 		fail("cannot take an item of %s", v.describe())
 	case v.isSequence() && key.isInt():
 		if i, ok := position(key.n, v.n); ok {
@@ -64,7 +67,10 @@ func position(index, length int64) (int, bool) {
 // is none. The name may be the caller's text.
 func (r *Renderer) pythonAttribute(v Value, name string) Value {
 	switch k := v.kind(); {
+	case v.isNull():
+		return v
 	case k == kindUndefined:
+		r.require(v)
 		fail("cannot take an attribute of %s", v.describe())
 	case isSpecialName(name):
 		unsupported("an attribute whose name starts and ends with two underscores")

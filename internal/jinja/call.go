@@ -46,6 +46,7 @@ type builtin struct {
 	required   int
 	variadic   bool // it takes its arguments as they come
 	byPosition bool
+	refused    bool // it fails whenever it is run
 	run        builtinFunc
 }
 
@@ -74,9 +75,12 @@ func define(name, signature string, run builtinFunc) *builtin {
 
 // refusing makes a builtin that Jinja has and this package does not.
 func refusing(what, name string) *builtin {
-	return define(name, "*", func(*Renderer, Value, arguments) Value {
+	b := define(name, "*", func(*Renderer, Value, arguments) Value {
 		panic(failure{cause: "the " + what + " " + name + " is not supported"})
 	})
+	b.refused = true
+
+	return b
 }
 
 func (b *builtin) call(r *Renderer, subject Value, a arguments) Value {
@@ -181,6 +185,9 @@ func (r *Renderer) pop(a arguments) { r.stack = r.stack[:len(r.stack)-len(a.valu
 
 // known stands in for a filter or test that does not exist, where Jinja lets that pass until it is reached.
 func (c *compiler) known(e *expression, what string, b *builtin) *builtin {
+	if c.template.strict != nil {
+		c.template.strict.vet(e, what, b)
+	}
 	if b != nil {
 		return b
 	}
@@ -205,7 +212,7 @@ func (c *compiler) filter(e *expression) evaluator {
 		return func(r *Renderer) Value { return r.applyTo(subject(r), list, push) }
 	}
 
-	return c.apply(e, c.known(e, "filter", filterNamed(e.name)))
+	return c.apply(e, c.known(e, "filter", c.template.filterNamed(e.name)))
 }
 
 // apply compiles the use of a filter or a test.

@@ -32,8 +32,8 @@ type place struct {
 	traced    bool // within an expression that has a trace
 }
 
-func compile(name string, body []*statement) *Template {
-	t := &Template{name: name, inputs: map[string]int{}}
+func compile(name string, body []*statement, strict *strictness) *Template {
+	t := &Template{name: name, inputs: map[string]int{}, strict: strict}
 	c := compiler{template: t, top: &function{}}
 
 	c.open(c.top, true)
@@ -128,6 +128,10 @@ func (c *compiler) statement(s *statement) action {
 		return c.jump(s, flowBreak)
 	case formContinue:
 		return c.jump(s, flowContinue)
+	}
+
+	if c.template.strict != nil {
+		failAt(s.line, "%s is not supported", s.name)
 	}
 
 	return func(r *Renderer) flow {

@@ -64,7 +64,7 @@ func (c *compiler) value(e *expression) evaluator {
 }
 
 func (c *compiler) name(name string) evaluator {
-	if name == "self" {
+	if name == "self" && c.template.strict == nil {
 		return failing("the variable self is not supported")
 	}
 
@@ -112,7 +112,7 @@ func (c *compiler) attribute(e *expression) evaluator {
 			return r.attribute(v, name)
 		}
 	}
-	if isDictAttribute(name) {
+	if isDictAttribute(name) && c.template.strict == nil {
 		return func(r *Renderer) Value { return r.attribute(holder(r), name) }
 	}
 
@@ -220,6 +220,9 @@ func (c *compiler) choice(e *expression) evaluator {
 	defer c.keepPlace()()
 	c.lenient = true
 	then, holds, otherwise := c.value(e.operands[0]), c.condition(e.operands[1]), c.value(e.operands[2])
+	if last := e.operands[2]; c.template.strict != nil && last.form == formConstant && last.value.tag == kindUndefined {
+		otherwise = always(undefined(noElse))
+	}
 
 	return func(r *Renderer) Value {
 		if holds(r) {

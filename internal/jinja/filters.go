@@ -15,7 +15,7 @@ func filterNamed(name string) *builtin {
 	switch name {
 	case "default", "d":
 		return define(name, "default_value? boolean?", func(_ *Renderer, v Value, a arguments) Value {
-			if v.tag == kindUndefined || a.at(1).truth() && !v.truth() {
+			if v.tag == kindUndefined || v.isNull() || a.at(1).truth() && !v.truth() {
 				return a.at(0).or(own(""))
 			}
 
@@ -225,6 +225,10 @@ func intFilter(_ *Renderer, v Value, a arguments) Value {
 		unsupported("a base other than 10")
 	}
 
+	if !a.at(0).isGiven() {
+		v.refuseNull()
+	}
+
 	n := readNumber(v, false)
 	if n.tag == kindAbsent || n.isNaN() || v.isString() && n.tag == kindFloat && math.IsInf(n.float(), 0) {
 		return a.at(0).or(Int(0))
@@ -234,6 +238,10 @@ func intFilter(_ *Renderer, v Value, a arguments) Value {
 }
 
 func floatFilter(_ *Renderer, v Value, a arguments) Value {
+	if !a.at(0).isGiven() {
+		v.refuseNull()
+	}
+
 	n := readNumber(v, true)
 	if n.tag == kindAbsent {
 		return a.at(0).or(float(0))

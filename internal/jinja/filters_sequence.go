@@ -119,7 +119,7 @@ func (r *Renderer) getter(attribute, otherwise Value) func(Value) Value {
 
 	return func(v Value) Value {
 		for _, key := range path {
-			if v = r.item(v, key); v.tag == kindUndefined && otherwise.isGiven() {
+			if v = r.item(v, key); (v.tag == kindUndefined || v.isNull()) && otherwise.isGiven() {
 				v = otherwise
 			}
 		}
@@ -318,7 +318,7 @@ func mapFilter(_ *Renderer, v Value, given arguments) Value {
 	a := given.after(0)
 
 	return deferred(func(r *Renderer) func(*Renderer) (Value, bool) {
-		if !v.truth() {
+		if r.require(v); !v.truth() {
 			return exhausted
 		}
 		change, source := r.mapping(a), r.iterator(v)
@@ -336,7 +336,7 @@ func mapFilter(_ *Renderer, v Value, given arguments) Value {
 
 func (r *Renderer) mapping(a arguments) func(Value) Value {
 	if len(a.positional()) > 0 || a.keyword("attribute").tag == kindAbsent {
-		return r.byName("filter", filterNamed, a)
+		return r.byName("filter", r.template.filterNamed, a)
 	}
 	if slices.ContainsFunc(a.keywords, func(k Value) bool { return k.text() != "attribute" && k.text() != "default" }) {
 		fail("map takes only default beside attribute")
@@ -350,7 +350,7 @@ func selecting(wanted, byAttribute bool) builtinFunc {
 		a := given.after(0)
 
 		return deferred(func(r *Renderer) func(*Renderer) (Value, bool) {
-			if !v.truth() {
+			if r.require(v); !v.truth() {
 				return exhausted
 			}
 

@@ -168,6 +168,7 @@ func (r *Renderer) convert(v Value, conversion string) Value {
 		return r.str(v).unmarked()
 	}
 
+	r.require(v)
 	mark := r.out.len()
 	r.repr(v, 0)
 

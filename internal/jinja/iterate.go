@@ -48,6 +48,7 @@ func (r *Renderer) iterator(v Value) *generator {
 	case v.kind() == kindGenerator:
 		return as[generator](v)
 	case v.tag == kindUndefined:
+		r.require(v)
 		return &generator{}
 	case v.isString():
 		return &generator{func(*Renderer) (Value, bool) {
@@ -107,6 +108,7 @@ func (r *Renderer) length(v Value) int {
 	case v.tag != kindUndefined:
 		fail("%s has no length", v.describe())
 	}
+	r.require(v)
 
 	return 0
 }

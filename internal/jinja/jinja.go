@@ -6,6 +6,8 @@
 // Python's do. Where Python raises, rendering fails. So does whatever is not implemented, such as includes, recursive
 // loops, or printing an object whose text would hold its address: no template gives other text than it would there.
 //
+// [ParseStrict] gives a second dialect, for prompts, in which nothing that is missing passes for text.
+//
 // Source becomes tokens (lex.go), a tree (parse*.go) and then closures (compile.go, expression.go, loop.go, macro.go)
 // over numbered variables (scope.go). A Renderer skips what it can prove to be as in its last render; trace.go tells
 // how. Inside the package a failure is a panic, which Parse and Render turn into an error.
@@ -35,6 +37,7 @@ type Template struct {
 	body   action
 	slots  []Value        // the top frame as every render starts with it
 	inputs map[string]int // the slot of each variable that the caller may give
+	strict *strictness    // nil in the dialect of transformers
 
 	traces, searches, stretches, selections int
 }
@@ -43,7 +46,7 @@ type Template struct {
 func Parse(name, source string) (_ *Template, err error) {
 	defer func() { err = asError(recover(), name, 1) }()
 
-	return compile(name, parse(lex(source))), nil
+	return compile(name, parse(lex(source)), nil), nil
 }
 
 // A Renderer renders one template again and again, on one goroutine.
@@ -163,6 +166,11 @@ func unsupported(format string, arguments ...any) {
 func asError(recovered any, name string, line int) error {
 	if recovered == nil {
 		return nil
+	}
+
+	if missing, ok := recovered.(*MissingError); ok {
+		missing.Line = line
+		return missing
 	}
 
 	f, ok := recovered.(failure)

@@ -14,6 +14,8 @@ func (r *Renderer) print(v Value) {
 	switch {
 	case v.isString():
 		r.out.string(v)
+	case r.template.strict != nil:
+		r.printStrictly(v)
 	case v.tag != kindUndefined:
 		r.repr(v, 0)
 	}

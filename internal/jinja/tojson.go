@@ -29,6 +29,7 @@ func jsonWriter() *builtin {
 			}
 			style.comma, style.colon = pair[0], pair[1]
 		}
+		v.refuseNull()
 		r.writeJSON(v, &style, 0)
 
 		return Value{}

@@ -24,7 +24,7 @@ type kind uint8
 const (
 	kindUndefined kind = iota // p, n: the name that was looked for, if it is the template's text
 	kindAbsent                // an argument that was not given
-	kindNone
+	kindNone                  // p, n: the name of a Null
 	kindBool
 	kindInt
 	kindBigInt // p: a big.Int that no int64 holds
@@ -86,10 +86,13 @@ func List(items []Value) Value { return sharing(kindList, items) }
 
 // Dict returns a dict whose keys are the template's own text. Of two entries with one key, the first gives the place
 // and the last the value.
-func Dict(entries []Entry) Value {
+func Dict(entries []Entry) Value { return DictFrom(entries, 0) }
+
+// DictFrom is like Dict, with keys of the given origin.
+func DictFrom(entries []Entry, from Origin) Value {
 	pairs := make([]Value, 0, 2*len(entries))
 	for _, entry := range entries {
-		pairs = append(pairs, own(entry.Key), entry.Value)
+		pairs = append(pairs, String(entry.Key, from), entry.Value)
 	}
 
 	return newDict(withoutRepeatedKeys(pairs))
@@ -246,8 +249,10 @@ func (v Value) truth() bool {
 	return v.n != 0
 }
 
-// describe names a value's type for an error.
+// describe names a value's type for an error. Where a Null is to blame, that is the error.
 func (v Value) describe() string {
+	v.refuseNull()
+
 	if v.tag == kindUndefined && v.n > 0 {
 		return "the undefined " + v.text()
 	}
