@@ -75,13 +75,14 @@ func appendMap(dst []byte, values *array.Map, row int) []byte {
 	dst = append(dst, '{')
 
 	for from, to := values.ValueOffsets(row); from < to; from++ {
-		dst = appendMember(dst, keyText(values.Keys(), int(from)), values.Items(), int(from))
+		dst = appendMember(dst, KeyText(values.Keys(), int(from)), values.Items(), int(from))
 	}
 
 	return append(dst, '}')
 }
 
-func keyText(keys arrow.Array, row int) string {
+// KeyText returns a map's key as text.
+func KeyText(keys arrow.Array, row int) string {
 	if keys, ok := keys.(*array.String); ok {
 		return keys.Value(row)
 	}
