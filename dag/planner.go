@@ -69,6 +69,10 @@ type Planner interface {
 	// only for estimates of what later steps would cost.
 	Keeps(rows func(in int64) int64)
 
+	// Browse returns SQL over the datasets that a list option names, each as NAME or NAME@VERSION. The step depends on
+	// their rows as they are now.
+	Browse(option string, refs []string) Browser
+
 	// Survey calls look for the pieces 0 to n-1 of a source's input, in parallel, and returns what each found. A
 	// check may survey only the first few, so the result can be shorter than n, though not empty unless n is 0.
 	Survey(ctx context.Context, n int, look func(ctx context.Context, piece int) ([]byte, error)) ([][]byte, error)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -35,6 +36,16 @@ func newBrowsed(table Table) *browsed {
 	}
 
 	return t
+}
+
+// Definition returns the table's name, and the columns that a [Browser] can read with their types.
+func (t Table) Definition() string {
+	var defined []string
+	for _, field := range newBrowsed(t).fields {
+		defined = append(defined, Ident(field.Name)+" "+TypeName(field.Type))
+	}
+
+	return Ident(t.Name) + "(" + strings.Join(defined, ", ") + ")"
 }
 
 // relation returns a query for the rows that a request may see, and copies them to the folder of copies if need be.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -14,23 +16,8 @@ import (
 const usualCompression = 4
 
 func (p *planner) Dataset(option, ref string) *dag.Source {
-	engine := p.compiler.engine
-
-	version, err := engine.Catalog.Find(p.ctx, ref)
-	if errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
-		p.Errorf(option, "%v", err)
-
-		return nil
-	} else if err != nil {
-		p.failure = err
-
-		return nil
-	}
-
-	schema, err := columns.Restore(version.Columns)
-	if err != nil {
-		p.failure = err
-
+	version, schema := p.findVersion(option, ref)
+	if version == nil {
 		return nil
 	}
 
@@ -44,7 +31,7 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")
 	}
 
-	source := &dag.Source{Schema: schema}
+	engine, source := p.compiler.engine, &dag.Source{Schema: schema}
 	p.step.readsDataset, p.step.version = true, version
 	p.warnIfRetired(version)
 
@@ -61,4 +48,27 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 	}
 
 	return source
+}
+
+// findVersion returns the version that NAME or NAME@VERSION stands for and its columns, or nil after recording why not.
+func (p *planner) findVersion(option, ref string) (*lake.Version, *arrow.Schema) {
+	version, err := p.compiler.engine.Catalog.Find(p.ctx, ref)
+	if errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
+		p.Errorf(option, "%v", err)
+
+		return nil, nil
+	} else if err != nil {
+		p.failure = err
+
+		return nil, nil
+	}
+
+	schema, err := columns.Restore(version.Columns)
+	if err != nil {
+		p.failure = err
+
+		return nil, nil
+	}
+
+	return version, schema
 }

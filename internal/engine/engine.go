@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,7 +66,7 @@ type Engine struct {
 
 	// sql evaluates expressions. Each query has a DuckDB of its own, with its own memory limit.
 	sql     *duck.DB
-	queries []*duck.DB
+	queries []io.Closer
 
 	answers  *answers.Cache
 	roles    map[string]*role

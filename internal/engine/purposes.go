@@ -18,6 +18,8 @@ func (c *compiler) checkPurposes(steps []*step) {
 		}
 
 		for _, origin := range s.upstream(nil) {
+			c.checkBrowsed(s, origin)
+
 			switch name, from := origin.dataset(); {
 			case from == "" || from == purpose.Candidate || from == sink.Purpose:
 			case origin.version != nil && purpose.Evaluates(from) && sink.Purpose == purpose.Training:
@@ -28,6 +30,16 @@ func (c *compiler) checkPurposes(steps []*step) {
 				c.warnings = append(c.warnings, fmt.Sprintf("%s: its purpose is %s, but it gets the rows of %s, whose "+
 					"purpose is %s", s.ID, sink.Purpose, name, from))
 			}
+		}
+	}
+}
+
+// checkBrowsed refuses to make training data with a step that can query such items, as a model may quote what it finds.
+func (c *compiler) checkBrowsed(s, origin *step) {
+	for _, version := range origin.browses {
+		if s.sink().Purpose == purpose.Training && version.Status != lake.Retired && purpose.Evaluates(version.Purpose) {
+			c.problems.Addf(s.At, "%s would be training data, but step %s can quote the rows of %s, whose purpose is %s",
+				s.sink().Dataset, origin.ID, version.Ref(), version.Purpose)
 		}
 	}
 }

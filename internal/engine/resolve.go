@@ -26,6 +26,9 @@ type step struct {
 	// version is the one whose rows it reads from the lake, if any.
 	version *lake.Version
 
+	// browses are those that its queries can read.
+	browses []*lake.Version
+
 	// outage is set if the step has no rows because a source could not be reached.
 	outage *outage
 
