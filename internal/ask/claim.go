@@ -60,19 +60,18 @@ func obtain[T any](
 		case <-each.landed:
 		}
 
-		if failure, failed := errors.AsType[*llm.Failure](each.err); failed {
+		failure, failed := errors.AsType[*llm.Failure](each.err)
+
+		// An estimate fails what it would send, and counts on its being answered.
+		if !paid[i] && (!failed || m.mode == Estimating) {
+			free.Cached++
+		}
+
+		if failed {
 			results[i].Failure = failure
 			m.observer.Failed(ctx)
-
-			continue
-		}
-
-		if results[i].Value, err = decode(each.value); each.err != nil || err != nil {
+		} else if results[i].Value, err = decode(each.value); each.err != nil || err != nil {
 			return nil, cmp.Or(each.err, err)
-		}
-
-		if !paid[i] {
-			free.Cached++
 		}
 	}
 

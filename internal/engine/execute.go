@@ -192,6 +192,10 @@ func (x *execution) account(plan *Plan) {
 	x.outcome.Drops, x.outcome.Spends = x.made.Drops, x.engine.accounts.all()
 	x.outcome.Warnings = append(x.outcome.Warnings, plan.Warnings...)
 
+	for _, file := range x.engine.answers.Damaged() {
+		x.outcome.Warnings = append(x.outcome.Warnings, file+" is damaged, so some answers in it counted as missing")
+	}
+
 	for _, s := range plan.steps {
 		tally := x.made.tally(s.ID)
 		x.outcome.Steps = append(x.outcome.Steps, StepOutcome{
