@@ -5,6 +5,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/modules/internal/assert"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
+	"github.com/rowmill/rowmill/modules/internal/enrich"
 	"github.com/rowmill/rowmill/modules/internal/sample"
 	"github.com/rowmill/rowmill/modules/internal/shape"
 	"github.com/rowmill/rowmill/modules/internal/source"
@@ -41,6 +42,10 @@ func All() []dag.Module {
 		dedup.Exact(),
 		dedup.MinHash(),
 		dedup.Decontaminate(),
+
+		// Models.
+		enrich.LLM(),
+		enrich.Embed(),
 
 		// Sampling.
 		sample.Sample(),

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +30,7 @@ type Mill struct {
 	t       testing.TB
 	modules *dag.Registry
 	files   int
+	roles   map[string]string
 }
 
 // New returns an empty mill that has the built-in modules, and any others given.
@@ -35,7 +38,7 @@ func New(t testing.TB, extra ...dag.Module) *Mill {
 	t.Helper()
 
 	registry, err := dag.NewRegistry(modules.All(), sinks.All(), extra)
-	m := &Mill{Dir: t.TempDir(), t: t, modules: registry}
+	m := &Mill{Dir: t.TempDir(), t: t, modules: registry, roles: map[string]string{}}
 	m.Lake = filepath.Join(m.Dir, "lake")
 	m.must(err)
 
@@ -95,7 +98,23 @@ func Window(window string) Option { return func(c *pipelines.Config) { c.Window 
 func (m *Mill) Spec(steps string) string {
 	m.t.Helper()
 
-	return m.Write("spec.yaml", "name: test\nversion: 1\nsteps:\n"+outdent(steps)+"\n")
+	text := "name: test\nversion: 1\nsteps:\n" + outdent(steps) + "\n"
+
+	if len(m.roles) > 0 {
+		var roles []string
+		for _, name := range slices.Sorted(maps.Keys(m.roles)) {
+			roles = append(roles, name+": "+m.roles[name])
+		}
+
+		text += "models: {" + strings.Join(roles, ", ") + "}\n"
+	}
+
+	return m.Write("spec.yaml", text)
+}
+
+// Role gives later specs a role that asks a gateway for the model "small". Settings are such as "max_calls: 5".
+func (m *Mill) Role(name, baseURL string, settings ...string) {
+	m.roles[name] = fmt.Sprintf("{base_url: %q, model: small, %s}", baseURL, strings.Join(settings, ", "))
 }
 
 // outdent removes blank lines at the start, and the first line's indentation from every line.

@@ -14,6 +14,10 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
+// Separator joins the pieces of a trajectory's text. It is neither a word nor white space, so it keeps texts that are
+// cut differently from being equal.
+const Separator = "\x1f"
+
 // Texts is a `text` option, bound to its rows.
 type Texts struct {
 	// expr is nil for the default on trajectories.
@@ -120,8 +124,7 @@ func conversation(messages []trajectory.Message) (string, bool) {
 		}
 	}
 
-	// The unit separator is neither a word nor white space, so it keeps texts that are cut differently from being equal.
-	return strings.Join(pieces, "\x1f"), captured
+	return strings.Join(pieces, Separator), captured
 }
 
 // spoken is true for roles that a file spells its own way too, as those are people or agents.

@@ -1,22 +1,18 @@
 package intake
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/privacy"
 	"github.com/rowmill/rowmill/internal/redact"
+	"github.com/rowmill/rowmill/internal/textfile"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -31,7 +27,7 @@ func loadTools(p dag.Planner, path string) standIns {
 		return standIns{}
 	}
 
-	text, err := readText(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		p.Errorf("tools", "%v", err)
 
@@ -51,26 +47,6 @@ func loadTools(p dag.Planner, path string) standIns {
 	p.DependsOn(fmt.Sprintf("%x", sha256.Sum256(text)))
 
 	return withoutSecrets(p, path, tools)
-}
-
-// readText returns a file in UTF-8, or in UTF-16 with a byte order mark, as UTF-8.
-func readText(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
-
-	if err != nil {
-		return nil, err
-	}
-
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("cannot use %s:%d: the text is not UTF-8; save the file as UTF-8", path, i+1)
-		}
-	}
-
-	return text, nil
 }
 
 // withoutSecrets returns definitions as a reader of logs would leave them by default.
