@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // bench is the settings of one run.
@@ -18,8 +20,10 @@ type bench struct {
 	only                     string
 	megabytes, chatMegabytes int64
 	seed                     uint64
-	rounds, runs             int
+	rounds, runs, questions  int
 }
+
+var parts = []string{"gateway", "tokens", "lake", "dedup", "nights"}
 
 func main() {
 	var b bench
@@ -28,10 +32,11 @@ func main() {
 	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, Jinja and pyarrow")
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
-	flag.StringVar(&b.only, "only", "", "run only one part: tokens, dedup, lake, or nights, which is otherwise left out")
+	flag.StringVar(&b.only, "only", "", "run only one part: "+strings.Join(parts, ", ")+". The last is otherwise left out")
 	flag.Int64Var(&b.megabytes, "mb", 400, "the size of the corpus to dedup")
 	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
 	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
+	flag.IntVar(&b.questions, "questions", 100_000, "the rows that a model is asked about")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs; the median counts")
 
@@ -68,8 +73,12 @@ func (b *bench) measure() error {
 		return b.measureNights()
 	}
 
-	// Tokens come first, while this program is too small to show in the peak memory of its commands.
-	if b.wants("tokens") {
+	// These two come first, while this program is too small to show in the peak memory of its commands.
+	if b.wants("gateway") {
+		err = b.measureGateway()
+	}
+
+	if b.wants("tokens") && err == nil {
 		err = b.measureTokens()
 	}
 
@@ -89,12 +98,12 @@ func (b *bench) wants(part string) bool { return b.only == "" || b.only == part 
 // check refuses settings that make no sense. It makes paths absolute, as commands run in another folder.
 func (b *bench) check() (err error) {
 	switch {
-	case !b.wants("tokens") && !b.wants("dedup") && !b.wants("lake") && !b.wants("nights"):
-		return fmt.Errorf("-only takes tokens, dedup, lake or nights, not %q", b.only)
+	case !slices.ContainsFunc(parts, b.wants):
+		return fmt.Errorf("-only takes one of %s, not %q", strings.Join(parts, ", "), b.only)
 	case b.wants("tokens") && b.tokenizer == "":
 		return errors.New("-tokenizer is missing; make bench fetches one")
-	case min(b.megabytes, b.chatMegabytes, int64(b.rounds)) < 1:
-		return errors.New("-mb, -chat-mb and -rounds must be at least 1")
+	case min(b.megabytes, b.chatMegabytes, int64(b.rounds), int64(b.questions)) < 1:
+		return errors.New("-mb, -chat-mb, -questions and -rounds must be at least 1")
 	case b.runs < fewRuns:
 		return fmt.Errorf("-runs must be at least %d", fewRuns)
 	}
