@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -184,8 +185,15 @@ func lenient(gate dag.Gate) *dag.Gate {
 	judge := gate.Judge
 
 	gate.Judge = func(ctx context.Context, findings dag.Rows, warn func(string)) error {
-		if err := judge(ctx, findings, warn); err != nil && ctx.Err() == nil {
-			warn(fmt.Sprintf("a run of only these rows would fail: %v", err))
+		var said []string
+
+		if err := judge(ctx, findings, func(message string) { said = append(said, message) }); err != nil {
+			said = slices.DeleteFunc(said, func(message string) bool { return strings.Contains(err.Error(), message) })
+			said = append(said, fmt.Sprintf("a run of only these rows would fail: %v", err))
+		}
+
+		for _, message := range said {
+			warn(message)
 		}
 
 		return ctx.Err()
