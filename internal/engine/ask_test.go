@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -189,6 +191,25 @@ func TestABudgetIsSharedByStepsAndStartsAfreshWithEachRun(t *testing.T) {
 
 	check(t, "the second run", m.Run(spec).Status, pipelines.Completed)
 	check(t, "requests", m.gateway.Count(), 40)
+}
+
+func TestARerunFinishesWhatAPartialRunHasAppended(t *testing.T) {
+	m := newAskingMill(t, &numbers{splits: 1, perSplit: 10})
+	appending := strings.Replace(doubling, "name: out", "name: out, mode: append", 1)
+
+	check(t, "rows at first", m.Run(m.spec(appending, "max_calls: 4")).OutputCount, 4)
+	check(t, "rows with a second budget", m.Run(m.spec(appending, "max_calls: 4")).OutputCount, 8)
+	m.Run(m.spec(appending))
+	wantDoubles(t, m, 10)
+
+	for _, folder := range []string{"answers", "work"} {
+		if err := os.RemoveAll(filepath.Join(m.Lake, folder)); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	check(t, "a partial rerun is left out", m.Run(m.spec(appending, "max_calls: 4")).Outputs[0].Unchanged, true)
+	wantDoubles(t, m, 10)
 }
 
 func TestAnOfflineRunNeedsNeitherKeyNorGateway(t *testing.T) {

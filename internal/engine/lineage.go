@@ -50,18 +50,21 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 	return lineage, sources
 }
 
-// inputOf hashes a spec together with all that its sources read. It is empty if the result also depends on the lake.
+// inputOf hashes a spec's steps together with all that its sources read. The limits of its models are no part of that,
+// as they are raised to finish a partial run. It is empty if the result also depends on the lake.
 func inputOf(spec *specs.Spec, steps []*step) string {
-	facts := []any{spec.SHA256, spec.Params}
+	facts := []any{spec.Name}
 
 	for _, s := range steps {
 		if len(s.indexes) > 0 {
 			return ""
 		}
 
+		facts = append(facts, s.ID, s.from(), s.fingerprints)
+
 		if source, reads := s.operators[0].shape.(*dag.Source); reads {
 			for _, split := range source.Splits {
-				facts = append(facts, s.ID, split.Fingerprint)
+				facts = append(facts, split.Fingerprint)
 			}
 		}
 	}

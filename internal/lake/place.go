@@ -84,8 +84,8 @@ func (made *change) adding(segment Segment) *change {
 	return made
 }
 
-// twinOf returns the segment of the latest version that has the output's rows already, or had before an erasure, or
-// else nil. Of a window, that can only be the same window.
+// twinOf returns the segment of the latest version that has the output's rows already, or would have but for an erasure
+// or a fault, or else nil. Of a window, that can only be the same window.
 func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, replaced []*held) (*held, error) {
 	rows := output.Segment
 
@@ -121,7 +121,10 @@ func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, re
 
 	alike, err = c.alike(ctx, latest, rows.Input)
 
-	if at := slices.IndexFunc(alike, func(h *held) bool { return h.Erasures < rows.Erasures }); at >= 0 {
+	// The same input gives other rows after an erasure, and where a fault such as a model's has come or gone.
+	sameInput := func(h *held) bool { return h.Erasures < rows.Erasures || h.Partial || rows.Partial }
+
+	if at := slices.IndexFunc(alike, sameInput); at >= 0 {
 		return alike[at], nil
 	}
 
@@ -132,6 +135,10 @@ func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, re
 // are packed, described or delivered otherwise, or the old ones are from a partial run or in a damaged file.
 func (l *Lake) improves(ctx context.Context, output Output, latest *Summary, old Segment) (bool, error) {
 	segment := output.Segment
+
+	if segment.Partial && !old.Partial && segment.Rows < old.Rows {
+		return false, nil
+	}
 
 	if segment.ContentSHA256 != old.ContentSHA256 || segment.Packing != old.Packing || old.Partial && !segment.Partial ||
 		output.Retention != latest.Retention || output.Facts[about.CopiedTo] != latest.Facts[about.CopiedTo] ||

@@ -46,8 +46,8 @@ type Segment struct {
 	// Original is what that was before rows were erased from it, if any were.
 	Original string `json:"original_sha256,omitempty"`
 
-	// Input is a hash of the spec and of all that it read, for rows that were appended without a window, and Erasures
-	// counts those that the run heeded. By them a rerun is known after an erasure, which changes what it makes.
+	// Input is a hash of the steps and of all that they read, for rows that were appended without a window, and Erasures
+	// counts those that the run heeded. By them a rerun is known, although an erasure or a fault changes what it makes.
 	Input    string `json:"input,omitempty"`
 	Erasures int    `json:"erasures,omitempty"`
 
