@@ -7,13 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	// bar starts each line of a message's own text.
-	bar = "| "
-
-	// lineEnds are all that some reader takes for the end of a line.
-	lineEnds = "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029"
-)
+// bar starts each line of a message's own text.
+const bar = "| "
 
 // page is the lines of a transcript.
 type page []line
@@ -40,7 +35,7 @@ func (p *page) label(text string) { p.add(text, false) }
 
 func (p *page) quote(text string) {
 	for text != "" {
-		end := strings.IndexAny(text, lineEnds)
+		end := lineEnd(text)
 		if end < 0 {
 			p.add(text, true)
 
@@ -55,6 +50,17 @@ func (p *page) quote(text string) {
 		p.add(text[:end], true)
 		text = text[end+size:]
 	}
+}
+
+// lineEnd returns the index of the first character that any reader takes for the end of a line, or -1.
+func lineEnd(text string) int {
+	for at, c := range text {
+		if '\n' <= c && c <= '\r' || '\x1c' <= c && c <= '\x1e' || c == '\u0085' || c == '\u2028' || c == '\u2029' {
+			return at
+		}
+	}
+
+	return -1
 }
 
 // quoteEnds quotes so many characters of a text, half of them from its end. A limit of 0 is none.
@@ -167,6 +173,8 @@ func (p page) tail(room int) (page, int) {
 
 func (p page) String() string {
 	var text strings.Builder
+
+	text.Grow(p.size())
 
 	for i, l := range p {
 		if i > 0 {
