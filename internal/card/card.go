@@ -13,6 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rowmill/rowmill/internal/about"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/trainers"
 	"github.com/rowmill/rowmill/pipelines"
@@ -89,6 +91,7 @@ func (c *card) summary() {
 	}
 
 	c.printf("- Content SHA-256: `%s`\n", c.version.ContentSHA256)
+	c.labels()
 	c.entries("", c.version.About)
 
 	for _, name := range slices.Sorted(maps.Keys(c.version.Attachments)) {
@@ -102,6 +105,18 @@ func (c *card) status() {
 		c.printf("- Status: %s, since %s\n", code(string(mark.Status)), mark.At.Format(time.DateOnly))
 	} else {
 		c.printf("- Status: %s\n", code(string(c.version.Status)))
+	}
+}
+
+// labels names the columns that a model wrote.
+func (c *card) labels() {
+	schema, err := columns.Restore(c.version.Columns)
+	if err != nil {
+		return // a later release wrote them, in types that this one does not know
+	}
+
+	for _, name := range label.Columns(schema) {
+		c.printf("- Model-labelled: %s, with the model and the prompt's hash in %s\n", code(name), code(label.By(name)))
 	}
 }
 

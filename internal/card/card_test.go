@@ -199,3 +199,15 @@ func TestACardOfNoRowsStillSaysWhereTheyWouldLie(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestACardNamesWhatAModelWrote(t *testing.T) {
+	version, run := example()
+	mark := []columns.Description{
+		{Name: "source", Type: "string"}, {Name: "model", Type: "string"}, {Name: "prompt_sha256", Type: "string"},
+	}
+	version.Columns = append(version.Columns, columns.Description{Name: "texts_by", Type: "struct", Fields: mark})
+
+	if got := readme(version, run); !strings.Contains(got, "\n- Model-labelled: `texts`, with") {
+		t.Errorf("got %s", got)
+	}
+}

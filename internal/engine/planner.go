@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/duck"
+	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/piped"
 	"github.com/rowmill/rowmill/internal/suggest"
 	"github.com/rowmill/rowmill/specs"
@@ -126,11 +127,11 @@ func (p *planner) ScopeOf(schema *arrow.Schema) dag.Scope {
 }
 
 func (p *planner) Query(query specs.Expr, memory int64) *dag.Whole {
-	tables := make([]duck.Table, len(p.step.inputs))
+	tables, schemas := make([]duck.Table, len(p.step.inputs)), make([]*arrow.Schema, len(p.step.inputs))
 
 	for i, input := range p.step.inputs {
 		t := p.Table(specs.StepRef{ID: input.ID})
-		tables[i] = duck.Table{Name: input.ID, Schema: t.Schema(), Scan: t.Scan}
+		tables[i], schemas[i] = duck.Table{Name: input.ID, Schema: t.Schema(), Scan: t.Scan}, t.Schema()
 	}
 
 	engine := p.compiler.engine
@@ -142,6 +143,10 @@ func (p *planner) Query(query specs.Expr, memory int64) *dag.Whole {
 		p.report(query.At, err)
 
 		return nil
+	}
+
+	if err := label.LineageOf(schemas...).AddAll(bound.Aliases()); err != nil {
+		p.mistake(query.At, err.Error())
 	}
 
 	at := columns.Index(bound.Schema(), dag.ID)

@@ -11,11 +11,13 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/specs"
 )
 
 const scopeDoc = "As in a `SELECT`, an expression can use the new columns above it, and a name that the input has " +
-	"always means the input's column. `_id` cannot be set."
+	"always means the input's column. `_id` cannot be set, and `outcome` and `outcome_source` cannot come of a " +
+	"model-labelled column."
 
 // computed is a column that an expression makes.
 type computed struct {
@@ -58,6 +60,8 @@ func planColumns(p dag.Planner, kept *arrow.Schema, listed specs.Columns) *dag.M
 		all, result, reads = append(all, made), columns.Extend(result, field), append(reads, made.expr.Columns()...)
 	}
 
+	checkLabels(p, all, result)
+
 	return &dag.Map{
 		Schema: result,
 		Reads:  slices.DeleteFunc(reads, func(name string) bool { return !p.Schema().HasField(name) }),
@@ -89,6 +93,27 @@ func checkName(p dag.Planner, name string, others *arrow.Schema) bool {
 	}
 
 	return true
+}
+
+// checkLabels keeps what a model wrote from passing for something else.
+func checkLabels(p dag.Planner, all []computed, result *arrow.Schema) {
+	lineage := label.LineageOf(p.Schema())
+
+	for _, column := range all {
+		if column.scope == nil && !label.Reserved(column.name) {
+			continue
+		}
+
+		if err := lineage.Add(column.name, column.expr.Columns()); err != nil {
+			p.Errorf("columns."+column.name, "%v", err)
+		}
+	}
+
+	for _, name := range label.Columns(p.Schema()) {
+		if result.HasField(name) && !label.Is(result, name) {
+			p.Warn(fmt.Sprintf("nothing says any longer that %s is model-labelled; keep %s too", name, label.By(name)))
+		}
+	}
 }
 
 // compute returns the values of the computed columns, by name.

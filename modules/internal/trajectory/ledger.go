@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -75,6 +76,11 @@ func bindLedger(p dag.Planner, step specs.StepRef) *ledger {
 		if !schema.HasField(name) {
 			p.Errorf("ledger", "the ledger %q has no column %q; add it with `extend`", step.ID, name)
 		}
+	}
+
+	if labelled := label.Columns(schema); len(labelled) > 0 {
+		p.Warn(fmt.Sprintf("the ledger %q has model-labelled columns (%s); its outcomes must not come of them",
+			step.ID, strings.Join(labelled, ", ")))
 	}
 
 	if !schema.HasField(trajectory.TaskRunColumn) && !schema.HasField(trajectory.TaskColumn) {
