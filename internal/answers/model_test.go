@@ -13,6 +13,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/rounds"
 )
 
 // model is a lake's answers beside a map that should agree with them.
@@ -30,7 +31,7 @@ const modelKeys = 300
 func TestItAgreesWithAMapWhateverIsDone(t *testing.T) {
 	t.Parallel()
 
-	for seed := range uint64(2) {
+	for seed := range uint64(rounds.Of(5)) {
 		synctest.Test(t, func(t *testing.T) {
 			m := &model{T: t, random: rand.New(rand.NewPCG(seed, 0)), folder: lake.Folder(t.TempDir())}
 			m.first = map[int]answers.Entry{}

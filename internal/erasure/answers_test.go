@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/internal/erasure"
+	"github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 	"github.com/rowmill/rowmill/internal/milltest"
 )
 
@@ -68,4 +69,26 @@ func TestAnExpiryDeletesTheAnswersAboutRowsThatNoRunHasRead(t *testing.T) {
 	m.check("early", m.expire(march(11, 23)).Answers, 0)
 	m.check("on time", m.expire(march(12, 0)).Answers, 1)
 	m.check("left", left(), []string{"bo-two"})
+}
+
+func TestAfterAnErasureARerunPaysForNoOtherRow(t *testing.T) {
+	m := newMill(t)
+	server := gatewaytest.New(t, func(r gatewaytest.Request) gatewaytest.Reply { return gatewaytest.Say(r.Last()) })
+	m.Role("m", server.URL)
+
+	steps := m.people("in.jsonl", "", "annabel:heliotrope", "bo:two", "cy:three") +
+		"- {uses: llm, with: {model: m, prompt: '{{ text }}'}}\n" + into("out")
+
+	m.Run(steps)
+	m.check("deleted", m.erase("who = 'annabel'").Answers, 1)
+	m.forgets("annabel", "heliotrope")
+
+	m.Run(steps)
+	m.has("out", "answer", "two three")
+	m.check("requests", len(server.Requests()), 3)
+
+	// Whoever has the text can no longer get the answer from the lake.
+	m.Run(m.people("other.jsonl", "", "di:heliotrope", "di:two") +
+		"- {uses: llm, with: {model: m, prompt: '{{ text }}'}}\n" + into("other"))
+	m.check("requests", len(server.Requests()), 4)
 }
