@@ -2,9 +2,9 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -53,14 +53,15 @@ steps:
 			report         doctor.Report
 		)
 
-		got := fmt.Sprint(execute(t.Context(), strings.Fields("doctor --json --lake "+lake+" "+args), &stdout, &stderr))
+		code := execute(t.Context(), strings.Fields("doctor --json --lake "+lake+" "+args), &stdout, &stderr)
 		err := json.Unmarshal([]byte(stdout.String()), &report)
 
+		found := []string{strconv.Itoa(code)}
 		for _, check := range report.Checks {
-			got += fmt.Sprintf(" %s:%s", strings.TrimPrefix(check.Role+"."+check.Name, "."), check.Verdict)
+			found = append(found, strings.TrimPrefix(check.Role+"."+check.Name, ".")+":"+string(check.Verdict))
 		}
 
-		if got != want || err != nil {
+		if got := strings.Join(found, " "); got != want || err != nil {
 			t.Errorf("doctor %s gave %q, want %q: %v\n%s", args, got, want, err, &stderr)
 		}
 	}
