@@ -1,9 +1,12 @@
-# Needs Go and a C++ compiler, which links DuckDB. lint-python, interop and bench also need Python 3.11 or later, and
-# the last two npm. integration needs micromamba. Anything else is fetched on first use.
+# Needs Go and a C++ compiler, which links DuckDB. lint-python, integration, interop and bench also need Python 3.11
+# or later, the last two npm, and integration micromamba. Anything else is fetched on first use.
 
 LINTER_VERSION := v2.12.2
 UV_VERSION := 0.13.15
-SERVERS := minio-server=2025.01.20.14.49.07 postgresql=18
+SERVERS := minio-server=2025.01.20.14.49.07 postgresql=18 llama.cpp=9222=cpu_*
+
+# Its name changes with the list, which is then installed anew.
+SERVERS_INSTALLED := .tools/servers/has-$(firstword $(shell echo '$(SERVERS)' | cksum))
 
 VENV := .tools/python
 PINS := interop/requirements.txt
@@ -27,18 +30,22 @@ test:
 test-full:
 	$(GO_TEST) ./... $(ARGS)
 
-# Runs the lake against a real MinIO and the sink against a real PostgreSQL, which the tests start on loopback.
-# ARGS='-run Bucket' goes to go test.
-integration: .tools/servers/installed
+# Runs the lake against a real MinIO, the sink against a real PostgreSQL, and models in a real llama.cpp, all of which
+# the tests start on loopback. ARGS='-run Bucket' goes to go test.
+integration: $(SERVERS_INSTALLED) .tools/models/converted
 	PATH='$(CURDIR)/.tools/servers/bin':"$$PATH" go test -tags integration -count 1 ./integration $(ARGS)
 
-.tools/servers/installed:
+.tools/models/converted: interop/to_gguf.py | $(VENV)/has-gguf
+	$(VENV)/bin/python interop/to_gguf.py $(@D)
+	@touch $@
+
+$(SERVERS_INSTALLED):
 	@command -v micromamba > /dev/null || { \
 		echo 'make integration installs its servers with micromamba, which is not on the PATH. Get it from your' \
 			'package manager (such as "brew install micromamba"), or as the Mamba manual says under Installation.' >&2; \
 		exit 1; }
 	micromamba create --yes --quiet --prefix '$(CURDIR)/.tools/servers' --override-channels --channel conda-forge \
-		$(SERVERS)
+		$(SERVERS:%='%')
 	@touch $@
 
 lint: .tools/golangci-lint
@@ -68,6 +75,7 @@ $(VENV)/bin/uv:
 	$(VENV)/bin/pip install --quiet uv==$(UV_VERSION)
 
 $(VENV)/has-linters: PACKAGES := ruff mypy
+$(VENV)/has-gguf: PACKAGES := gguf huggingface-hub safetensors
 $(VENV)/has-transformers: PACKAGES := transformers jinja2 pyarrow
 $(VENV)/has-everything: PACKAGES := -r $(PINS)
 $(VENV)/has-%: $(PINS) | $(VENV)/bin/uv
