@@ -4,6 +4,7 @@ package modules
 import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/modules/internal/assert"
+	"github.com/rowmill/rowmill/modules/internal/cluster"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
 	"github.com/rowmill/rowmill/modules/internal/sample"
@@ -41,6 +42,7 @@ func All() []dag.Module {
 		// Duplicates and contamination.
 		dedup.Exact(),
 		dedup.MinHash(),
+		dedup.Semantic(),
 		dedup.Decontaminate(),
 
 		// Models.
@@ -48,6 +50,7 @@ func All() []dag.Module {
 		enrich.Embed(),
 
 		// Sampling.
+		cluster.Module(),
 		sample.Sample(),
 		sample.Split(),
 	}

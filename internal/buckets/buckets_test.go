@@ -107,9 +107,9 @@ func TestACrowdDoesNotShortenTheReach(t *testing.T) {
 }
 
 func TestExhaustiveBucketsAreEvenAndAllVisited(t *testing.T) {
-	homes, layout := map[uint32]int{}, buckets.Exhaustive(14_400)
+	homes, router := map[uint32]int{}, buckets.NewRouter(buckets.Exhaustive(14_400))
 
-	buckets.NewRouter(layout).Route(encode(slices.Repeat([][]float64{{1}}, 30)), func(_ int, home uint32, visits []uint32) {
+	router.Route(encode(slices.Repeat([][]float64{{1}}, 30)), func(_ int, home uint32, visits []uint32) {
 		if homes[home]++; !slices.Equal(visits, []uint32{0, 1, 2}) {
 			t.Errorf("a row visits %v", visits)
 		}

@@ -34,7 +34,10 @@ func (l Layout) Append(dst []byte) []byte {
 
 // Read is the inverse of [Layout.Append]. The layout shares the memory of src.
 func Read(src []byte) Layout {
-	l := Layout{Count: int(binary.LittleEndian.Uint32(src)), Reach: math.Float64frombits(binary.LittleEndian.Uint64(src[4:]))}
+	l := Layout{
+		Count: int(binary.LittleEndian.Uint32(src)),
+		Reach: math.Float64frombits(binary.LittleEndian.Uint64(src[4:])),
+	}
 
 	if centres := vectors.Code(src[12:]); len(centres) > 0 {
 		l.Centres = slices.Collect(slices.Chunk(centres, len(centres)/l.Count))

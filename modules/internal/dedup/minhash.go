@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"math"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/jaccard"
@@ -49,7 +48,7 @@ func (o *minhashOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, erro
 			{Name: "reread", Revisit: n.sendGrams},
 			{Name: "compare", Decide: n.walkSets},
 		},
-		Apply: n.dropTold(readVerdict),
+		Apply: n.dropTold(func(note []byte) dag.Drop { return readVerdict("near_duplicate", note) }),
 	}, nil
 }
 
@@ -114,8 +113,8 @@ func (n near) sendGrams(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 	}
 
 	var (
-		key, note []byte
-		grams     []uint64
+		key, note, body []byte
+		grams           []uint64
 	)
 
 	splitter := words.NewSplitter()
@@ -123,10 +122,11 @@ func (n near) sendGrams(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 	for row := range in.Len() {
 		text, _ := batch.text(row)
 		grams = splitter.GramSet(grams, text, n.ngram)
+		body = appendGrams(body[:0], grams)
 
 		// With `within` itself in the key, keeping tenants apart does not rest on a hash.
 		set, seenRows := in.Note(row)[:dag.PlaceBytes], in.Note(row)[dag.PlaceBytes:]
-		key, note = batch.within(append(key[:0], set...), row), batch.claimNote(note, row, grams)
+		key, note = batch.within(append(key[:0], set...), row), batch.claimNote(note, row, body)
 		out.Send(key, note)
 
 		if len(seenRows) > 0 {
@@ -161,7 +161,7 @@ func (n near) walkSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error 
 
 		for more := true; more && ctx.Err() == nil; more = in.NextNote() {
 			row := readClaim(in.Note())
-			grams = readGrams(grams, row.grams)
+			grams = readGrams(grams, row.body)
 			set.offer(row.place, row.id, grams)
 		}
 	}
@@ -188,15 +188,4 @@ func (w *walk) offer(place dag.Place, id []byte, grams []uint64) {
 	} else {
 		w.keptIDs = append(w.keptIDs, string(id))
 	}
-}
-
-// appendVerdict appends all of a verdict but the id of the kept row, which ends it.
-func appendVerdict(dst []byte, kind byte, similarity float64) []byte {
-	return binary.LittleEndian.AppendUint64(append(dst, kind), math.Float64bits(similarity))
-}
-
-func readVerdict(note []byte) dag.Drop {
-	similarity := math.Float64frombits(binary.LittleEndian.Uint64(note))
-
-	return dag.Drop{Reason: "near_duplicate", RelatedID: string(note[8:]), Score: &similarity}
 }

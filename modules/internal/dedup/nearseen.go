@@ -103,7 +103,7 @@ func (w *waitingSets) add(in dag.Inbox) {
 	for in.NextNote() {
 		row := readClaim(in.Note())
 		set.places, set.ids = append(set.places, row.place), append(set.ids, bytes.Clone(row.id))
-		set.grams, w.bytes = append(set.grams, readGrams(nil, row.grams)), w.bytes+len(in.Note())
+		set.grams, w.bytes = append(set.grams, readGrams(nil, row.body)), w.bytes+len(in.Note())
 	}
 }
 

@@ -3,6 +3,7 @@ package dedup
 import (
 	"context"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -21,13 +22,13 @@ type claim struct {
 	place dag.Place
 	id    []byte
 
-	// grams holds 64-bit hashes, and is empty in exact dedup.
-	grams []byte
+	// body is what is compared: grams or a vector. It is empty in exact dedup.
+	body []byte
 }
 
-// claimNote writes over a buffer: ofInput, the inverted keep key, the place, the id, the grams, and at last where
-// the place and the grams start.
-func (b ruledBatch) claimNote(buffer []byte, row int, grams []uint64) []byte {
+// claimNote writes over a buffer: ofInput, the inverted keep key, the place, the id, the body, and at last where
+// the place and the body start.
+func (b orderedBatch) claimNote(buffer []byte, row int, body []byte) []byte {
 	note := b.keep(append(buffer[:0], ofInput), row)
 	for i := 1; i < len(note); i++ {
 		note[i] = ^note[i]
@@ -36,9 +37,9 @@ func (b ruledBatch) claimNote(buffer []byte, row int, grams []uint64) []byte {
 	placeAt := len(note)
 	note = append(b.Place(row).Append(note), b.ID(row)...)
 
-	gramsAt := len(note)
+	bodyAt := len(note)
 
-	return binary.LittleEndian.AppendUint64(appendGrams(note, grams), uint64(placeAt)<<32|uint64(gramsAt))
+	return binary.LittleEndian.AppendUint64(append(note, body...), uint64(placeAt)<<32|uint64(bodyAt))
 }
 
 func appendGrams(note []byte, grams []uint64) []byte {
@@ -63,10 +64,21 @@ func readGrams(buffer []uint64, note []byte) []uint64 {
 func readClaim(note []byte) claim {
 	end := len(note) - 8
 	starts := binary.LittleEndian.Uint64(note[end:])
-	placeAt, gramsAt := starts>>32, uint32(starts)
+	placeAt, bodyAt := starts>>32, uint32(starts)
 	idAt := placeAt + dag.PlaceBytes
 
-	return claim{place: dag.ReadPlace(note[placeAt:]), id: note[idAt:gramsAt], grams: note[gramsAt:end]}
+	return claim{place: dag.ReadPlace(note[placeAt:]), id: note[idAt:bodyAt], body: note[bodyAt:end]}
+}
+
+// appendVerdict appends all of a verdict but the id of the kept row, which ends it.
+func appendVerdict(dst []byte, kind byte, similarity float64) []byte {
+	return binary.LittleEndian.AppendUint64(append(dst, kind), math.Float64bits(similarity))
+}
+
+func readVerdict(reason string, note []byte) dag.Drop {
+	similarity := math.Float64frombits(binary.LittleEndian.Uint64(note))
+
+	return dag.Drop{Reason: reason, RelatedID: string(note[8:]), Score: &similarity}
 }
 
 // dropTold returns the Apply that drops each row that was told a verdict. Why reads what follows its first byte.

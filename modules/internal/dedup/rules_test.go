@@ -98,7 +98,11 @@ func TestVerifiedSuccessesStayWithinEachTenant(t *testing.T) {
       tenant_id: split_part(_id, ' ', 1)
       outcome: split_part(_id, ' ', 2)
       outcome_source: split_part(_id, ' ', 3)
+      embedding: "[0.6, 0.8]"
 `
+
+	out := throughChats(milltest.New(t), chats, label+"- {uses: dedup_semantic}")
+	expect(t, column(out, "trajectory_id"), "a accepted human", "b unknown model")
 
 	forBoth(t, func(t *testing.T, mill *milltest.Mill, module string) {
 		out := throughChats(mill, chats, label+"- {uses: "+module+"}")
