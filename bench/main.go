@@ -21,15 +21,16 @@ type bench struct {
 	megabytes, chatMegabytes int64
 	seed                     uint64
 	rounds, runs, questions  int
+	vectors                  int
 }
 
-var parts = []string{"gateway", "tokens", "lake", "dedup", "nights"}
+var parts = []string{"gateway", "tokens", "semantic", "lake", "dedup", "nights"}
 
 func main() {
 	var b bench
 
 	flag.StringVar(&b.rowmill, "rowmill", "bin/rowmill", "the binary to measure")
-	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, Jinja and pyarrow")
+	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, pyarrow and FAISS")
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
 	flag.StringVar(&b.only, "only", "", "run only one part: "+strings.Join(parts, ", ")+". The last is otherwise left out")
@@ -37,6 +38,7 @@ func main() {
 	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
 	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
 	flag.IntVar(&b.questions, "questions", 100_000, "the rows that a model is asked about")
+	flag.IntVar(&b.vectors, "vectors", 100_000, "the vectors to dedup")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs; the median counts")
 
@@ -73,13 +75,17 @@ func (b *bench) measure() error {
 		return b.measureNights()
 	}
 
-	// These two come first, while this program is too small to show in the peak memory of its commands.
+	// These three come first, while this program is too small to show in the peak memory of its commands.
 	if b.wants("gateway") {
 		err = b.measureGateway()
 	}
 
 	if b.wants("tokens") && err == nil {
 		err = b.measureTokens()
+	}
+
+	if b.wants("semantic") && err == nil {
+		err = b.measureSemantic()
 	}
 
 	if b.wants("lake") && err == nil {
@@ -104,6 +110,8 @@ func (b *bench) check() (err error) {
 		return errors.New("-tokenizer is missing; make bench fetches one")
 	case min(b.megabytes, b.chatMegabytes, int64(b.rounds), int64(b.questions)) < 1:
 		return errors.New("-mb, -chat-mb, -questions and -rounds must be at least 1")
+	case b.vectors < fewVectors:
+		return fmt.Errorf("-vectors must be at least %d", fewVectors)
 	case b.runs < fewRuns:
 		return fmt.Errorf("-runs must be at least %d", fewRuns)
 	}
