@@ -13,8 +13,8 @@ func (a *app) checkCommand() *cobra.Command {
 	set, window, noEstimate := params{}, windowText(""), false
 
 	command := &cobra.Command{
-		Use:     "check SPEC",
-		Short:   "Find the mistakes in a spec, and show its plan",
+		Use:   "check SPEC",
+		Short: "Find the mistakes in a spec, and show its plan",
 		Long: `Find the mistakes in a spec, and show each step's columns, how the steps would run, and what they
 would ask of models. Writes nothing, and asks no model.`,
 		Example: "  rowmill check traces.yaml --set traces=./december",

@@ -32,7 +32,7 @@ Exits with 0 if the run completed, 1 if it failed and published nothing, 2 if th
 mistake, and 3 if it published but lost rows to faults, such as lines that could not be read.`,
 		Example: `  rowmill run traces.yaml --set traces=./december --memory 4GiB
   rowmill run label.yaml --limit 10`,
-		Args:    takes(1, 1),
+		Args: takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			config := limits.on(pipelines.Config{Params: set, Window: string(window)})
 

@@ -44,8 +44,8 @@ func Trial(w io.Writer, trial *pipelines.Trial) {
 	}
 
 	spendTable(w, trial.Steps)
-	fmt.Fprintf(w, "Trial of %s v%d on %s: %s in %s; nothing was published.\n", visible.Text(trial.Pipeline), trial.Version,
-		count(trial.Limit, "row"), trial.Status, duration(trial.FinishedAt.Sub(trial.StartedAt)))
+	fmt.Fprintf(w, "Trial of %s v%d on %s: %s in %s; nothing was published.\n", visible.Text(trial.Pipeline),
+		trial.Version, count(trial.Limit, "row"), trial.Status, duration(trial.FinishedAt.Sub(trial.StartedAt)))
 }
 
 // fields returns a row's names and values. Of a wide row they are the first and the last, which later steps have added.
