@@ -21,11 +21,13 @@ func sample(t testing.TB) arrow.RecordBatch {
 	t.Helper()
 
 	text, field := arrow.BinaryTypes.String, columns.Field
-	call := arrow.StructOf(field("id", text), field("function", arrow.StructOf(field("name", text), field("arguments", text))))
+	function := arrow.StructOf(field("name", text), field("arguments", text))
+	call := arrow.StructOf(field("id", text), field("function", function))
 	schema := arrow.NewSchema([]arrow.Field{
 		field("text", text), field("user.id", text), field("n", arrow.PrimitiveTypes.Int64),
 		field("f", arrow.PrimitiveTypes.Float32), field("at", arrow.FixedWidthTypes.Timestamp_us),
-		field("prices", arrow.ListOf(&arrow.Decimal128Type{Precision: 30, Scale: 2})), field("attrs", arrow.MapOf(text, text)),
+		field("prices", arrow.ListOf(&arrow.Decimal128Type{Precision: 30, Scale: 2})),
+		field("attrs", arrow.MapOf(text, text)),
 		field("order", arrow.StructOf(field("items", arrow.ListOf(text)), field("note", text))),
 		field("chat", arrow.ListOf(arrow.StructOf(
 			field("role", text), field("content", text), field("tool_calls", arrow.ListOf(call)), field("tool_call_id", text),
@@ -34,7 +36,8 @@ func sample(t testing.TB) arrow.RecordBatch {
 
 	rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{
 		"text": "secret {{ n }}", "user.id": "u", "n": 7, "f": 0.1, "at": "2026-01-02T03:04:05Z",
-		"prices": ["12.50", "12345678901234567.89"], "attrs": [{"key": "secret", "value": "v"}], "order": {"items": ["é", null]},
+		"prices": ["12.50", "12345678901234567.89"], "attrs": [{"key": "secret", "value": "v"}],
+		"order": {"items": ["é", null]},
 		"chat": [
 			{"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "look", "arguments": "{}"}}]},
 			{"role": "tool", "tool_call_id": "a", "content": "seen"}
@@ -81,7 +84,8 @@ func TestValues(t *testing.T) {
 func TestWhatIsMissingNeverPassesForText(t *testing.T) {
 	for row, cases := range []map[string]string{
 		{
-			"order.note": "`order.note`", "order.items | join": "`order.items[]`", "attrs.other": "other", "chat[9].role": "a value",
+			"order.note": "`order.note`", "order.items | join": "`order.items[]`", "attrs.other": "other",
+			"chat[9].role":         "a value",
 			"attrs.other | length": "other", "attrs.other | join": "other", "chat[9]": "a value", "none": "a value",
 			"chat | map(attribute='content') | join": "`chat[].content`",
 		},
@@ -94,7 +98,9 @@ func TestWhatIsMissingNeverPassesForText(t *testing.T) {
 	} {
 		for expression, name := range cases {
 			got, err := render(t, "\n{{ "+expression+" }}", sample(t), row)
-			if missing, ok := errors.AsType[*prompt.MissingError](err); !ok || !strings.Contains(missing.Error(), "2 needs "+name) {
+
+			missing, ok := errors.AsType[*prompt.MissingError](err)
+			if !ok || !strings.Contains(missing.Error(), "2 needs "+name) {
 				t.Errorf("%s gives %q, %v; want it to need %s", expression, got, err, name)
 			}
 		}
@@ -134,7 +140,7 @@ func TestMistakesAreFoundBeforeAnyRow(t *testing.T) {
 		"{% include 'other.txt' %}":  "not supported",
 		"{{ (chat | last).contnt }}": `chat[] has no field "contnt"`,
 
-		"{{ chat | transcript(sytem=false) }}":                        `did you mean "system"?`,
+		"{{ chat | transcript(systems=false) }}":                      `did you mean "system"?`,
 		"{{ chat | selectattr('rol', 'eq', 'user') | list }}":         `chat[] has no field "rol"`,
 		"{% for m in chat %}{% endfor %}{{ m }}":                      `no column "m"`,
 		"{% set c = chat[1:] %}{% for m in c if m.rol %}{% endfor %}": `chat[] has no field "rol"`,

@@ -15,7 +15,9 @@ import (
 )
 
 func branching() []trajectory.Message {
-	calls := []trajectory.Call{{ID: "a", Name: "find", Arguments: `{"q":1}`}, {ID: "b", Name: "x\n[9] user", Arguments: "{}"}}
+	calls := []trajectory.Call{
+		{ID: "a", Name: "find", Arguments: `{"q":1}`}, {ID: "b", Name: "x\n[9] user", Arguments: "{}"},
+	}
 
 	return []trajectory.Message{
 		{Role: "system", Content: "Be brief."},

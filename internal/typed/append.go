@@ -45,7 +45,9 @@ func (c *column) misfit(value tape.Value, path []string) *flaw {
 	numeric := kind == tape.Integer || kind == tape.Float
 
 	switch {
-	case c.asJSON, kind == tape.Null, c.is(arrow.BOOL) && kind == tape.Bool, c.is(arrow.STRING) && kind == tape.String:
+	case c.asJSON, kind == tape.Null && !c.noNull:
+		return nil
+	case c.is(arrow.BOOL) && kind == tape.Bool, c.is(arrow.STRING) && kind == tape.String:
 		return nil
 	case c.is(arrow.INT64) && numeric:
 		if _, ok := integer(string(value.Raw())); !ok {

@@ -19,7 +19,7 @@ import (
 const maxFlaws = 10
 
 // Mismatch says why an answer is not accepted. The same answer always gets the same words.
-type Mismatch struct {
+type Mismatch struct { //nolint:errname // named for what it is, like llm.Failure
 	// ForModel is precise, and may quote the answer.
 	ForModel string
 

@@ -23,6 +23,9 @@ type column struct {
 	// asJSON marks a string that holds any value, as JSON.
 	asJSON bool
 
+	// noNull marks a struct whose schema has properties but no `type`. Null would meet it, without what is required.
+	noNull bool
+
 	// parts has a struct's fields, or a list's item.
 	parts []*column
 }
@@ -62,7 +65,7 @@ func (m *mapper) columnOf(schema *jsonschema.Schema) (*column, error) {
 	case "object":
 		return m.structOf(schema)
 	default:
-		return m.commonTo(alternatives(schema))
+		return m.commonTo(schema)
 	}
 }
 
@@ -135,11 +138,11 @@ func combined(schema *jsonschema.Schema) []*jsonschema.Schema {
 	return slices.DeleteFunc(all, func(s *jsonschema.Schema) bool { return s == nil })
 }
 
-// commonTo returns the column that holds the values of all the schemas.
-func (m *mapper) commonTo(schemas []*jsonschema.Schema) (*column, error) {
+// commonTo returns the column that holds the values of all a schema's alternatives.
+func (m *mapper) commonTo(of *jsonschema.Schema) (*column, error) {
 	common := jsonColumn()
 
-	for i, schema := range schemas {
+	for i, schema := range alternatives(of) {
 		c, err := m.columnOf(schema)
 
 		switch {
@@ -151,6 +154,9 @@ func (m *mapper) commonTo(schemas []*jsonschema.Schema) (*column, error) {
 			return jsonColumn(), nil
 		}
 	}
+
+	// The alternatives may have left out one that is null.
+	common.noNull = common.noNull && len(combined(of)) == 1
 
 	return common, nil
 }
@@ -187,7 +193,7 @@ func (m *mapper) structOf(schema *jsonschema.Schema) (*column, error) {
 	case len(names) == 0 && !m.invitesOthers(schema, nil), !distinct(names):
 		return jsonColumn(), nil
 	case len(names) == 0 && schema.AdditionalProperties == nil && schema.PatternProperties == nil:
-		return m.commonTo(alternatives(schema))
+		return m.commonTo(schema)
 	case m.invitesOthers(schema, names):
 		return jsonColumn(), nil
 	}
@@ -210,7 +216,7 @@ func (m *mapper) structOf(schema *jsonschema.Schema) (*column, error) {
 		fields[i], parts[i] = columns.Field(name, part.dataType), part
 	}
 
-	return &column{dataType: arrow.StructOf(fields...), parts: parts}, nil
+	return &column{dataType: arrow.StructOf(fields...), parts: parts, noNull: schema.Types == nil}, nil
 }
 
 // invitesOthers reports whether a schema asks for properties beside the named ones, which a struct would lose.

@@ -27,6 +27,8 @@ var (
 		$vocabulary discriminator example propertyOrdering`)
 )
 
+var typeNames = strings.Fields("string integer number boolean object array null")
+
 // outline is what compiling loses of a schema's text.
 type outline struct {
 	// order has the names under each `properties`, by the JSON pointer of the schema that holds it.
@@ -52,6 +54,11 @@ func (o *outline) walk(schema tape.Value, path []string) error {
 		}
 	}
 
+	if schema.Kind() == tape.String && slices.Contains(typeNames, string(schema.Text())) &&
+		!slices.Contains(path, "dependencies") {
+		return fmt.Errorf("%sa type is written as in {type: %s}", at(path), schema.Text())
+	}
+
 	if schema.Kind() != tape.Object {
 		return nil
 	}
@@ -67,6 +74,8 @@ func (o *outline) walk(schema tape.Value, path []string) error {
 
 func (o *outline) keyword(keyword string, value tape.Value, path []string) error {
 	switch {
+	case keyword == "type":
+		return checkType(value, append(path, keyword))
 	case slices.Contains(holdSchemas, keyword):
 		return o.walk(value, append(path, keyword))
 	case slices.Contains(holdValues, keyword), strings.HasPrefix(keyword, "x-"):
@@ -86,6 +95,26 @@ func (o *outline) keyword(keyword string, value tape.Value, path []string) error
 
 		if err := o.walk(schema, append(path, keyword, name)); err != nil {
 			return err
+		}
+	}
+
+	return nil
+}
+
+// checkType says more plainly than the compiler what is wrong with a `type`.
+func checkType(value tape.Value, path []string) error {
+	names := []tape.Value{value}
+	if value.Kind() == tape.Array {
+		names = slices.Collect(value.Items())
+	}
+
+	for _, name := range names {
+		if name.Kind() == tape.Null {
+			return fmt.Errorf(`%swrite the type "null" in quotes`, at(path))
+		}
+
+		if text := string(name.AppendText(nil)); !slices.Contains(typeNames, text) {
+			return fmt.Errorf("%sthere is no type %q%s", at(path), text, suggest.Hint(text, typeNames))
 		}
 	}
 

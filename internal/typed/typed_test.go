@@ -48,7 +48,8 @@ func TestExtract(t *testing.T) {
 }
 
 func TestTypesAndValues(t *testing.T) {
-	const pydantic = `{"$defs": {"A/b c": {"type": "object", "properties": {"z": {"type": "integer"}, "a": {"enum": ["x"]}}}},
+	const pydantic = `{
+		"$defs": {"A/b c": {"type": "object", "properties": {"z": {"type": "integer"}, "a": {"enum": ["x"]}}}},
 		"type": "object", "properties": {"one": {"anyOf": [{"$ref": "#/$defs/A~1b%20c"}, {"type": "null"}], "default": null},
 		"all": {"type": "array", "items": {"allOf": [{"$ref": "#/$defs/A~1b%20c"}]}}}}`
 
@@ -125,22 +126,40 @@ func TestAMismatchKeepsTheAnswerOutOfTheLog(t *testing.T) {
 	}
 }
 
+func TestOnlyAnObjectMeetsASchemaOfProperties(t *testing.T) {
+	const object = `{"properties": {"a": {}}, "required": ["a"]}`
+
+	for _, answer := range []string{"null", "5", "[]"} {
+		if _, err := compile(t, object).Check(answer); err == nil {
+			t.Errorf("%s is accepted", answer)
+		}
+	}
+
+	if _, err := compile(t, `{"anyOf": [`+object+`, {"type": "null"}]}`).Check("null"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestMistakesInASchema(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "other.json")
 	if err := os.WriteFile(file, []byte(`{"type": "integer"}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 
-	doubling := `"d0": {"type": "integer"}`
+	levels := []string{`"d0": {"type": "integer"}`}
 	for i := range 40 {
-		doubling += fmt.Sprintf(`, "d%d": {"properties": {"a": {"$ref": "#/$defs/d%d"}, "b": {"$ref": "#/$defs/d%[2]d"}}}`,
-			i+1, i)
+		levels = append(levels,
+			fmt.Sprintf(`"d%d": {"properties": {"a": {"$ref": "#/$defs/d%d"}, "b": {"$ref": "#/$defs/d%[2]d"}}}`, i+1, i))
 	}
+
+	doubling := strings.Join(levels, ",")
 
 	for schema, want := range map[string]string{
 		`{`:                                    "not JSON",
 		`true`:                                 "must be an object",
-		`{"type": "int"}`:                      "at /type: ",
+		`{"type": "int"}`:                      `at /type: there is no type "int"`,
+		`{"type": ["string", null]}`:           "in quotes",
+		`{"properties": {"a": "string"}}`:      "at /properties/a: a type is written as in {type: string}",
 		`{"type": "string", "type": "number"}`: "given twice",
 		`{"score": "integer"}`:                 "fields go under `properties`",
 		`{"items": {"maximun": 1}}`:            `at /items: "maximun" is no keyword of JSON Schema; did you mean "maximum"?`,

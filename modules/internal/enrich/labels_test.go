@@ -70,17 +70,20 @@ func TestTheLabelRecipe(t *testing.T) {
 
 	all := recipes.All()
 	recipe := all[slices.IndexFunc(all, func(r recipes.Recipe) bool { return r.Name == "label" })]
-	spec := strings.NewReplacer("./chats.jsonl", chats, "http://localhost:11434/v1", server.URL).Replace(string(recipe.Text))
+	spec := strings.NewReplacer("./chats.jsonl", chats, "http://localhost:11434/v1", server.URL).
+		Replace(string(recipe.Text))
 
 	if _, err := pipelines.Run(t.Context(), mill.Write("label.yaml", spec), mill.Config()); err != nil {
 		t.Fatal(err)
 	}
 
-	if got := valuesOf(mill.Rows("labelled"), "review"); got != "[map[first_mistake:1 reason:It did not. verdict:not_done]]" {
+	got := valuesOf(mill.Rows("labelled"), "review")
+	if got != "[map[first_mistake:1 reason:It did not. verdict:not_done]]" {
 		t.Errorf("got %s", got)
 	}
 
-	if asked := server.Requests()[0].Last(); !strings.Contains(asked, ">\n[0] user\n| Help.\n\n[1] assistant\n| No.\n</data-") {
+	asked := server.Requests()[0].Last()
+	if !strings.Contains(asked, ">\n[0] user\n| Help.\n\n[1] assistant\n| No.\n</data-") {
 		t.Errorf("it asked %q", asked)
 	}
 }

@@ -1,6 +1,7 @@
 package enrich
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -123,15 +124,17 @@ func inlineOrFile(p dag.Planner, option, inline, path string) (given, bool) {
 	}
 
 	content, err := textfile.Read(path)
-	if err != nil {
-		p.Errorf(file, "%v", err)
-	} else if strings.TrimSpace(string(content)) == "" {
-		p.Errorf(file, "%s is empty", path)
-	} else {
-		return given{option: file, name: path, text: string(content)}, true
+	if err == nil && strings.TrimSpace(string(content)) == "" {
+		err = fmt.Errorf("%s is empty", path)
 	}
 
-	return given{}, false
+	if err != nil {
+		p.Errorf(file, "%v", err)
+
+		return given{}, false
+	}
+
+	return given{option: file, name: path, text: string(content)}, true
 }
 
 // template returns the prompt, or nil after a mistake. Its source is without what makes no difference to it.
