@@ -5,9 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 )
 
 // TestMain makes this test binary the rowmill command too, on the PATH of all tests.
@@ -20,9 +23,10 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":  exits,
-			"damage": damage,
-			"unpack": unpack,
+			"exits":   exits,
+			"damage":  damage,
+			"unpack":  unpack,
+			"gateway": startGateway,
 		},
 	})
 }
@@ -39,6 +43,20 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if ts.Check(err); strconv.Itoa(got) != args[0] {
 		ts.Fatalf("the exit code is %d, want %s", got, args[0])
 	}
+}
+
+// startGateway serves a model that shouts each prompt back, but refuses the word "no". Its address is in $GATEWAY.
+func startGateway(ts *testscript.TestScript, _ bool, _ []string) {
+	server := gatewaytest.Start(func(r gatewaytest.Request) gatewaytest.Reply {
+		if r.Last() == "no" {
+			return gatewaytest.Refuse()
+		}
+
+		return gatewaytest.Say(strings.ToUpper(r.Last()))
+	})
+
+	ts.Defer(server.Close)
+	ts.Setenv("GATEWAY", server.URL)
 }
 
 // unpack NAME copies a folder of testdata into the script's own.
