@@ -47,6 +47,7 @@ func All() []dag.Module {
 
 		// Models.
 		enrich.LLM(),
+		enrich.Agent(),
 		enrich.Embed(),
 
 		// Sampling.

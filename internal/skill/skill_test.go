@@ -14,7 +14,8 @@ import (
 	"github.com/rowmill/rowmill/internal/skill"
 )
 
-const refunds = "---\nname: refunds\ndescription: >\n  When a refund\n  is due.\nlicense: MIT\n---\n\n# Règles\n---\nAsk.\n"
+const refunds = "---\nname: refunds\ndescription: >\n  When a refund\n  is due.\nlicense: MIT\n---\n" +
+	"\n# Règles\n---\nAsk.\n"
 
 func tree(t *testing.T, files map[string]string) string {
 	t.Helper()

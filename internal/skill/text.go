@@ -69,8 +69,8 @@ func readMain(path string) (Skill, error) {
 
 	var front struct{ Name, Description string }
 	if err := yaml.Unmarshal([]byte(parts[1]), &front); err != nil {
-		return Skill{}, fmt.Errorf("%s: in the front matter: %s; put a value that has a colon in quotes",
-			path, oneLine(err.Error()))
+		return Skill{}, fmt.Errorf("%s: in the front matter: %s; it is YAML, so check its spaces, and put a value that "+
+			"has a colon in quotes", path, oneLine(err.Error()))
 	}
 
 	usual := strings.TrimSuffix(file, filepath.Ext(file))

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/internal/prompt"
 	"github.com/rowmill/rowmill/llm"
@@ -79,15 +80,15 @@ func (l *Loop) find(name string) *Tool {
 // Instructions returns what the system message must say of the tools. It names no limit, so the turns that are stored
 // still count after one is raised.
 func (l *Loop) Instructions() string {
-	text := rules
+	parts := []string{rules}
 
 	for _, tool := range l.tools {
 		if tool.instructions != "" {
-			text += "\n\n" + tool.instructions
+			parts = append(parts, tool.instructions)
 		}
 	}
 
-	return text
+	return strings.Join(parts, "\n\n")
 }
 
 // described returns the tools as a model is told of them.

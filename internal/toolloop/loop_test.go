@@ -168,7 +168,9 @@ func TestBadArgumentsGoBackToTheModel(t *testing.T) {
 		`{"name": "private"}`:           `no column "private"`,
 	} {
 		model, _, err := run(t, loop(t, usual(), tool), row, []llm.Call{call("read_column", arguments)})
-		if got := model.results()[0]; err != nil || !strings.HasPrefix(got, "The call failed") || !strings.Contains(got, want) {
+
+		got := model.results()[0]
+		if err != nil || !strings.HasPrefix(got, "The call failed") || !strings.Contains(got, want) {
 			t.Errorf("%s gave %q, %v", arguments, got, err)
 		}
 	}

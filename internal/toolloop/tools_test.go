@@ -57,8 +57,9 @@ func TestTrajectoryTools(t *testing.T) {
 		`search_messages {"text": "ORDER"}`: data(
 			`[0] user, content: "Refund order 7."`, `[1] assistant, call: "refund {\"order\":7}"`),
 		`search_messages {"text": "accepted"}`: data("No match."),
-		"list_calls {}":                        data(`[1] refund: error, attempt 2, result in [2], arguments "{\"order\":7}"`),
-		"read_tool_definitions":                data(`[{"name":"refund"}]`),
+
+		"list_calls {}":         data(`[1] refund: error, attempt 2, result in [2], arguments "{\"order\":7}"`),
+		"read_tool_definitions": data(`[{"name":"refund"}]`),
 	})
 }
 
@@ -79,9 +80,11 @@ func TestSkills(t *testing.T) {
 		t.Error("the fingerprint does not follow a skill's files")
 	}
 
+	const files = `The skill's files, which can be read but not run: ["a/f.md"]`
+
 	expect(t, l, nil, map[string]string{
 		`read_skill {"name": "tone", "file": "SKILL.md"}`:    "Be kind.",
-		`read_skill {"name": "refunds"}`:                     "Ask.\n\nThe skill's files, which can be read but not run: [\"a/f.md\"]",
+		`read_skill {"name": "refunds"}`:                     "Ask.\n\n" + files,
 		`read_skill {"name": "refunds", "file": "./a/f.md"}`: "5%",
 		`read_skill {"name": "refund"}`:                      failed(`no skill "refund"; did you mean "refunds"?`),
 		`read_skill {"name": "tone", "file": "../a/f.md"}`:   failed(`the skill has no file "../a/f.md"`),

@@ -57,17 +57,17 @@ func overview(t *trajectory.Trajectory) string {
 	}
 
 	for at, m := range t.Messages {
-		line := heading(at, &m)
+		facts := []string{heading(at, &m)}
 
 		if m.Content != "" {
-			line += fmt.Sprintf(", %d bytes: %s", len(m.Content), excerpt(m.Content, 0, previewBytes))
+			facts = append(facts, fmt.Sprintf("%d bytes: %s", len(m.Content), excerpt(m.Content, 0, previewBytes)))
 		}
 
 		for _, call := range m.Calls {
-			line += ", calls " + word(call.Name)
+			facts = append(facts, "calls "+word(call.Name))
 		}
 
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(facts, ", "))
 	}
 
 	return strings.Join(lines, "\n")

@@ -38,6 +38,8 @@ func (o *llmOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 		return nil, nil
 	}
 
+	q.warnIfConstant(p)
+
 	answer := q.askAlone
 	if o.Batch > 1 {
 		answer = q.askTogether

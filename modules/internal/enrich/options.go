@@ -159,10 +159,6 @@ func (o *questionOptions) template(p dag.Planner) (_ *prompt.Template, source st
 		return nil, ""
 	}
 
-	if len(template.Reads()) == 0 {
-		p.Warn("the prompt uses no column, so every row gets the same answer; write {{ NAME }} to put one in")
-	}
-
 	return template, strings.TrimSuffix(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(found.text), "\n")
 }
 

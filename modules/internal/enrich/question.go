@@ -46,6 +46,13 @@ func (q *question) shape(pose func(context.Context, dag.Batch, dag.Questions) er
 	return &dag.Ask{Schema: q.result, Reads: q.template.Reads(), Pose: pose, Apply: q.apply}
 }
 
+// warnIfConstant is for a step that tells the model nothing of a row but the prompt.
+func (q *question) warnIfConstant(p dag.Planner) {
+	if len(q.template.Reads()) == 0 {
+		p.Warn("the prompt uses no column, so every row gets the same answer; write {{ NAME }} to put one in")
+	}
+}
+
 // render returns a row's prompt, which shares no memory with the batch, or else drops the row.
 func (q *question) render(in dag.Batch, row int) (llm.Text, bool) {
 	text, err := q.template.Render(in.Rows(), row)

@@ -1,0 +1,109 @@
+package enrich
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/toolloop"
+	"github.com/rowmill/rowmill/specs"
+)
+
+const (
+	usualTimeout     = 30 * time.Second
+	usualConcurrency = 4
+)
+
+type commandOptions struct {
+	Name        string `spec:"name,required" pattern:"[A-Za-z][A-Za-z0-9_-]{0,63}" doc:"What the model calls it."`
+	Description string `spec:"description,required" doc:"What it does, for the model."`
+
+	Command []string   `spec:"command,required" doc:"The program and its arguments, as a list. No shell reads them."`
+	Schema  specs.JSON `spec:"schema" doc:"The JSON Schema of the model's arguments, which go to standard input."`
+	Env     []string   `spec:"env" pattern:"[A-Za-z_][A-Za-z0-9_]*" doc:"The names of further variables to pass on."`
+
+	Timeout     specs.Duration `spec:"timeout" doc:"How long one call may run. By default, 30s."`
+	Concurrency *int           `spec:"concurrency" min:"1" doc:"The most calls that run at once. By default, 4."`
+}
+
+func commandTools(p dag.Planner, commands []commandOptions) (tools []*toolloop.Tool) {
+	for i, o := range commands {
+		option := fmt.Sprintf("commands.%d.", i)
+
+		o.findProgram(p, option+"command")
+
+		for _, name := range o.Env {
+			if _, set := os.LookupEnv(name); !set {
+				p.Errorf(option+"env", "%v", absentError("the variable "+name+" is not set"))
+			}
+		}
+
+		tool, err := toolloop.Command{
+			Name: o.Name, Description: o.Description, Argv: o.Command, Schema: o.Schema.Text, Env: o.Env,
+			Timeout: cmp.Or(time.Duration(o.Timeout), usualTimeout), Concurrency: *cmp.Or(o.Concurrency, new(usualConcurrency)),
+		}.Tool()
+		if err != nil {
+			p.Errorf(option+"schema", "cannot use the schema: %v", err)
+
+			continue
+		}
+
+		tools = append(tools, tool)
+	}
+
+	return tools
+}
+
+// findProgram makes the step depend on the program, and on each of its arguments that is a file, such as a script.
+func (o *commandOptions) findProgram(p dag.Planner, option string) {
+	name := o.Command[0]
+
+	program, err := exec.LookPath(name)
+
+	switch missing := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist); {
+	case missing && strings.ContainsRune(name, ' '):
+		p.Errorf(option, "no program %q; write the program and each argument as an item of a list", name)
+	case missing:
+		p.Errorf(option, "%v", absentError(fmt.Sprintf("no program %q; give a path, or the name of one in PATH", name)))
+	case err != nil:
+		p.Errorf(option, "cannot run %s: %v; it must be an executable file", name, errors.Unwrap(err))
+	case !p.Checking():
+		for _, path := range slices.Concat([]string{program}, o.Command[1:]) {
+			p.DependsOn(fingerprint(path))
+		}
+	}
+}
+
+// fingerprint hashes a file, and is empty for anything else. One that cannot be read is the command's to complain of.
+func fingerprint(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+
+	hash := xxh3.New()
+	_, _ = io.Copy(hash, file)
+
+	return fmt.Sprintf("%x", hash.Sum128().Bytes())
+}
+
+// absentError says that this machine lacks something which another may have, so that it does not stop a promotion.
+type absentError string
+
+func (a absentError) Error() string      { return string(a) }
+func (absentError) Is(target error) bool { return target == fs.ErrNotExist }
