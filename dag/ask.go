@@ -34,7 +34,7 @@ type Questions interface {
 	// it must end Pose.
 	//
 	// Answer returns one for each of the rows. It outlives Pose, so it must not use the [Batch]. If its error is an
-	// *llm.Failure, the rows are dropped for that; any other fails the run.
+	// *llm.Failure, the rows are dropped for that; any other fails the run. After a fault, a later run asks again.
 	Ask(rows []int, answer func(ctx context.Context) ([]Answer, error)) error
 }
 

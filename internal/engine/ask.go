@@ -148,6 +148,11 @@ func (q *questions) hear(rows []asker, answer func(context.Context) ([]dag.Answe
 	}
 
 	for i := 0; i < len(rows) && err == nil; i++ {
+		// A fault need not be the model's, as when a tool has run out of time.
+		if drop := answers[i].Drop; drop != nil && drop.Fault {
+			q.work.unanswered.Store(true)
+		}
+
 		err = q.tell(rows[i], answers[i])
 	}
 

@@ -174,6 +174,35 @@ func TestOnlyWhatFailedIsAskedAgain(t *testing.T) {
 	check(t, "requests", m.gateway.Count(), 32)
 }
 
+func TestAQuestionsOwnFaultIsNotKeptEither(t *testing.T) {
+	var tries atomic.Int64
+
+	answer := func(context.Context) ([]dag.Answer, error) {
+		if tries.Add(1) == 1 {
+			return nil, &llm.Failure{Reason: "tool_timeout"}
+		}
+
+		return make([]dag.Answer, 1), nil
+	}
+
+	flaky := module("flaky", dag.Stacked, func(p dag.Planner, _ specs.StepRef) dag.Shape {
+		p.Model("other", "judge")
+
+		return &dag.Ask{
+			Pose:  func(_ context.Context, _ dag.Batch, out dag.Questions) error { return out.Ask([]int{0}, answer) },
+			Apply: func(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) { return in.Rows(), nil },
+		}
+	})
+
+	m := newAskingMill(t, &numbers{splits: 1, perSplit: 1}, flaky)
+
+	for _, want := range []pipelines.Status{pipelines.Partial, pipelines.Completed, pipelines.Completed} {
+		check(t, "status", m.Run(m.spec("uses: numbers\nuses: flaky")).Status, want)
+	}
+
+	check(t, "tries", tries.Load(), 2)
+}
+
 func TestABudgetIsSharedByStepsAndStartsAfreshWithEachRun(t *testing.T) {
 	m := newAskingMill(t, &numbers{splits: 2, perSplit: 10})
 	m.gateway.Handle(func(r gatewaytest.Request) gatewaytest.Reply { return gatewaytest.Say("re: " + r.Last()) })
