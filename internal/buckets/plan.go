@@ -13,8 +13,8 @@ const (
 	// Of pairs that are exactly at the threshold, 98 in 100 are to meet.
 	meetingPercent = 98
 
-	// The reach is measured on rows that the centres were not fitted to, as those lie deeper in their buckets. With
-	// too few it cannot be trusted.
+	// The reach is measured on pairs of rows that the centres were not fitted to, as those lie deeper in their buckets.
+	// With too few it cannot be trusted.
 	mostTrials, leastTrials = 2000, 500
 
 	mostCentres, leastCentres = 2048, 8
@@ -28,7 +28,7 @@ const (
 func centresFor(rows int) int { return min(mostCentres, int(math.Sqrt(float64(rows)))/2) }
 
 // SampleSize returns how many of that many rows [Plan] wants to see.
-func SampleSize(rows int) int { return mostTrials + rowsPerCentre*centresFor(rows) }
+func SampleSize(rows int) int { return 2*mostTrials + rowsPerCentre*centresFor(rows) }
 
 // Exhaustive returns a layout for that many rows in which every pair meets. Its buckets only share out the work.
 func Exhaustive(rows int) Layout {
@@ -43,13 +43,13 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 
 	sample = thin(sample, threshold)
 
-	held := min(mostTrials, len(sample)/2)
+	held := min(mostTrials, len(sample)/3)
 	if held < leastTrials {
 		return best, nil
 	}
 
-	tried, fitted := sample[:held], sample[held:]
-	partners := partnersOf(tried, fitted, threshold)
+	tried, fitted := sample[:held], sample[2*held:]
+	partners := partnersOf(tried, sample[held:2*held], threshold)
 
 	for k := centresFor(rows); k >= leastCentres; k /= 3 {
 		centres, err := kmeans.Centres(ctx, fitted[:min(len(fitted), k*rowsPerCentre)], kmeans.Config{K: k, Rounds: rounds})
