@@ -2,6 +2,7 @@ package buckets_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -117,5 +118,60 @@ func TestExhaustiveBucketsAreEvenAndAllVisited(t *testing.T) {
 
 	if homes[0] != 10 || homes[1] != 10 || homes[2] != 10 {
 		t.Errorf("the homes are %v", homes)
+	}
+}
+
+// A template gives rows that differ in a few directions only. They cross borders far more often than the rest.
+func TestDuplicatesInOneSmallFamilyMeet(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	noise, flat := vectortest.Isotropic(random, numbers), vectortest.Isotropic(random, 14)
+	family := func() []float64 { return append(flat(), make([]float64, numbers-14)...) }
+
+	for _, size := range []float64{0.03, 0.1} {
+		layout := plan(t, 200_000, func() []float64 {
+			if random.Float64() < size {
+				return family()
+			}
+
+			return noise()
+		}, 0.97)
+
+		if share, _ := meet(layout, family, family, 0.97); share < 0.95 {
+			t.Errorf("in a family of %v of the rows, %v of the pairs meet", size, share)
+		}
+	}
+}
+
+// Translations all differ in one direction, and k-means draws its borders across just that one.
+func TestDuplicatesThatDifferInOneWayMeet(t *testing.T) {
+	const threshold, rows = 0.9, 200_000
+
+	random := rand.New(rand.NewPCG(4, 4))
+	meaning, side := vectortest.Isotropic(random, numbers-1), math.Sqrt((1-threshold)/2)
+	in := func(language float64, v []float64) []float64 {
+		axis := append(make([]float64, numbers-1), language)
+
+		return vectortest.Turn(append(slices.Clone(v), 0), axis, math.Sqrt(1-side*side))
+	}
+
+	var sample [][]float64
+
+	for i, v := range meaning.Take(buckets.SampleSize(rows)) {
+		if sample = append(sample, in(float64(i%2*2-1), v)); i%200 == 0 {
+			sample = append(sample, in(1, v))
+		}
+	}
+
+	random.Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
+
+	layout := plan(t, rows, func() (v []float64) {
+		v, sample = sample[0], sample[1:]
+
+		return v
+	}, threshold)
+
+	other := func() []float64 { return append(make([]float64, numbers-1), 1) }
+	if share, _ := meet(layout, func() []float64 { return in(-1, meaning()) }, other, threshold); share < 0.95 {
+		t.Errorf("%v of the pairs meet", share)
 	}
 }

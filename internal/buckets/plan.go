@@ -16,6 +16,7 @@ const (
 	// The reach is measured on pairs of rows that the centres were not fitted to, as those lie deeper in their buckets.
 	// With too few it cannot be trusted.
 	mostTrials, leastTrials = 2000, 500
+	leastPairs              = 50
 
 	mostCentres, leastCentres = 2048, 8
 	rowsPerCentre             = 40
@@ -41,7 +42,7 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 	best := Exhaustive(rows)
 	lowest := best.Count*visitCost + rows/2
 
-	sample = thin(sample, threshold)
+	sample, found := thin(sample, threshold)
 
 	held := min(mostTrials, len(sample)/3)
 	if held < leastTrials {
@@ -49,7 +50,7 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 	}
 
 	tried, fitted := sample[:held], sample[2*held:]
-	partners := partnersOf(tried, sample[held:2*held], threshold)
+	trials := append(makeUp(tried, sample[held:2*held], threshold), found)
 
 	for k := centresFor(rows); k >= leastCentres; k /= 3 {
 		centres, err := kmeans.Centres(ctx, fitted[:min(len(fitted), k*rowsPerCentre)], kmeans.Config{K: k, Rounds: rounds})
@@ -60,8 +61,8 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 		layout := Layout{Count: len(centres), Centres: centres}
 		router := NewRouter(layout)
 
-		for _, kind := range partners {
-			router.reach = max(router.reach, router.reachFor(tried, kind))
+		for _, trial := range trials {
+			router.reach = max(router.reach, router.reachFor(trial))
 		}
 
 		if cost := router.cost(rows, tried); cost < lowest {
@@ -73,68 +74,17 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 	return best, nil
 }
 
-// thin leaves out each code that is like one before it, so that no crowd of copies speaks for the rest.
-func thin(sample []vectors.Code, threshold float64) (distinct []vectors.Code) {
-	const codesPerPass = 128
-
-	kept, least := vectors.NewSet(), vectors.LeastScore(threshold, sample[0].Len())
-
-	for some := range slices.Chunk(sample, codesPerPass) {
-		var alike [codesPerPass]bool
-
-		settled := kept.Len()
-		kept.Find(some, 0, least, func(i, _ int) { alike[i] = true })
-
-		for i, code := range some {
-			if kept.Find(some[i:i+1], settled, least, func(int, int) { alike[i] = true }); !alike[i] {
-				kept.Add(code)
-				distinct = append(distinct, code)
-			}
-		}
+// reachFor returns the reach at which enough of the pairs meet, whichever of the two comes to visit.
+func (r *Router) reachFor(p pairs) float64 {
+	if len(p.codes) == 0 {
+		return 0
 	}
 
-	return distinct
-}
-
-// partnersOf makes two kinds of duplicates for each code, exactly at the threshold. One is turned toward any other row
-// and one toward the nearest. Both cross borders more often than noise would, as the rows' own directions drew those.
-func partnersOf(codes, others []vectors.Code, threshold float64) (kinds [2][]vectors.Code) {
-	for i, nearest := range vectors.NewSet(others...).Nearest(codes) {
-		kinds[0] = append(kinds[0], turn(codes[i], others[i], threshold))
-		kinds[1] = append(kinds[1], turn(codes[i], others[nearest.Position], threshold))
-	}
-
-	return kinds
-}
-
-// turn returns the code that has a given cosine to another, on the way to a third.
-func turn(from, toward vectors.Code, cosine float64) vectors.Code {
-	v, aside := from.Floats(nil), toward.Floats(nil)
-	along := vectors.Dot(v, aside) / vectors.Dot(v, v)
-
-	for i := range aside {
-		aside[i] -= float64(along * v[i])
-	}
-
-	if vectors.Admit(aside) != nil {
-		return from
-	}
-
-	sine := math.Sqrt((1 - float64(cosine*cosine)) * vectors.Dot(v, v) / vectors.Dot(aside, aside))
-	for i := range v {
-		v[i] = float64(cosine*v[i]) + float64(sine*aside[i])
-	}
-
-	return vectors.Encode(nil, v)
-}
-
-// reachFor returns the reach at which enough codes meet their partners, whichever of the two comes to visit.
-func (r *Router) reachFor(codes, partners []vectors.Code) float64 {
 	var there, back []float64
 
-	ours, theirs := slices.Clone(r.score(codes)), r.score(partners)
+	ours, theirs := slices.Clone(r.score(p.codes)), r.score(p.partners)
 
-	for i := range codes {
+	for i := range p.codes {
 		a, b := ours[i*r.count:][:r.count], theirs[i*r.count:][:r.count]
 		there, back = append(there, r.distance(a, homeOf(a), homeOf(b))), append(back, r.distance(b, homeOf(b), homeOf(a)))
 	}
@@ -142,7 +92,7 @@ func (r *Router) reachFor(codes, partners []vectors.Code) float64 {
 	slices.Sort(there)
 	slices.Sort(back)
 
-	enough := len(codes) * meetingPercent / 100
+	enough := len(p.codes) * meetingPercent / 100
 
 	return max(there[enough], back[enough])
 }
