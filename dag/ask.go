@@ -16,6 +16,9 @@ type Ask struct {
 	Reads   []string
 	Prepare func(ctx context.Context) error
 
+	// Replaces names any columns of the input that Apply gives new values.
+	Replaces []string
+
 	// Pose puts each row into exactly one question, or drops it.
 	Pose func(ctx context.Context, in Batch, out Questions) error
 

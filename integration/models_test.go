@@ -119,7 +119,7 @@ func (a asking) followsASchemaAndPaysOnce(t *testing.T) {
 
 	// A question with its schema takes dozens of tokens, and an answer one for each name and value at least.
 	used := spent(record)
-	if used.Calls != 2 || used.Estimated != 0 || used.InputTokens < 2*30 || used.OutputTokens < 2*4 ||
+	if used.Calls != 2 || used.EstimatedCalls != 0 || used.InputTokens < 2*30 || used.OutputTokens < 2*4 ||
 		math.Abs(*used.Cost*1e6-float64(used.InputTokens+2*used.OutputTokens)) > 1e-6 {
 		t.Errorf("the run spent %+v", used)
 	}
@@ -218,7 +218,7 @@ func TestEmbed(t *testing.T) {
 	record := a.run(t, step, texts)
 	drops(t, record, map[string]int64{llm.TooLong: 1})
 
-	if used := spent(record); used.InputTokens < 20 || used.OutputTokens != 0 || used.Estimated != 0 {
+	if used := spent(record); used.InputTokens < 20 || used.OutputTokens != 0 || used.EstimatedCalls != 0 {
 		t.Errorf("the run spent %+v", used)
 	}
 

@@ -7,6 +7,9 @@ type Failure struct {
 
 	// Detail is one sentence for a person. It quotes neither a row nor an answer.
 	Detail string
+
+	// Complaint is the gateway's own message, if it gave one. It may quote a row, and must not be stored.
+	Complaint string
 }
 
 func (f *Failure) Error() string { return f.Reason + ": " + f.Detail }
@@ -19,6 +22,9 @@ const (
 	// Truncated is an answer that was cut off, and Refused one that the model or a content filter would not give.
 	Truncated = "truncated"
 	Refused   = "refused"
+
+	// OutOfTurns is the call of a tool where the model had to answer.
+	OutOfTurns = "out_of_turns"
 
 	// TooLong is a request that does not fit the model's context, and Rejected one that the gateway would not take for
 	// any other reason of its own.

@@ -13,8 +13,8 @@ type Usage struct {
 	InputTokens  int64 `json:"input_tokens"`
 	OutputTokens int64 `json:"output_tokens"`
 
-	// Estimated counts the calls whose tokens the gateway did not report, and that were guessed from their length.
-	Estimated int64 `json:"estimated_calls,omitempty"`
+	// EstimatedCalls counts the calls whose tokens the gateway did not report, and that were guessed from their length.
+	EstimatedCalls int64 `json:"estimated_calls,omitempty"`
 
 	// Cost is nil where the role has no prices.
 	Cost *float64 `json:"cost"`
@@ -27,7 +27,7 @@ func (u Usage) Plus(other Usage) Usage {
 	u.Cached += other.Cached
 	u.InputTokens += other.InputTokens
 	u.OutputTokens += other.OutputTokens
-	u.Estimated += other.Estimated
+	u.EstimatedCalls += other.EstimatedCalls
 
 	if u.Cost == nil {
 		u.Cost = other.Cost

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/engine"
+	"github.com/rowmill/rowmill/internal/gateway"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -242,7 +243,7 @@ func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
 
 // fail ends the record without outputs.
 func (r *Record) fail(cause error) {
-	r.Status, r.Error, r.FinishedAt, r.Outputs, r.OutputCount = Failed, cause.Error(), now(), []Output{}, 0
+	r.Status, r.Error, r.FinishedAt, r.Outputs, r.OutputCount = Failed, gateway.Storable(cause), now(), []Output{}, 0
 	if errors.Is(cause, errSuperseded) {
 		r.Status, r.Error = Superseded, ""
 	}

@@ -27,7 +27,7 @@ type Model struct {
 	Timeout Duration `spec:"timeout" doc:"How long one request may take. By default, 10m."`
 	Retries *int     `spec:"retries" min:"0" doc:"How often a request is repeated after a passing fault. By default, 6."`
 
-	Format string `spec:"response_format" enum:"auto,json_schema,json_object,none" doc:"How a schema is sent."`
+	ResponseFormat string `spec:"response_format" enum:"auto,json_schema,json_object,none" doc:"How a schema is sent."`
 
 	AnswersAs  []string `spec:"answers_as" doc:"Other names under which the gateway answers for this model."`
 	CacheScope string   `spec:"cache_scope" doc:"Stands for base_url in the keys of stored answers."`

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -74,6 +75,8 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	case record.Status == pipelines.Partial && record.Error != "":
 		return errors.Join(exitf(exitPartial, "the run is partial: %s\nRunning it again repairs that", record.Error),
 			unprinted)
+	case record.Status == pipelines.Partial && !slices.ContainsFunc(record.Steps, lostRows):
+		return errors.Join(exitf(exitPartial, "the run is partial: a step went without some answer of a model"), unprinted)
 	case record.Status == pipelines.Partial:
 		return errors.Join(exitf(exitPartial, "the run is partial: rows were lost to faults. To see them:\n  %s sql %q",
 			a.invocation(), display.LostRowsQuery(record)), unprinted)
@@ -83,6 +86,8 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 		return nil
 	}
 }
+
+func lostRows(step pipelines.Step) bool { return step.Lost > 0 }
 
 // try runs a spec on a few rows, and prints what comes of them.
 func (a *app) try(ctx context.Context, spec string, config pipelines.Config, limit int64) error {
@@ -104,7 +109,7 @@ func (a *app) try(ctx context.Context, spec string, config pipelines.Config, lim
 	display.Warnings(a.stderr, trial.Warnings)
 
 	if err == nil && trial.Status == pipelines.Partial {
-		return exitf(exitPartial, "the trial is partial: rows were lost to faults")
+		return exitf(exitPartial, "the trial is partial: rows or answers were lost to faults")
 	}
 
 	return err

@@ -47,28 +47,38 @@ func (c Config) Identity() [2]string {
 	return [2]string{cmp.Or(c.Scope, strings.TrimRight(strings.TrimSpace(c.BaseURL), "/")), c.Model}
 }
 
-// Role is one model for the length of a run. Its limits and budgets are shared by all who ask it.
-type Role struct {
-	config  Config
-	mode    Mode
-	client  *gateway.Client
-	cache   *answers.Cache
-	schemas sync.Map // *typed.Schema by its text
-
-	// unstored bounds the requests that are out or whose answers are being stored, which a kill would lose.
-	unstored *semaphore.Weighted
+// Memory is the answers that a run has or waits for. All of its roles share it, as two may name the same model.
+type Memory struct {
+	*answers.Cache
 
 	mutex   sync.Mutex
 	flights map[answers.Key]*flight
 }
 
+// NewMemory returns one that starts with what a cache has.
+func NewMemory(cache *answers.Cache) *Memory {
+	return &Memory{Cache: cache, flights: map[answers.Key]*flight{}}
+}
+
+// Role is one model for the length of a run. Its limits and budgets are shared by all who ask it.
+type Role struct {
+	config  Config
+	mode    Mode
+	client  *gateway.Client
+	memory  *Memory
+	schemas sync.Map // *typed.Schema by its text
+
+	// unstored bounds the requests that are out or whose answers are being stored, which a kill would lose.
+	unstored *semaphore.Weighted
+}
+
 // NewRole returns a role, which the caller must Close. It touches neither the network nor the cache.
-func NewRole(config Config, cache *answers.Cache, mode Mode) *Role {
+func NewRole(config Config, memory *Memory, mode Mode) *Role {
 	config.Concurrency = cmp.Or(config.Concurrency, gateway.DefaultConcurrency)
 
 	return &Role{
-		config: config, mode: mode, client: gateway.New(config.Config), cache: cache,
-		unstored: semaphore.NewWeighted(2 * int64(config.Concurrency)), flights: map[answers.Key]*flight{},
+		config: config, mode: mode, client: gateway.New(config.Config), memory: memory,
+		unstored: semaphore.NewWeighted(2 * int64(config.Concurrency)),
 	}
 }
 

@@ -55,7 +55,7 @@ func newBench(t *testing.T, handler gatewaytest.Handler) *bench {
 func (b *bench) open(mode ask.Mode) llm.Model {
 	cache := answers.Open(b.lake)
 	config := ask.Config{Config: gateway.Config{Role: "judge", BaseURL: b.URL, Model: "small"}, Scope: "test"}
-	role := ask.NewRole(config, cache, mode)
+	role := ask.NewRole(config, ask.NewMemory(cache), mode)
 
 	b.t.Cleanup(func() {
 		role.Close()
@@ -192,6 +192,40 @@ func TestEqualRequestsAreSentOnce(t *testing.T) {
 	check(t, "calls and cached answers", [2]int64{b.spent.Calls, b.spent.Cached}, [2]int64{2, callers - 2})
 }
 
+func TestTwoRolesShareAnswersButNotFailures(t *testing.T) {
+	b := newBench(t, func(r gatewaytest.Request) gatewaytest.Reply { return gatewaytest.Say(fmt.Sprint(r.Attempt)) })
+	memory := ask.NewMemory(answers.Open(b.lake))
+
+	var callers sync.WaitGroup
+
+	for name, budget := range map[string]int64{"one": 1000, "other": 1000, "broke": 0} {
+		role := ask.NewRole(ask.Config{Config: gateway.Config{BaseURL: b.URL, Model: "small", MaxCalls: &budget}}, memory,
+			ask.Online)
+		defer role.Close()
+
+		for i := range 200 {
+			callers.Go(func() {
+				if got := outcome(role.For(b).Chat(t.Context(), saying(fmt.Sprint(i), ""))); got != "0" && budget > 0 {
+					t.Errorf("%s got %q", name, got)
+				}
+			})
+		}
+	}
+
+	callers.Wait()
+	check(t, "requests", b.Count(), 200)
+	check(t, "closing", memory.Close(t.Context()), nil)
+}
+
+func TestACallInPlaceOfTheLastAnswerIsNotKept(t *testing.T) {
+	b, chat := newBench(t, inTurn(gatewaytest.CallTool("look", "{}"), gatewaytest.Say("done"))), saying("Answer.", "")
+	chat.Tools, chat.NoCalls = []llm.Tool{{Name: "look", Parameters: "{}"}}, true
+
+	for _, want := range []string{llm.OutOfTurns, "done"} {
+		check(t, "the outcome", outcome(b.open(ask.Online).Chat(t.Context(), chat)), want)
+	}
+}
+
 func TestEveryPartOfARequestSetsItsAnswerApart(t *testing.T) {
 	b := newBench(t, gatewaytest.Always(gatewaytest.Say(`{"score":1}`)))
 	model := b.open(ask.Online)
@@ -205,14 +239,13 @@ func TestEveryPartOfARequestSetsItsAnswerApart(t *testing.T) {
 		func(c *llm.Chat) { c.Schema = scored },
 		func(c *llm.Chat) { c.Temperature = new(0.0) },
 		func(c *llm.Chat) { c.Seed = new(int64(0)) },
-		func(c *llm.Chat) { c.MaxTokens = 9 },
 		func(c *llm.Chat) { c.Args = `{"top_p":0.5}` },
 	}
 
-	for _, row := range []string{"a", "b"} {
+	for limit, row := range []string{"a", "b"} {
 		for _, change := range changes {
 			chat := saying("Score it.", "")
-			chat.Rows = []string{row}
+			chat.Rows, chat.MaxTokens = []string{row}, 10+limit
 
 			change(&chat)
 			check(t, "the answer", outcome(model.Chat(t.Context(), chat)), `{"score":1}`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,9 +70,14 @@ func (b bundle) chat(shared llm.Chat, texts []llm.Text) llm.Chat {
 	return told(chat)
 }
 
+// ownReference matches a reference to a schema itself or to a part of it, other than one of its definitions.
+var ownReference = regexp.MustCompile(`("\$ref"\s*:\s*"#)("|/(?:properties|items|prefixItems|(?:any|one|all)Of)\b)`)
+
 // envelope returns the schema of a list of answers. Definitions move to the top, where references look for them.
 func envelope(schema string) string {
 	var inner, outer []string
+
+	schema = ownReference.ReplaceAllString(schema, "${1}/properties/answers/items/properties/answer${2}")
 
 	gjson.Parse(schema).ForEach(func(key, value gjson.Result) bool {
 		switch member := key.Raw + ":" + value.Raw; key.Str {

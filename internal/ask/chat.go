@@ -91,7 +91,11 @@ func (m *model) converse(ctx context.Context, chat llm.Chat, schema *typed.Schem
 	reply, err := m.send(ctx, chat, schema)
 
 	mismatch, repairable := errors.AsType[*typed.Mismatch](err)
-	if !repairable {
+
+	switch {
+	case err == nil && chat.NoCalls && len(reply.Calls) > 0:
+		return reply, &llm.Failure{Reason: llm.OutOfTurns, Detail: "the model called a tool when it had to answer"}
+	case !repairable:
 		return reply, err
 	}
 

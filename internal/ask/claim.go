@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/llm"
 )
 
-// flight is a request that one call is looking up or has sent. The other fields are set before landed is closed.
+// flight is a request that one call is looking up or has sent. Its value and err are set before landed is closed.
 type flight struct {
+	role   *Role
 	landed chan struct{}
 	value  []byte
 	err    error
@@ -26,8 +26,8 @@ type claim struct {
 	entries []answers.Entry
 	flights []*flight
 
-	// open marks the flights that are the call's own, until it lands them.
-	open []bool
+	// open marks the flights that are the call's own, until it lands them, and paid those that the cache lacked.
+	open, paid []bool
 }
 
 // fetcher asks for the answers that the cache lacks, and keeps or fails each of them.
@@ -44,28 +44,32 @@ var errAbandoned = errors.New("a request that this one waited for was given up")
 func obtain[T any](
 	ctx context.Context, m *model, entries []answers.Entry, f fetcher, decode func([]byte) (T, error),
 ) ([]llm.Result[T], error) {
-	c := m.claim(entries)
+	c := &claim{
+		model: m, entries: entries,
+		flights: make([]*flight, len(entries)), open: make([]bool, len(entries)), paid: make([]bool, len(entries)),
+	}
 
-	paid, err := c.settle(ctx, f)
-	if err != nil {
-		return nil, err
+	for c.board() {
+		if err := c.settle(ctx, f); err != nil {
+			return nil, err
+		}
+
+		if err := c.wait(ctx); err != nil {
+			return nil, err
+		}
 	}
 
 	results, free := make([]llm.Result[T], len(entries)), llm.Usage{}
 
 	for i, each := range c.flights {
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-each.landed:
-		}
-
 		failure, failed := errors.AsType[*llm.Failure](each.err)
 
 		// An estimate fails what it would send, and counts on its being answered.
-		if !paid[i] && (!failed || m.mode == Estimating) {
+		if !c.paid[i] && (!failed || m.mode == Estimating) {
 			free.Cached++
 		}
+
+		var err error
 
 		if failed {
 			results[i].Failure = failure
@@ -80,26 +84,41 @@ func obtain[T any](
 	return results, nil
 }
 
-// claim starts a flight for each request that has none.
-func (m *model) claim(entries []answers.Entry) *claim {
-	c := &claim{model: m, entries: entries, flights: make([]*flight, len(entries)), open: make([]bool, len(entries))}
+// board joins or starts a flight for each request that has had none, or only another role's that has failed: that may
+// have been for its budget. It reports whether there was any.
+func (c *claim) board() (boarded bool) {
+	c.memory.mutex.Lock()
+	defer c.memory.mutex.Unlock()
 
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-
-	for i, entry := range entries {
-		if c.open[i] = m.flights[entry.Key] == nil; c.open[i] {
-			m.flights[entry.Key] = &flight{landed: make(chan struct{})}
+	for i, entry := range c.entries {
+		if had := c.flights[i]; had != nil && (had.err == nil || had.role == c.Role || c.mode != Online) {
+			continue
 		}
 
-		c.flights[i] = m.flights[entry.Key]
+		if c.open[i] = c.memory.flights[entry.Key] == nil; c.open[i] {
+			c.memory.flights[entry.Key] = &flight{role: c.Role, landed: make(chan struct{})}
+		}
+
+		c.flights[i], boarded = c.memory.flights[entry.Key], true
 	}
 
-	return c
+	return boarded
 }
 
-// settle lands the call's own flights, whatever happens, and says which of them the cache lacked.
-func (c *claim) settle(ctx context.Context, f fetcher) (paid []bool, err error) {
+func (c *claim) wait(ctx context.Context) error {
+	for _, each := range c.flights {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-each.landed:
+		}
+	}
+
+	return nil
+}
+
+// settle lands the call's own flights, whatever happens.
+func (c *claim) settle(ctx context.Context, f fetcher) (err error) {
 	defer func() {
 		for i := range c.open {
 			c.land(i, nil, cmp.Or(err, errAbandoned))
@@ -108,19 +127,17 @@ func (c *claim) settle(ctx context.Context, f fetcher) (paid []bool, err error) 
 
 	var missing []int
 
-	paid = make([]bool, len(c.entries))
-
 	for i, entry := range c.entries {
 		if !c.open[i] {
 			continue
 		}
 
-		value, found, err := c.cache.Get(ctx, entry.Key)
+		value, found, err := c.memory.Get(ctx, entry.Key)
 		if err != nil {
-			return nil, fmt.Errorf("reading the lake's answers: %w", err)
+			return err
 		}
 
-		if paid[i] = !found; found {
+		if c.paid[i] = !found; found {
 			c.land(i, value, nil)
 		} else {
 			missing = append(missing, i)
@@ -129,9 +146,9 @@ func (c *claim) settle(ctx context.Context, f fetcher) (paid []bool, err error) 
 
 	switch {
 	case len(missing) == 0:
-		return paid, nil
+		return nil
 	case c.mode == Online:
-		return paid, f.fetch(ctx, c, missing)
+		return f.fetch(ctx, c, missing)
 	case c.mode == Estimating:
 		input, output := f.estimate(missing)
 		c.observer.Spent(llm.Usage{
@@ -139,7 +156,7 @@ func (c *claim) settle(ctx context.Context, f fetcher) (paid []bool, err error) 
 		})
 	}
 
-	return paid, c.fail(missing, &llm.Failure{
+	return c.fail(missing, &llm.Failure{
 		Reason: llm.NotCached, Detail: "the lake has no answer to this request, and the run is offline",
 	})
 }
@@ -152,9 +169,9 @@ func (c *claim) land(i int, value []byte, err error) {
 
 	// An estimate stores nothing, so its flights must stay for equal requests to be counted once.
 	if c.mode != Estimating || err == nil {
-		c.mutex.Lock()
-		delete(c.model.flights, c.entries[i].Key)
-		c.mutex.Unlock()
+		c.memory.mutex.Lock()
+		delete(c.memory.flights, c.entries[i].Key)
+		c.memory.mutex.Unlock()
 	}
 
 	c.open[i], c.flights[i].value, c.flights[i].err = false, value, err
@@ -179,8 +196,8 @@ func (c *claim) pay(ctx context.Context, send func() (map[int][]byte, error)) er
 	}
 
 	// They are paid for, so they are kept even if the run is stopping.
-	if err := c.cache.Put(context.WithoutCancel(ctx), entries...); err != nil {
-		return fmt.Errorf("storing an answer in the lake: %w", err)
+	if err := c.memory.Put(context.WithoutCancel(ctx), entries...); err != nil {
+		return err
 	}
 
 	for i, value := range values {

@@ -112,8 +112,9 @@ func TestATextIsPaidForOnceWhateverItsNeighbours(t *testing.T) {
 	check(t, "texts in the last request", len(part.FindAllString(last.Last(), -1)), 2)
 }
 
-func TestTheSchemaOfABundleKeepsItsDefinitions(t *testing.T) {
-	const schema = `{"$defs":{"n":{"type":"integer"}},"type":"object","properties":{"score":{"$ref":"#/$defs/n"}}}`
+func TestTheSchemaOfABundleKeepsItsReferences(t *testing.T) {
+	const schema = `{"$defs":{"n":{"type":"integer"}},"type":"object","properties":{"score":{"$ref":"#/$defs/n"},` +
+		`"part":{"$ref":"#"},"best":{"$ref":"#/properties/score"}}}`
 
 	b := newBench(t, bundled(slices.Clone))
 	outcomes(t, content)(b.open(ask.Online).ChatEach(t.Context(), llm.Chat{Schema: schema}, texts("1", "2")))
@@ -123,7 +124,9 @@ func TestTheSchemaOfABundleKeepsItsDefinitions(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	for score, valid := range map[string]bool{`1`: true, `"one"`: false} {
+	for score, valid := range map[string]bool{
+		`1`: true, `"one"`: false, `1,"part":{"best":2}`: true, `1,"part":{"best":"two"}`: false,
+	} {
 		_, err := sent.Check(`{"answers":[{"id":"r1","answer":{"score":` + score + `}}]}`)
 		check(t, "the score "+score+" is valid", err == nil, valid)
 	}
@@ -162,7 +165,7 @@ func TestStoredAnswersAreFoundForGood(t *testing.T) {
 	for request, value := range map[string]string{
 		`{"kind":"chat","model":["test","small"],"messages":[{"role":"assistant","content":"a \u003c b","calls":` +
 			`[{"id":"1","name":"f","arguments":"{}"}]},{"role":"tool","content":"","call_id":"1"}],"tools":[{"name":"f",` +
-			`"description":"","parameters":"{}"}],"no_calls":true,"schema":"{}","temperature":0,"seed":7,"max_tokens":9,` +
+			`"description":"","parameters":"{}"}],"no_calls":true,"schema":"{}","temperature":0,"seed":7,` +
 			`"args":"{}"}`: `{"content":"1","model":"m"}`,
 		`{"kind":"each","model":["test","small"],"text":"t"}`:                 `{"content":"2","model":"m"}`,
 		`{"kind":"embed","model":["test","small"],"text":"t","dimensions":1}`: "\x01m\x00\x00\xc0\x3f",

@@ -13,6 +13,8 @@ import (
 
 // request is what an answer is stored under. Its JSON, and that of the stored values, can never change, or every lake
 // would have to pay again. A new field must be left out where it is zero.
+//
+// The limit on a reply is no part of it: only whole answers are stored, and they stay right when it is raised.
 type request struct {
 	Kind  string    `json:"kind"`
 	Model [2]string `json:"model"`
@@ -23,7 +25,6 @@ type request struct {
 	Schema      string        `json:"schema,omitempty"`
 	Temperature *float64      `json:"temperature,omitempty"`
 	Seed        *int64        `json:"seed,omitempty"`
-	MaxTokens   int           `json:"max_tokens,omitempty"`
 	Args        string        `json:"args,omitempty"`
 
 	Text       string `json:"text,omitempty"`
@@ -40,7 +41,7 @@ const (
 func (r *Role) chatRequest(kind string, chat llm.Chat) request {
 	return request{
 		Kind: kind, Model: r.config.Identity(), Messages: chat.Messages, Tools: chat.Tools, NoCalls: chat.NoCalls,
-		Schema: chat.Schema, Temperature: chat.Temperature, Seed: chat.Seed, MaxTokens: chat.MaxTokens, Args: chat.Args,
+		Schema: chat.Schema, Temperature: chat.Temperature, Seed: chat.Seed, Args: chat.Args,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
@@ -28,6 +29,11 @@ const (
 
 // mostAnswerBytes bounds the answers that a task holds in memory, as many tasks may be waiting for their last ones.
 const mostAnswerBytes = 4 << 20
+
+// newParking returns room for the tasks that have given up their threads, which get an eighth of the memory.
+func newParking(memory int64) *semaphore.Weighted {
+	return semaphore.NewWeighted(max(memory/8/mostAnswerBytes, 4))
+}
 
 // placeAsk returns the stage in which the rows meet their answers.
 func (f *fuser) placeAsk(o *operator, shape *dag.Ask) *stage {
@@ -78,7 +84,11 @@ func (w *work) intoAsk(o *operator, shape *dag.Ask) pipe {
 
 // finish waits for the last answers, while another task has the thread.
 func (q *questions) finish() error {
-	stepAside(q.ctx)
+	if parking := q.work.engine.parking; parking.Acquire(q.ctx, 1) == nil {
+		defer parking.Release(1)
+
+		stepAside(q.ctx)
+	}
 
 	if err := q.out.Wait(); err != nil {
 		return err

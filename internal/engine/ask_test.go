@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -54,7 +55,7 @@ func asks(name, says, output string) dag.Module {
 			return columns.Assemble(schema, in.Rows(), map[string]arrow.Array{output: replies.NewArray()}), nil
 		}
 
-		return &dag.Ask{Schema: schema, Reads: []string{says}, Pose: pose, Apply: apply}
+		return &dag.Ask{Schema: schema, Reads: []string{says}, Replaces: []string{output}, Pose: pose, Apply: apply}
 	})
 }
 
@@ -226,19 +227,69 @@ func TestARerunFinishesWhatAPartialRunHasAppended(t *testing.T) {
 	m := newAskingMill(t, &numbers{splits: 1, perSplit: 10})
 	appending := strings.Replace(doubling, "name: out", "name: out, mode: append", 1)
 
-	check(t, "rows at first", m.Run(m.spec(appending, "max_calls: 4")).OutputCount, 4)
-	check(t, "rows with a second budget", m.Run(m.spec(appending, "max_calls: 4")).OutputCount, 8)
-	m.Run(m.spec(appending))
-	wantDoubles(t, m, 10)
+	// With its answers gone, a run gets only as far as its budget.
+	wantRefusal := func(budget string) {
+		t.Helper()
 
-	for _, folder := range []string{"answers", "work"} {
-		if err := os.RemoveAll(filepath.Join(m.Lake, folder)); err != nil {
-			t.Fatal(err)
+		err := errors.Join(os.RemoveAll(filepath.Join(m.Lake, "answers")), os.RemoveAll(filepath.Join(m.Lake, "work")))
+		if err == nil {
+			_, err = m.Try(m.spec(appending, budget))
+		}
+
+		if !errors.Is(err, pipelines.ErrRefused) {
+			t.Errorf("with %s it gave %v, and not a refusal", budget, err)
 		}
 	}
 
-	check(t, "a partial rerun is left out", m.Run(m.spec(appending, "max_calls: 4")).Outputs[0].Unchanged, true)
+	check(t, "rows at first", m.Run(m.spec(appending, "max_calls: 4")).OutputCount, 4)
+	check(t, "rows with a second budget", m.Run(m.spec(appending, "max_calls: 4")).OutputCount, 8)
+	wantRefusal("max_calls: 7")
+
+	m.Run(m.spec(appending))
 	wantDoubles(t, m, 10)
+	wantRefusal("max_calls: 9")
+	wantDoubles(t, m, 10)
+}
+
+func TestAnAnswerThatAStepDoesWithoutMakesTheRunPartial(t *testing.T) {
+	easygoing := module("easygoing", dag.Stacked, func(p dag.Planner, _ specs.StepRef) dag.Shape {
+		model := p.Model("other", "judge")
+
+		return &dag.Map{
+			Prepare: func(ctx context.Context) error {
+				_, _ = model.Chat(ctx, llm.Chat{Messages: []llm.Message{{Role: llm.User, Content: "1"}}})
+
+				return nil
+			},
+			Apply: func(_ context.Context, in dag.Batch) (arrow.RecordBatch, error) { return in.Rows(), nil },
+		}
+	})
+
+	m := newAskingMill(t, &numbers{splits: 3, perSplit: 1}, easygoing)
+
+	if _, err := m.Try(m.spec("uses: numbers\nuses: easygoing, on_error: fail", "max_calls: 0")); err == nil {
+		t.Error("with on_error: fail, the run did not")
+	}
+
+	check(t, "status", m.Run(m.spec("uses: numbers\nuses: easygoing", "max_calls: 0")).Status, pipelines.Partial)
+
+	run := m.Run(m.spec("uses: numbers\nuses: easygoing"))
+	check(t, "the next status", run.Status, pipelines.Completed)
+	check(t, "its tasks reused", run.Steps[1].TasksReused, 0)
+}
+
+func TestAGatewaysOwnWordsStayOutOfTheLake(t *testing.T) {
+	m := newAskingMill(t, &numbers{splits: 1, perSplit: 1})
+	m.gateway.Handle(gatewaytest.Always(gatewaytest.Complain(http.StatusPaymentRequired, "broke", "about Ada")))
+
+	if _, err := m.Try(m.spec(doubling)); err == nil || !strings.Contains(err.Error(), "about Ada") {
+		t.Errorf("the caller is told %v", err)
+	}
+
+	if stored := fmt.Sprint(m.SQL("select error from meta.runs")); strings.Contains(stored, "Ada") ||
+		!strings.Contains(stored, "quota is spent (HTTP 402, broke); add credit") {
+		t.Errorf("the lake has %s", stored)
+	}
 }
 
 func TestAnOfflineRunNeedsNeitherKeyNorGateway(t *testing.T) {

@@ -145,7 +145,7 @@ func (c *crew) commit(j *job) (err error) {
 			"on something that it does not declare; `rowmill gc` removes the earlier work", w.result.Passed, j.done.Passed))
 	case !w.repeats():
 		// What was made of these rows is worthless if another attempt won with others.
-		if j.done, err = w.finish(w.resultKey()); err != nil || j.origin(j.done) != j.origin(w.result) {
+		if j.done, err = w.offer(); err != nil || j.origin(j.done) != j.origin(w.result) {
 			return err
 		}
 	}
@@ -167,15 +167,20 @@ func (c *crew) commit(j *job) (err error) {
 	return nil
 }
 
-// resultKey returns the job's key, unless a model has left it without some answer. Such a result is for this run alone.
-func (w *work) resultKey() string {
-	if !w.unanswered.Load() {
-		return w.job.key()
+// offer is finish under the job's own key, unless it went without some answer. Such a result is for this run alone.
+func (w *work) offer() (*result, error) {
+	o := w.job.operator
+
+	switch {
+	case !w.unanswered.Load():
+		return w.finish(w.job.key())
+	case o.step.FailOnError:
+		return nil, o.step.blame(errors.New("it went without some answer of a model (the step has on_error: fail)"))
 	}
 
-	w.result.Nonce = rand.Text()
+	w.tally(o).Unanswered, w.result.Nonce = true, rand.Text()
 
-	return w.job.claimable(hashOf(w.job.key(), w.result.Nonce))
+	return w.finish(w.job.claimable(hashOf(w.job.key(), w.result.Nonce)))
 }
 
 // finish offers the work's result under a key, and returns the one that counts.

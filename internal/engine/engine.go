@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/internal/ask"
@@ -68,9 +70,10 @@ type Engine struct {
 	sql     *duck.DB
 	queries []io.Closer
 
-	answers  *answers.Cache
+	answers  *ask.Memory
 	roles    map[string]*role
 	accounts accounts
+	parking  *semaphore.Weighted
 
 	reporting sync.Mutex
 }
@@ -89,8 +92,8 @@ func New(config Config) (*Engine, error) {
 	config.Threads = max(1, min(config.Threads, int(config.Memory/leastTaskMemory)))
 	sql := duck.New(duck.Config{Scratch: scratch, Memory: config.Memory / 2})
 
-	e := &Engine{Config: config, scratch: scratch, sql: sql, answers: answers.Open(config.Lake), roles: map[string]*role{}}
-	if e.Traceless {
+	e := &Engine{Config: config, scratch: scratch, sql: sql, roles: map[string]*role{}, parking: newParking(config.Memory)}
+	if e.answers = ask.NewMemory(answers.Open(e.Lake)); e.Traceless {
 		e.Lake = e.Lake.Overlaid(filepath.Join(scratch, "lake"))
 	}
 

@@ -43,9 +43,9 @@ type Output struct {
 	deliver func(context.Context, dag.Delivery) error
 }
 
-// Partial reports whether rows were lost to faults.
+// Partial reports whether rows or answers were lost to faults.
 func (o *Outcome) Partial() bool {
-	return slices.ContainsFunc(o.Steps, func(s StepOutcome) bool { return s.Faults > 0 })
+	return slices.ContainsFunc(o.Steps, func(s StepOutcome) bool { return s.Faults > 0 || s.Unanswered })
 }
 
 // execution is one run of a plan.
@@ -229,14 +229,21 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 			return s.blame(err)
 		}
 
-		output.Segment.Partial = x.outcome.Partial() ||
-			slices.ContainsFunc(plan.Reads, func(v *lake.Version) bool { return v.Partial })
+		output.Segment.Partial = x.outcome.Partial() || plan.drawsOnPartial()
 		outputs = append(outputs, Output{Step: s.ID, Output: output, deliver: sink.Deliver})
 	}
 
 	x.outcome.Outputs, x.outcome.Warnings = outputs, append(x.outcome.Warnings, plan.outdated(outputs)...)
 
 	return nil
+}
+
+// drawsOnPartial reports whether anything is made of a partial version: of its rows, or of queries over them.
+func (p *Plan) drawsOnPartial() bool {
+	partial := func(v *lake.Version) bool { return v.Partial }
+
+	return slices.ContainsFunc(p.Reads, partial) ||
+		slices.ContainsFunc(p.steps, func(s *step) bool { return slices.ContainsFunc(s.browses, partial) })
 }
 
 // finish makes a sink's shards into an output.

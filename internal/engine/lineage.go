@@ -50,8 +50,9 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 	return lineage, sources
 }
 
-// inputOf hashes a spec's steps together with all that its sources read. The limits of its models are no part of that,
-// as they are raised to finish a partial run. It is empty if the result also depends on the lake.
+// inputOf hashes a spec's steps together with all that its sources read. Its models and the options of the steps that
+// ask them are no part of that, as those are mended to finish a partial run. It is empty if the result also depends on
+// the lake.
 func inputOf(spec *specs.Spec, steps []*step) string {
 	facts := []any{spec.Name}
 
@@ -60,7 +61,9 @@ func inputOf(spec *specs.Spec, steps []*step) string {
 			return ""
 		}
 
-		facts = append(facts, s.ID, s.from(), s.fingerprints)
+		if facts = append(facts, s.ID, s.Uses, s.from()); !s.asks() {
+			facts = append(facts, s.Fingerprint())
+		}
 
 		if source, reads := s.operators[0].shape.(*dag.Source); reads {
 			for _, split := range source.Splits {

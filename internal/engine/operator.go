@@ -39,7 +39,9 @@ type operator struct {
 	// sieve is nil unless it may meet erased rows.
 	sieve *sieve
 
-	prepared once
+	// illPrepared says that its Prepare went without some answer of a model, and so does each of its jobs.
+	prepared    once
+	illPrepared bool
 }
 
 // port names something that an operator's tasks write and later tasks read.

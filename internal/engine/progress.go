@@ -39,7 +39,7 @@ func (e *Engine) inParallel(ctx context.Context, at Progress, do func(ctx contex
 			err := shielded(func() error { return do(context.WithValue(running, threadKey{}, release), task) })
 			if err == nil {
 				report(1)
-				release() // after an error no further task is to start
+				release() // one that fails keeps it, or another would start before the group is cancelled
 			}
 
 			return err
@@ -58,5 +58,7 @@ type threadKey struct{}
 
 // stepAside lets another task start, as this one has little left to do but wait.
 func stepAside(ctx context.Context) {
-	ctx.Value(threadKey{}).(func())()
+	if release, holds := ctx.Value(threadKey{}).(func()); holds {
+		release()
+	}
 }

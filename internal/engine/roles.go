@@ -35,7 +35,7 @@ func GatewayConfig(name string, m specs.Model) gateway.Config {
 		Role: name, BaseURL: m.BaseURL, Model: m.Model, KeyVariable: m.APIKeyEnv, AnswersAs: m.AnswersAs,
 		Concurrency: m.Concurrency, RequestsPerMinute: m.RequestsPerMinute, TokensPerMinute: m.TokensPerMinute,
 		MaxCalls: m.MaxCalls, MaxTokens: m.MaxTokens, MaxCost: m.MaxCost,
-		Timeout: time.Duration(m.Timeout), Retries: m.Retries, Format: m.Format,
+		Timeout: time.Duration(m.Timeout), Retries: m.Retries, Format: m.ResponseFormat,
 	}
 
 	if p := m.Prices; p != nil {

@@ -27,6 +27,9 @@ type Tally struct {
 	// FirstFault says where and why the first row was lost.
 	FirstFault string `json:"first_fault,omitempty"`
 
+	// Unanswered says that the step went without some answer of a model, whether or not it lost a row for that.
+	Unanswered bool `json:"unanswered,omitempty"`
+
 	// RepeatedIDs counts the rows whose id an earlier row has, where that is checked.
 	RepeatedIDs int64 `json:"repeated_ids,omitempty"`
 
@@ -70,6 +73,8 @@ func (t *Tally) allWarnings() []string {
 
 	if t.Faults > 0 {
 		warnings = append(warnings, fmt.Sprintf("faults lost %d of its rows. The first: %s", t.Faults, t.FirstFault))
+	} else if t.Unanswered {
+		warnings = append(warnings, "it went without some answer of a model, which the next run asks for again")
 	}
 
 	if t.RepeatedIDs > 0 {
@@ -86,6 +91,7 @@ func (t *Tally) add(other *Tally) {
 	t.Merged += other.Merged
 	t.Made += other.Made
 	t.Faults += other.Faults
+	t.Unanswered = t.Unanswered || other.Unanswered
 	t.RepeatedIDs += other.RepeatedIDs
 	t.FirstFault = cmp.Or(t.FirstFault, other.FirstFault)
 	t.Measures = t.Measures.Plus(other.Measures)

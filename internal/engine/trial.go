@@ -17,7 +17,8 @@ import (
 // must be [Config.Traceless].
 //
 // The rows are limited as early as leaves each of them whole: at a source, unless a step below it mixes rows, as
-// assembly and queries do, and then after that step. Either way no model is asked about more. Side inputs stay whole.
+// assembly and queries do, and then after that step. Either way no model is asked about more, even if that cuts a side
+// input short.
 func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs.Problems, rows int64) (*Plan, error) {
 	c := &compiler{engine: e, surveys: newSurveys(everything), problems: slices.Clone(found)}
 
@@ -25,6 +26,7 @@ func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs
 		for _, s := range ordered {
 			if (len(s.inputs) == 0 || s.mixes()) && limitsAfter(s, ordered) {
 				s.limit(rows)
+				c.warnOfCut(s, ordered)
 			}
 
 			for _, o := range s.operators {
@@ -38,16 +40,6 @@ func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs
 	}
 
 	return c.compile(ctx, spec)
-}
-
-// mixes reports whether a row that the step makes may need any rows of its input.
-func (s *step) mixes() bool {
-	return slices.ContainsFunc(s.operators, func(o *operator) bool {
-		_, groups := o.shape.(*dag.Group)
-		_, sees := o.shape.(*dag.Whole)
-
-		return groups || sees
-	})
 }
 
 // limitsAfter reports whether a step's rows go on unmixed: to a model, or wherever they go.
@@ -70,6 +62,17 @@ func limitsAfter(from *step, ordered []*step) bool {
 	}
 
 	return ends && !mixed
+}
+
+// warnOfCut tells of each step that has a side input of limited rows, and so may decide otherwise than in a full run.
+func (c *compiler) warnOfCut(limited *step, ordered []*step) {
+	for _, s := range ordered {
+		for _, side := range s.sides {
+			if side.above(func(above *step) bool { return above == limited }) != nil {
+				c.warnings = append(c.warnings, fmt.Sprintf("%s: it sees only the first rows of %s", s.ID, side.ID))
+			}
+		}
+	}
 }
 
 // limit keeps the step's output to its first rows.

@@ -134,9 +134,9 @@ func (c *compiler) checkOffer(ctx context.Context, s *step, output lake.Output) 
 	}
 
 	if output.Append && output.Segment.Window.IsZero() && latest.Partial {
-		c.warnings = append(c.warnings, fmt.Sprintf("%s: %s has rows from a partial run. A run with its very steps and "+
-			"input replaces them, but after any change they may be there twice; `on_error: fail` keeps such runs out",
-			s.ID, latest.Ref()))
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: %s has rows from a partial run. A rerun takes their place, unless "+
+			"its input or a step without a model has changed: they may then be there twice. `on_error: fail` keeps such "+
+			"runs out", s.ID, latest.Ref()))
 	}
 
 	c.warnOfRetention(s, latest, output.Retention)

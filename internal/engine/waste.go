@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/columns"
 )
 
 // warnOfWaste tells of each step that pays for rows which a later one leaves out without looking at the answers.
@@ -20,15 +19,6 @@ func (c *compiler) warnOfWaste(steps []*step) {
 				"its output; move %[2]s above it", s.ID, later.ID))
 		}
 	}
-}
-
-// poses reports whether the step asks a model about each row.
-func (s *step) poses() bool {
-	return slices.ContainsFunc(s.operators, func(o *operator) bool {
-		_, is := o.shape.(*dag.Ask)
-
-		return is
-	})
 }
 
 // needlesslyAfter returns the first step below one that asks which drops rows, and would drop the same ones above it.
@@ -69,31 +59,4 @@ func soleReader(from *step, steps []*step) (reader *step) {
 	}
 
 	return reader
-}
-
-// added names the columns that the step has and its input has not, or has with another type.
-func (s *step) added() (names []string) {
-	for _, o := range s.operators {
-		names = append(names, o.added()...)
-	}
-
-	return names
-}
-
-func (o *operator) added() (names []string) {
-	for _, field := range o.out.Fields() {
-		if at := columns.Index(o.in, field.Name); at < 0 || !columns.SameType(o.in.Field(at).Type, field.Type) {
-			names = append(names, field.Name)
-		}
-	}
-
-	return names
-}
-
-func (s *step) readsAny(names []string) bool {
-	return len(names) > 0 && slices.ContainsFunc(s.operators, func(o *operator) bool {
-		reads := o.reads()
-
-		return reads == nil || slices.ContainsFunc(reads, func(name string) bool { return slices.Contains(names, name) })
-	})
 }

@@ -50,7 +50,12 @@ func (w *work) call(o *operator, function func() error) error {
 	err := w.ctx.Err()
 
 	if prepare := o.preparation(); err == nil && prepare != nil {
-		err = o.prepared.do(func() error { return prepare(w.ctx) })
+		err = o.prepared.do(func() error {
+			defer func() { o.illPrepared = w.unanswered.Load() }()
+
+			return prepare(w.ctx)
+		})
+		w.unanswered.CompareAndSwap(false, o.illPrepared)
 	}
 
 	if err == nil {

@@ -186,7 +186,7 @@ func (c *Client) usage(used tokens, isRetry bool) llm.Usage {
 	}
 
 	if used.guessed {
-		usage.Estimated = 1
+		usage.EstimatedCalls = 1
 	}
 
 	return usage

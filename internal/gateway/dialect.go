@@ -41,6 +41,9 @@ type dialect struct {
 	mu       sync.Mutex
 	style    style
 	goodwill int
+
+	// limitWorks says that a request with the old field has been answered.
+	limitWorks bool
 }
 
 func newDialect(format string) *dialect {
@@ -71,6 +74,8 @@ func (d *dialect) learn(sent style, f *Fault) (format string, again bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 
+	d.limitWorks = d.limitWorks || sent.limitField == oldLimitField && (f == nil || f.isAnswer())
+
 	switch {
 	case f == nil && sent.format == d.style.format:
 		d.goodwill = goodwill
@@ -78,7 +83,7 @@ func (d *dialect) learn(sent style, f *Fault) (format string, again bool) {
 		return "", false
 	case f == nil || f.Kind != Rejection && f.Kind != ServerError && f.Kind != WrongPath:
 		return "", false
-	case sent.limitField == oldLimitField && strings.Contains(f.complaint, newLimitField):
+	case sent.limitField == oldLimitField && !d.limitWorks && strings.Contains(f.complaint, newLimitField):
 		d.style.limitField = newLimitField
 
 		return sent.format, true

@@ -1,7 +1,9 @@
 package gateway
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/llm"
@@ -84,7 +86,7 @@ func (f *Fault) passes() bool {
 
 // failure returns the fault as the reason for which rows are dropped.
 func (f *Fault) failure(attempts int) *llm.Failure {
-	failure := &llm.Failure{Reason: llm.Unanswered, Detail: f.brief()}
+	failure := &llm.Failure{Reason: llm.Unanswered, Detail: f.brief(), Complaint: f.said}
 
 	switch {
 	case f.Kind == cutOff:
@@ -161,13 +163,26 @@ func (f *Fault) what() string {
 	}
 }
 
+func (f *Fault) quotation() string {
+	if f.said == "" {
+		return ""
+	}
+
+	return fmt.Sprintf(": %q", f.said)
+}
+
+// Storable returns the text of an error without a gateway's own words, which may quote a row.
+func Storable(err error) string {
+	if f, quotes := errors.AsType[*Fault](err); quotes && f.said != "" {
+		return strings.ReplaceAll(err.Error(), f.quotation(), "")
+	}
+
+	return err.Error()
+}
+
 // explain gives a fault its text.
 func (c *Client) explain(f *Fault) {
-	f.text = f.brief()
-
-	if f.said != "" {
-		f.text += fmt.Sprintf(": %q", f.said)
-	}
+	f.text = f.brief() + f.quotation()
 
 	if advice := c.advice(f); advice != "" {
 		f.text += "; " + advice

@@ -194,7 +194,7 @@ func TestARerunOfNothingButPoisonousRowsGoesOn(t *testing.T) {
 			return fake.Say("{}")
 		}, func(r *rig) {
 			equal(r.T, r.askAll(200), want)
-			within(r.T, "the number of trials", r.spent.OutputTokens/fake.OutputTokens, 1, 6)
+			within(r.T, "the number of canaries", r.spent.OutputTokens/fake.OutputTokens, 1, 6)
 		})
 	}
 }

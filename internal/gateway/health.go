@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// lossesBeforeTrial is how many requests in a row are lost before the gateway itself is doubted.
-	lossesBeforeTrial = 3
+	// lossesBeforeCanary is how many requests in a row are lost before the gateway itself is doubted.
+	lossesBeforeCanary = 3
 
-	trialRetries = 2
+	canaryRetries = 2
 )
 
 // health follows whether a gateway answers at all.
@@ -27,8 +27,8 @@ type health struct {
 	// losses counts the requests that were given up since the last answer.
 	losses int
 
-	// trial is closed when the one that is under way ends, and passed counts those that the gateway stood.
-	trial  chan struct{}
+	// canary is closed when the one that is under way ends, and passed counts those that the gateway stood.
+	canary chan struct{}
 	passed int
 }
 
@@ -64,7 +64,7 @@ func (h *health) wasReached() bool {
 	return h.reached
 }
 
-// lose counts a request that was given up, and reports whether the gateway is now in doubt. Each trial that it has
+// lose counts a request that was given up, and reports whether the gateway is now in doubt. Each canary that it has
 // stood makes that rarer.
 func (h *health) lose(f *Fault) bool {
 	h.mu.Lock()
@@ -72,27 +72,27 @@ func (h *health) lose(f *Fault) bool {
 
 	h.losses++
 
-	return h.losses >= lossesBeforeTrial<<min(h.passed, 5) || f.isAbsence() || f.suspect && h.passed == 0
+	return h.losses >= lossesBeforeCanary<<min(h.passed, 5) || f.isAbsence() || f.suspect && h.passed == 0
 }
 
-// beginTrial returns nil, or else the end of the trial that is under way.
-func (h *health) beginTrial() (underWay <-chan struct{}) {
+// beginCanary returns nil, or else the end of the canary that is under way.
+func (h *health) beginCanary() (underWay <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
-	if underWay = h.trial; underWay == nil {
-		h.trial = make(chan struct{})
+	if underWay = h.canary; underWay == nil {
+		h.canary = make(chan struct{})
 	}
 
 	return underWay
 }
 
-func (h *health) endTrial() {
+func (h *health) endCanary() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
-	close(h.trial)
-	h.trial = nil
+	close(h.canary)
+	h.canary = nil
 	h.passed++
 }
 
@@ -107,23 +107,23 @@ func (c *Client) examine(ctx context.Context, lost *errand, f *Fault) error {
 	case ownFault || !c.health.lose(f):
 		return c.gate.cause()
 	default:
-		return c.holdTrial(ctx, lost, trialRetries)
+		return c.sendCanary(ctx, lost, canaryRetries)
 	}
 }
 
-// holdTrial sends a request with the settings of another and a trivial text, and stops the run if that fails too. No
+// sendCanary sends a request with the settings of another and a trivial text, and stops the run if that fails too. No
 // count of losses could decide, as a rerun sends only the rows that failed before.
-func (c *Client) holdTrial(ctx context.Context, like *errand, retries int) error {
-	if underWay := c.health.beginTrial(); underWay != nil {
+func (c *Client) sendCanary(ctx context.Context, like *errand, retries int) error {
+	if underWay := c.health.beginCanary(); underWay != nil {
 		return await(ctx, c.gate, underWay)
 	}
-	defer c.health.endTrial()
+	defer c.health.endCanary()
 
-	trial := c.newErrand(like.trivial(), retries, like.spend)
-	trial.turn, trial.isTrial = 0, true
+	canary := c.newErrand(like.trivial(), retries, like.spend)
+	canary.turn, canary.isCanary = 0, true
 
 	before := c.health.progress()
-	_, err := c.persist(ctx, trial)
+	_, err := c.persist(ctx, canary)
 
 	fault, failed := lastFault(err)
 	_, overBudget := errors.AsType[*llm.Failure](err)

@@ -178,7 +178,7 @@ func TestRepliesInOtherLayoutsAreRead(t *testing.T) {
 		run(t, Config{}, fake.Always(fake.Raw(200, `{"error":null,"choices":[{"message":`+message+`}]}`)), func(r *rig) {
 			reply, err := r.chat(saying("row"))
 			equal(r.T, fmt.Sprint(reply, err), want+" <nil>")
-			equal(r.T, r.spent.Estimated, 1)
+			equal(r.T, r.spent.EstimatedCalls, 1)
 		})
 	}
 }

@@ -23,9 +23,9 @@ const firstContactRetries = 3
 type errand struct {
 	request
 
-	size    size
-	spend   func(llm.Usage)
-	isTrial bool
+	size     size
+	spend    func(llm.Usage)
+	isCanary bool
 
 	// turn is its place in the gate's queue, which a retry keeps, and format the best that is left for it to try.
 	turn   int64
@@ -87,8 +87,8 @@ func (c *Client) persist(ctx context.Context, e *errand) (answer, error) {
 		}
 
 		// A gateway that hangs would take hours to use up the retries.
-		if o.fault.Kind == timedOut && silent && !e.isTrial && c.config.Timeout > time.Minute {
-			if err := c.holdTrial(ctx, e, 0); err != nil {
+		if o.fault.Kind == timedOut && silent && !e.isCanary && c.config.Timeout > time.Minute {
+			if err := c.sendCanary(ctx, e, 0); err != nil {
 				return answer{}, err
 			}
 		}

@@ -17,7 +17,7 @@ func (h *History) spendQuery(ctx context.Context) (string, error) {
 		StartedAt time.Time `json:"started_at"`
 
 		// Unlike the record's, it is there when it is 0.
-		Estimated int64 `json:"estimated_calls"`
+		EstimatedCalls int64 `json:"estimated_calls"`
 	}
 
 	runs, err := h.oldestFirst(ctx)
@@ -31,7 +31,7 @@ func (h *History) spendQuery(ctx context.Context) (string, error) {
 		for _, step := range run.Steps {
 			for _, spend := range step.Models {
 				spend.Step = step.ID
-				rows = append(rows, row{spend, run.RunID, run.Pipeline, run.StartedAt, spend.Estimated})
+				rows = append(rows, row{spend, run.RunID, run.Pipeline, run.StartedAt, spend.EstimatedCalls})
 			}
 		}
 	}

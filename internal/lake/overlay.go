@@ -11,7 +11,7 @@ import (
 // Overlaid returns the lake for a run that must leave no trace in it. All that is written goes to a folder instead, and
 // is read from there. The work of other runs is out of its sight, but for what is derived from published files.
 //
-// Nothing can be published through it, as its log is the lake's own.
+// Nothing can be published through it.
 func (l *Lake) Overlaid(folder string) *Lake {
 	return &Lake{store: overlay{Folder: Folder(folder), below: l.store}}
 }
@@ -33,6 +33,14 @@ func (o overlay) Open(ctx context.Context, name string) (Object, error) {
 	}
 
 	return object, err
+}
+
+func (o overlay) PutIfAbsent(ctx context.Context, name string, content []byte) error {
+	if strings.HasPrefix(name, logFolder+"/") {
+		return Refusef("a run that is to leave no trace cannot write to the log")
+	}
+
+	return o.Folder.PutIfAbsent(ctx, name, content)
 }
 
 func (o overlay) List(ctx context.Context, folder, after string, limit int) ([]Listed, error) {

@@ -119,26 +119,31 @@ func (c *Catalog) twinOf(ctx context.Context, latest *indexed, output Output, re
 		return nil, nil
 	}
 
-	alike, err = c.alike(ctx, latest, rows.Input)
+	return c.earlierTry(ctx, latest, rows)
+}
 
-	// The same input gives other rows after an erasure, and where a fault such as a model's has come or gone.
-	sameInput := func(h *held) bool { return h.Erasures < rows.Erasures || h.Partial || rows.Partial }
+// earlierTry returns the segment that was appended of the same input, if an erasure or a fault explains why it has
+// other rows. It refuses a partial run that would be a step back from it.
+func (c *Catalog) earlierTry(ctx context.Context, latest *indexed, rows Segment) (*held, error) {
+	alike, err := c.alike(ctx, latest, rows.Input)
 
-	if at := slices.IndexFunc(alike, sameInput); at >= 0 {
-		return alike[at], nil
+	at := slices.IndexFunc(alike, func(h *held) bool { return h.Erasures < rows.Erasures || h.Partial || rows.Partial })
+	if at < 0 {
+		return nil, err
 	}
 
-	return nil, err
+	if h := alike[at]; rows.Partial && (!h.Partial || rows.Rows < h.Rows && rows.Erasures == h.Erasures) {
+		return nil, Refusef("this run is partial, and cannot replace the more complete rows that run %s has appended to %s "+
+			"of the same input. Those stay", h.RunID, latest.Name)
+	}
+
+	return alike[at], nil
 }
 
 // improves reports whether an output is worth a new version, though a segment of the latest has the same rows: they
 // are packed, described or delivered otherwise, or the old ones are from a partial run or in a damaged file.
 func (l *Lake) improves(ctx context.Context, output Output, latest *Summary, old Segment) (bool, error) {
 	segment := output.Segment
-
-	if segment.Partial && !old.Partial && segment.Rows < old.Rows {
-		return false, nil
-	}
 
 	if segment.ContentSHA256 != old.ContentSHA256 || segment.Packing != old.Packing || old.Partial && !segment.Partial ||
 		output.Retention != latest.Retention || output.Facts[about.CopiedTo] != latest.Facts[about.CopiedTo] ||

@@ -7,6 +7,7 @@ package toolloop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +18,6 @@ import (
 
 // The reasons of the failures that a loop adds to those of its model.
 const (
-	// OutOfTurns is a model that still called a tool when it had to answer.
-	OutOfTurns = "out_of_turns"
-
 	// ToolTimeout is a tool that took too long, and ToolFailed one that crashed or ran out of memory.
 	ToolTimeout = "tool_timeout"
 	ToolFailed  = "tool_failed"
@@ -129,15 +127,15 @@ func (l *Loop) Run(ctx context.Context, model llm.Model, chat llm.Chat, row *Row
 
 		reply, err := model.Chat(ctx, chat)
 
-		switch {
+		switch failure, failed := errors.AsType[*llm.Failure](err); {
+		case failed && failure.Reason == llm.OutOfTurns || chat.NoCalls && len(reply.Calls) > 0:
+			detail := fmt.Sprintf("the model was still calling tools in turn %d; raise `max_turns`", s.trail.Turns)
+
+			return Outcome{}, &llm.Failure{Reason: llm.OutOfTurns, Detail: detail}
 		case err != nil:
 			return Outcome{}, err
 		case len(reply.Calls) == 0:
 			return Outcome{Reply: reply, Trail: s.trail}, nil
-		case chat.NoCalls:
-			detail := fmt.Sprintf("the model was still calling tools in turn %d; raise `max_turns`", s.trail.Turns)
-
-			return Outcome{}, &llm.Failure{Reason: OutOfTurns, Detail: detail}
 		}
 
 		messages, err := s.answer(ctx, reply)

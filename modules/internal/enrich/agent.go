@@ -84,7 +84,7 @@ func (o *agentOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error)
 
 	return &dag.Ask{
 		Schema: columns.Extend(q.result, a.trail), Reads: slices.Concat([]string{}, q.template.Reads(), tools.reads()),
-		Pose: a.pose, Apply: a.apply, MostCalls: o.MaxTurns,
+		Replaces: append(marked(o.Output), a.trail.Name), Pose: a.pose, Apply: a.apply, MostCalls: o.MaxTurns,
 	}, nil
 }
 

@@ -91,10 +91,11 @@ func TestAgentJudgesATrajectoryOnce(t *testing.T) {
 		}
 	}
 
-	// Another id keeps the engine from using the step's work again, so every turn is looked up.
+	// Another id keeps the engine from using the step's work again, so every turn is looked up. The one that failed
+	// is asked again.
 	again := mill.Run(strings.Replace(steps, "{uses: agent", "{id: other, uses: agent", 1), milltest.Threads(2))
-	if again.Outputs[0].ContentSHA256 != run.Outputs[0].ContentSHA256 || again.Models[0].Cached != 7 ||
-		server.Count() != 7 {
+	if again.Outputs[0].ContentSHA256 != run.Outputs[0].ContentSHA256 || again.Models[0].Cached != 6 ||
+		server.Count() != 8 {
 		t.Errorf("a second run gave %+v, after %d requests in all", again, server.Count())
 	}
 }

@@ -87,6 +87,11 @@ func withOutput(p dag.Planner, output string, t arrow.DataType) *arrow.Schema {
 	return columns.Extend(p.Schema(), columns.Field(output, t), label.Field(output))
 }
 
+// marked names an output and its mark.
+func marked(output string) []string {
+	return []string{output, label.By(output)}
+}
+
 func (o *questionOptions) settings(p dag.Planner) llm.Chat {
 	if o.RequestArgs.Given() {
 		if err := gateway.CheckArgs(o.RequestArgs.Text); err != nil {

@@ -43,7 +43,7 @@ type question struct {
 
 // shape returns an Ask of the question, given a way to pose it that answers with [answerOf].
 func (q *question) shape(pose func(context.Context, dag.Batch, dag.Questions) error) *dag.Ask {
-	return &dag.Ask{Schema: q.result, Reads: q.template.Reads(), Pose: pose, Apply: q.apply}
+	return &dag.Ask{Schema: q.result, Reads: q.template.Reads(), Replaces: marked(q.output), Pose: pose, Apply: q.apply}
 }
 
 // warnIfConstant is for a step that tells the model nothing of a row but the prompt.

@@ -24,8 +24,8 @@ func spendTable(w io.Writer, steps []pipelines.Step) {
 				notes = append(notes, humanize.Comma(spend.Retries)+" of the calls were retries")
 			}
 
-			if spend.Estimated > 0 {
-				notes = append(notes, "tokens guessed for "+count(spend.Estimated, "call"))
+			if spend.EstimatedCalls > 0 {
+				notes = append(notes, "tokens guessed for "+count(spend.EstimatedCalls, "call"))
 			}
 
 			rows = append(rows, slices.Concat([]string{step.ID}, spendCells(spend), []string{strings.Join(notes, "; ")}))
