@@ -78,7 +78,7 @@ func TestPairsAtTheThresholdMeet(t *testing.T) {
 					share, visited := meet(layout, data.draw, toward, threshold)
 					t.Logf("%.1f%% meet, by %.1f visits to %d buckets", 100*share, visited, layout.Count)
 
-					if share < 0.96 || threshold >= 0.95 && visited > float64(layout.Count)/4 {
+					if share < 0.96 || threshold >= 0.95 && visited > float64(layout.Count)/3 {
 						t.Fail()
 					}
 				}

@@ -22,9 +22,13 @@ const (
 	rowsPerCentre             = 40
 	rounds                    = 6
 
-	// visitCost is what it takes to bring a vector to a bucket, counted in comparisons.
-	visitCost = 400
+	// Costs are those of scoring a pair in full, and of bringing a vector to a bucket.
+	scoreCost = 100
+	visitCost = 400 * scoreCost
 )
+
+// meetingCost is that of finding that a pair is not alike, which shows sooner the higher the threshold is.
+func meetingCost(threshold float64) int { return 10 + int(350*(1-threshold)) }
 
 func centresFor(rows int) int { return min(mostCentres, int(math.Sqrt(float64(rows)))/2) }
 
@@ -40,7 +44,7 @@ func Exhaustive(rows int) Layout {
 // Where buckets save nothing, as with a low threshold, that is [Exhaustive].
 func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float64) (Layout, error) {
 	best := Exhaustive(rows)
-	lowest := best.Count*visitCost + rows/2
+	lowest := best.Count*visitCost + rows/2*meetingCost(threshold)
 
 	sample, found := thin(sample, threshold)
 
@@ -65,7 +69,7 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 			router.reach = max(router.reach, router.reachFor(trial))
 		}
 
-		if cost := router.cost(rows, tried); cost < lowest {
+		if cost := router.cost(rows, tried, threshold); cost < lowest {
 			layout.Reach = router.reach
 			best, lowest = layout, cost
 		}
@@ -97,8 +101,8 @@ func (r *Router) reachFor(p pairs) float64 {
 	return max(there[enough], back[enough])
 }
 
-// cost estimates the comparisons for each of that many rows. A row meets only those that come before it.
-func (r *Router) cost(rows int, sample []vectors.Code) int {
+// cost estimates the work for each of that many rows. A row meets only those that come before it.
+func (r *Router) cost(rows int, sample []vectors.Code, threshold float64) int {
 	homes, visitors := make([]int, r.count), make([]int, r.count)
 
 	r.Route(sample, func(_ int, home uint32, visits []uint32) {
@@ -111,8 +115,8 @@ func (r *Router) cost(rows int, sample []vectors.Code) int {
 
 	var total int
 	for bucket := range homes {
-		total += visitors[bucket] * (visitCost + homes[bucket]*rows/len(sample)/2)
+		total += visitors[bucket] * (visitCost + homes[bucket]*rows/len(sample)/2*meetingCost(threshold))
 	}
 
-	return r.count + total/len(sample)
+	return r.count*scoreCost + total/len(sample)
 }

@@ -7,52 +7,112 @@
 // func scoreOneAVX2(scores *[4][256]int32, query0 *byte, codeBytes int, panels []byte)
 // Requires: AVX, AVX2
 TEXT ·scoreOneAVX2(SB), NOSPLIT, $0-48
-	MOVQ query0+8(FP), AX
-	MOVQ scores+0(FP), CX
-	MOVQ codeBytes+16(FP), DX
-	MOVQ panels_base+24(FP), BX
-	MOVQ panels_len+32(FP), SI
-	ADDQ BX, SI
+	MOVQ codeBytes+16(FP), CX
+	MOVQ panels_base+24(FP), DX
+	MOVQ panels_len+32(FP), BX
+	ADDQ DX, BX
+	MOVQ query0+8(FP), SI
+	MOVQ scores+0(FP), DI
 
 panel:
+	XORQ  AX, AX
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
-	XORQ  DI, DI
 
 step:
-	VMOVDQU      (BX), Y2
-	VMOVDQU      32(BX), Y3
-	VPBROADCASTD (AX)(DI*1), Y4
+	VMOVDQU      (DX), Y2
+	VMOVDQU      32(DX), Y3
+	VPBROADCASTD (SI)(AX*1), Y4
 	VPMADDWD     Y4, Y2, Y2
 	VPADDD       Y2, Y0, Y0
 	VPMADDWD     Y4, Y3, Y2
 	VPADDD       Y2, Y1, Y1
-	ADDQ         $0x40, BX
-	ADDQ         $0x04, DI
-	CMPQ         DI, DX
+	ADDQ         $0x40, DX
+	ADDQ         $0x04, AX
+	CMPQ         AX, CX
 	JB           step
-	VMOVDQU      Y0, (CX)
-	VMOVDQU      Y1, 32(CX)
-	ADDQ         $0x40, CX
-	CMPQ         BX, SI
+	VMOVDQU      Y0, (DI)
+	VMOVDQU      Y1, 32(DI)
+	ADDQ         $0x40, DI
+	CMPQ         DX, BX
 	JB           panel
 	VZEROUPPER
+	RET
+
+// func nearOneAVX2(limit uint32, query0 *byte, codeBytes int, panels []byte) (near uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·nearOneAVX2(SB), NOSPLIT, $0-52
+	MOVQ         codeBytes+16(FP), CX
+	MOVQ         panels_base+24(FP), DX
+	MOVQ         panels_len+32(FP), BX
+	ADDQ         DX, BX
+	MOVQ         query0+8(FP), SI
+	MOVL         limit+0(FP), AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	XORL         DI, DI
+	MOVL         $0x00000001, R8
+
+panel:
+	XORQ  AX, AX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+
+stretch:
+	LEAQ    64(AX), R9
+	CMPQ    R9, CX
+	CMOVQHI CX, R9
+
+step:
+	VMOVDQU      (DX), Y3
+	VMOVDQU      32(DX), Y4
+	VPBROADCASTD (SI)(AX*1), Y5
+	VPSUBSW      Y5, Y3, Y3
+	VPMADDWD     Y3, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VPSUBSW      Y5, Y4, Y3
+	VPMADDWD     Y3, Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	ADDQ         $0x40, DX
+	ADDQ         $0x04, AX
+	CMPQ         AX, R9
+	JB           step
+	VPMINUD      Y0, Y1, Y3
+	VPMINUD      Y2, Y3, Y4
+	VPCMPEQD     Y4, Y3, Y4
+	VPTEST       Y4, Y4
+	JZ           far
+	CMPQ         AX, CX
+	JB           stretch
+	ORL          R8, DI
+
+far:
+	// What is left of the panel has 16 bytes for each that is left of a query.
+	SUBQ CX, AX
+	SHLQ $0x04, AX
+	SUBQ AX, DX
+	ADDL R8, R8
+	CMPQ DX, BX
+	JB   panel
+	VZEROUPPER
+	MOVL DI, near+48(FP)
 	RET
 
 // func scoreFourAVX2(scores *[4][256]int32, query0 *byte, query1 *byte, query2 *byte, query3 *byte, codeBytes int, panels []byte)
 // Requires: AVX, AVX2
 TEXT ·scoreFourAVX2(SB), NOSPLIT, $0-72
-	MOVQ query0+8(FP), AX
-	MOVQ query1+16(FP), CX
-	MOVQ query2+24(FP), DX
-	MOVQ query3+32(FP), BX
-	MOVQ scores+0(FP), SI
-	MOVQ codeBytes+40(FP), DI
-	MOVQ panels_base+48(FP), R8
-	MOVQ panels_len+56(FP), R9
-	ADDQ R8, R9
+	MOVQ codeBytes+40(FP), CX
+	MOVQ panels_base+48(FP), DX
+	MOVQ panels_len+56(FP), BX
+	ADDQ DX, BX
+	MOVQ query0+8(FP), SI
+	MOVQ query1+16(FP), DI
+	MOVQ query2+24(FP), R8
+	MOVQ query3+32(FP), R9
+	MOVQ scores+0(FP), R10
 
 panel:
+	XORQ  AX, AX
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
@@ -61,45 +121,139 @@ panel:
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	XORQ  R10, R10
 
 step:
-	VMOVDQU      (R8), Y8
-	VMOVDQU      32(R8), Y9
-	VPBROADCASTD (AX)(R10*1), Y10
+	VMOVDQU      (DX), Y8
+	VMOVDQU      32(DX), Y9
+	VPBROADCASTD (SI)(AX*1), Y10
 	VPMADDWD     Y10, Y8, Y11
 	VPADDD       Y11, Y0, Y0
 	VPMADDWD     Y10, Y9, Y10
 	VPADDD       Y10, Y1, Y1
-	VPBROADCASTD (CX)(R10*1), Y10
+	VPBROADCASTD (DI)(AX*1), Y10
 	VPMADDWD     Y10, Y8, Y11
 	VPADDD       Y11, Y2, Y2
 	VPMADDWD     Y10, Y9, Y10
 	VPADDD       Y10, Y3, Y3
-	VPBROADCASTD (DX)(R10*1), Y10
+	VPBROADCASTD (R8)(AX*1), Y10
 	VPMADDWD     Y10, Y8, Y11
 	VPADDD       Y11, Y4, Y4
 	VPMADDWD     Y10, Y9, Y10
 	VPADDD       Y10, Y5, Y5
-	VPBROADCASTD (BX)(R10*1), Y10
+	VPBROADCASTD (R9)(AX*1), Y10
 	VPMADDWD     Y10, Y8, Y8
 	VPADDD       Y8, Y6, Y6
 	VPMADDWD     Y10, Y9, Y8
 	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x40, R8
-	ADDQ         $0x04, R10
-	CMPQ         R10, DI
+	ADDQ         $0x40, DX
+	ADDQ         $0x04, AX
+	CMPQ         AX, CX
 	JB           step
-	VMOVDQU      Y0, (SI)
-	VMOVDQU      Y1, 32(SI)
-	VMOVDQU      Y2, 1024(SI)
-	VMOVDQU      Y3, 1056(SI)
-	VMOVDQU      Y4, 2048(SI)
-	VMOVDQU      Y5, 2080(SI)
-	VMOVDQU      Y6, 3072(SI)
-	VMOVDQU      Y7, 3104(SI)
-	ADDQ         $0x40, SI
-	CMPQ         R8, R9
+	VMOVDQU      Y0, (R10)
+	VMOVDQU      Y1, 32(R10)
+	VMOVDQU      Y2, 1024(R10)
+	VMOVDQU      Y3, 1056(R10)
+	VMOVDQU      Y4, 2048(R10)
+	VMOVDQU      Y5, 2080(R10)
+	VMOVDQU      Y6, 3072(R10)
+	VMOVDQU      Y7, 3104(R10)
+	ADDQ         $0x40, R10
+	CMPQ         DX, BX
 	JB           panel
 	VZEROUPPER
+	RET
+
+// func nearFourAVX2(limit uint32, query0 *byte, query1 *byte, query2 *byte, query3 *byte, codeBytes int, panels []byte) (near uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·nearFourAVX2(SB), NOSPLIT, $0-76
+	MOVQ         codeBytes+40(FP), CX
+	MOVQ         panels_base+48(FP), DX
+	MOVQ         panels_len+56(FP), BX
+	ADDQ         DX, BX
+	MOVQ         query0+8(FP), SI
+	MOVQ         query1+16(FP), DI
+	MOVQ         query2+24(FP), R8
+	MOVQ         query3+32(FP), R9
+	MOVL         limit+0(FP), AX
+	VMOVD        AX, X8
+	VPBROADCASTD X8, Y8
+	XORL         R10, R10
+	MOVL         $0x00000001, R11
+
+panel:
+	XORQ  AX, AX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+
+stretch:
+	LEAQ    64(AX), R12
+	CMPQ    R12, CX
+	CMOVQHI CX, R12
+
+step:
+	VMOVDQU      (DX), Y9
+	VMOVDQU      32(DX), Y10
+	VPBROADCASTD (SI)(AX*1), Y11
+	VPSUBSW      Y11, Y9, Y12
+	VPMADDWD     Y12, Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPSUBSW      Y11, Y10, Y11
+	VPMADDWD     Y11, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VPBROADCASTD (DI)(AX*1), Y11
+	VPSUBSW      Y11, Y9, Y12
+	VPMADDWD     Y12, Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPSUBSW      Y11, Y10, Y11
+	VPMADDWD     Y11, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTD (R8)(AX*1), Y11
+	VPSUBSW      Y11, Y9, Y12
+	VPMADDWD     Y12, Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPSUBSW      Y11, Y10, Y11
+	VPMADDWD     Y11, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTD (R9)(AX*1), Y11
+	VPSUBSW      Y11, Y9, Y9
+	VPMADDWD     Y9, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPSUBSW      Y11, Y10, Y9
+	VPMADDWD     Y9, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	ADDQ         $0x40, DX
+	ADDQ         $0x04, AX
+	CMPQ         AX, R12
+	JB           step
+	VPMINUD      Y0, Y1, Y9
+	VPMINUD      Y2, Y9, Y9
+	VPMINUD      Y3, Y9, Y9
+	VPMINUD      Y4, Y9, Y9
+	VPMINUD      Y5, Y9, Y9
+	VPMINUD      Y6, Y9, Y9
+	VPMINUD      Y7, Y9, Y9
+	VPMINUD      Y8, Y9, Y10
+	VPCMPEQD     Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JZ           far
+	CMPQ         AX, CX
+	JB           stretch
+	ORL          R11, R10
+
+far:
+	// What is left of the panel has 16 bytes for each that is left of a query.
+	SUBQ CX, AX
+	SHLQ $0x04, AX
+	SUBQ AX, DX
+	ADDL R11, R11
+	CMPQ DX, BX
+	JB   panel
+	VZEROUPPER
+	MOVL R10, near+72(FP)
 	RET

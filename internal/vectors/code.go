@@ -50,10 +50,20 @@ func (c Code) Floats(buffer []float64) []float64 {
 // LeastScore returns a score that the codes of two vectors reach if their cosine reaches the threshold. For 384
 // numbers it stands for a cosine that is 0.0006 lower.
 func LeastScore(threshold float64, numbers int) int32 {
-	// Rounding moves each number by a half at most, and so a code by half the root of their count. Each code's move
-	// changes the score by at most its size times the other's length. One more makes up for the floats' own rounding.
-	move := math.Sqrt(float64(numbers)/4) + 1
+	// Each code's move changes the score by at most its size times the other's length.
+	move := mostMove(numbers)
 	slack := float64(move * (2*codeLength + move))
 
 	return int32(float64(threshold*One) - slack)
 }
+
+// farthest returns a squared distance that two codes are within if their score is least or more.
+func farthest(least int32, numbers int) int64 {
+	longest := int64(codeLength + mostMove(numbers) + 1)
+
+	return max(0, 2*(longest*longest-int64(least)))
+}
+
+// mostMove bounds how far rounding moves a code, as it moves each number by a half at most. One more makes up for the
+// floats' own rounding.
+func mostMove(numbers int) float64 { return math.Sqrt(float64(numbers)/4) + 1 }

@@ -47,3 +47,30 @@ func scorePairs(a, b int64, pairs []byte) int64 {
 
 	return a*int64(numbers&firsts) + b*int64(numbers>>16&firsts)
 }
+
+// nearPortable returns a bit for each panel, which is set if the squared distance of any of its codes from the query is
+// within a limit.
+func nearPortable(limit int64, query Code, panels []byte) (near uint32) {
+	for panel, panelBytes := 0, panelCodes*len(query); len(panels) > 0; panel, panels = panel+1, panels[panelBytes:] {
+		for lane := range panelCodes {
+			if within(limit, query, panels[lane*pairBytes:]) {
+				near |= 1 << panel
+
+				break
+			}
+		}
+	}
+
+	return near
+}
+
+// within gives up as soon as the distance so far is too large.
+func within(left int64, query Code, lane []byte) bool {
+	for at := 0; len(query) >= pairBytes && left >= 0; query, at = query[pairBytes:], at+stepBytes {
+		pair := Code(lane[at : at+pairBytes])
+		a, b := int64(query.at(0))-int64(pair.at(0)), int64(query.at(1))-int64(pair.at(1))
+		left -= a*a + b*b
+	}
+
+	return left >= 0
+}

@@ -2,8 +2,10 @@ package vectors_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -122,6 +124,54 @@ func TestBothKernelsGiveTheExactProducts(t *testing.T) {
 	}
 }
 
+func TestFindGivesUpOnNoPairThatReachesTheScore(t *testing.T) {
+	random := seeded()
+
+	for _, numbers := range []int{1, 3, 33, 384, 1030} {
+		draw := vectortest.Isotropic(random, numbers)
+		all := draw.Take(300)
+
+		for i := 0; numbers > 1 && i < 20; i++ {
+			all[random.IntN(len(all))] = vectortest.Turn(all[i%7], draw(), 0.5+random.Float64()/2)
+		}
+
+		// Their first numbers differ by more than 16 bits hold.
+		all[5], all[290] = make([]float64, numbers), make([]float64, numbers)
+		all[5][0], all[290][0] = 1, -1
+
+		codes := encode(all)
+		queries, scores := codes[:7], make([][]int32, 7)
+
+		for query := range queries {
+			for _, code := range codes {
+				scores[query] = append(scores[query], product(queries[query], code))
+			}
+		}
+
+		// Each of the highest scores is itself the least once, so that its pair is right at the limit.
+		ranked := slices.Sorted(slices.Values(slices.Concat(scores...)))
+
+		for _, set := range []*vectors.Set{vectors.NewSet(codes...), vectors.NewPortableSet(codes...)} {
+			for _, least := range append(ranked[len(ranked)-20:], ranked[0], 0) {
+				got, want, from := make([][]int, 7), make([][]int, 7), random.IntN(20)
+				set.Find(queries, from, least, func(query, position int) { got[query] = append(got[query], position) })
+
+				for query := range queries {
+					for position := from; position < len(codes); position++ {
+						if scores[query][position] >= least {
+							want[query] = append(want[query], position)
+						}
+					}
+				}
+
+				if !reflect.DeepEqual(got, want) {
+					t.Fatalf("%d numbers, a score of %d: got %v, want %v", numbers, least, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestNoPairAtTheThresholdScoresTooLow(t *testing.T) {
 	// Equal numbers all round the same way, which is the worst case, and some count of them makes that a whole half.
 	for numbers := 1; numbers < 2000; numbers++ {
@@ -213,17 +263,19 @@ func TestSieveAgreesWithBruteForce(t *testing.T) {
 }
 
 func BenchmarkFind(b *testing.B) {
-	codes := encode(vectortest.Isotropic(seeded(), 384).Take(2048))
+	codes := encode(vectortest.Clustered(seeded(), 384, 20).Take(2048))
 
 	for name, set := range map[string]*vectors.Set{
 		"fast": vectors.NewSet(codes...), "portable": vectors.NewPortableSet(codes...),
 	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				set.Find(codes[:128], 0, vectors.One/2, func(int, int) {})
-			}
+		for _, threshold := range []float64{0.6, 0.8, 0.95} {
+			b.Run(fmt.Sprint(name, "/", threshold), func(b *testing.B) {
+				for b.Loop() {
+					set.Find(codes[:128], 0, vectors.LeastScore(threshold, 384), func(int, int) {})
+				}
 
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*128*len(codes)), "ns/pair")
-		})
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*128*len(codes)), "ns/pair")
+			})
+		}
 	}
 }

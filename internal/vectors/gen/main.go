@@ -17,83 +17,157 @@ const (
 	vectorBytes  = 32
 	pairBytes    = 4
 	tileRowBytes = 256 * 4
+
+	// checkBytes is how much of a code lies between two looks at the distances so far.
+	checkBytes = 64
 )
 
 func main() {
 	ConstraintExpr("!purego")
 
-	TEXT("scoreOneAVX2", NOSPLIT, "func(scores *[4][256]int32, query0 *byte, codeBytes int, panels []byte)")
-	score(1)
+	for _, width := range []struct {
+		name, queries string
+		count         int
+	}{{"One", "query0", 1}, {"Four", "query0, query1, query2, query3", 4}} {
+		operands := width.queries + " *byte, codeBytes int, panels []byte"
 
-	TEXT("scoreFourAVX2", NOSPLIT,
-		"func(scores *[4][256]int32, query0, query1, query2, query3 *byte, codeBytes int, panels []byte)")
-	score(4)
+		TEXT("score"+width.name+"AVX2", NOSPLIT, "func(scores *[4][256]int32, "+operands+")")
+		load(width.count).score()
+
+		TEXT("near"+width.name+"AVX2", NOSPLIT, "func(limit uint32, "+operands+") (near uint32)")
+		load(width.count).near()
+	}
 
 	Generate()
 }
 
-func score(count int) {
-	queries := make([]reg.Register, count)
-	for q := range queries {
-		queries[q] = Load(Param(fmt.Sprint("query", q)), GP64())
-	}
+// walk is a pass of some queries over panels.
+type walk struct {
+	queries []reg.Register
 
-	scores, codeBytes := Load(Param("scores"), GP64()), Load(Param("codeBytes"), GP64())
-	step, end := Load(Param("panels").Base(), GP64()), Load(Param("panels").Len(), GP64())
-	ADDQ(step, end)
+	// step goes through the panels up to end, and at through the queries up to codeBytes.
+	step, end, at, codeBytes reg.Register
 
-	Label("panel")
-
-	for q, sums := range sumPanel(queries, step, codeBytes) {
-		for i, sum := range sums {
-			VMOVDQU(sum, Mem{Base: scores, Disp: q*tileRowBytes + i*vectorBytes})
-		}
-	}
-
-	ADDQ(Imm(vectors*vectorBytes), scores)
-	CMPQ(step, end)
-	JB(LabelRef("panel"))
-
-	VZEROUPPER()
-	RET()
+	// sums has two vectors for each query.
+	sums []reg.VecVirtual
 }
 
-// sumPanel leaves step at the next panel.
-func sumPanel(queries []reg.Register, step, codeBytes reg.Register) [][vectors]reg.VecVirtual {
-	sums := make([][vectors]reg.VecVirtual, len(queries))
-	for q := range sums {
-		for i := range vectors {
-			sums[q][i] = YMM()
-			VPXOR(sums[q][i], sums[q][i], sums[q][i])
-		}
+func load(count int) *walk {
+	w := &walk{at: GP64(), codeBytes: Load(Param("codeBytes"), GP64())}
+	w.step, w.end = Load(Param("panels").Base(), GP64()), Load(Param("panels").Len(), GP64())
+	ADDQ(w.step, w.end)
+
+	for q := range count {
+		w.queries, w.sums = append(w.queries, Load(Param(fmt.Sprint("query", q)), GP64())), append(w.sums, YMM(), YMM())
 	}
 
-	at := GP64()
-	XORQ(at, at)
+	return w
+}
 
+func (w *walk) startPanel() {
+	Label("panel")
+	XORQ(w.at, w.at)
+
+	for _, sum := range w.sums {
+		VPXOR(sum, sum, sum)
+	}
+}
+
+// addSteps adds a term for each query and code to the sums, until at reaches a bound.
+func (w *walk) addSteps(bound reg.Register, term func(pair, codes, result reg.VecVirtual)) {
 	Label("step")
 
 	var codes [vectors]reg.VecVirtual
 	for i := range codes {
 		codes[i] = YMM()
-		VMOVDQU(Mem{Base: step, Disp: i * vectorBytes}, codes[i])
+		VMOVDQU(Mem{Base: w.step, Disp: i * vectorBytes}, codes[i])
 	}
 
-	for q, query := range queries {
+	for q, query := range w.queries {
 		pair := YMM()
-		VPBROADCASTD(Mem{Base: query, Index: at, Scale: 1}, pair)
+		VPBROADCASTD(Mem{Base: query, Index: w.at, Scale: 1}, pair)
 
-		for i := range vectors {
-			products := YMM()
-			VPMADDWD(pair, codes[i], products)
-			VPADDD(products, sums[q][i], sums[q][i])
+		for i, sum := range w.sums[q*vectors:][:vectors] {
+			result := YMM()
+			term(pair, codes[i], result)
+			VPADDD(result, sum, sum)
 		}
 	}
 
-	ADDQ(Imm(vectors*vectorBytes), step)
-	ADDQ(Imm(pairBytes), at)
-	CMPQ(at, codeBytes)
+	ADDQ(Imm(vectors*vectorBytes), w.step)
+	ADDQ(Imm(pairBytes), w.at)
+	CMPQ(w.at, bound)
 	JB(LabelRef("step"))
+}
 
-	return sums
+func (w *walk) nextPanel() {
+	CMPQ(w.step, w.end)
+	JB(LabelRef("panel"))
+	VZEROUPPER()
+}
+
+func (w *walk) score() {
+	scores := Load(Param("scores"), GP64())
+
+	w.startPanel()
+	w.addSteps(w.codeBytes, func(pair, codes, result reg.VecVirtual) { VPMADDWD(pair, codes, result) })
+
+	for i, sum := range w.sums {
+		VMOVDQU(sum, Mem{Base: scores, Disp: i/vectors*tileRowBytes + i%vectors*vectorBytes})
+	}
+
+	ADDQ(Imm(vectors*vectorBytes), scores)
+	w.nextPanel()
+	RET()
+}
+
+func (w *walk) near() {
+	limit, near, bit, bound := YMM(), GP32(), GP32(), GP64()
+
+	VMOVD(Load(Param("limit"), GP32()), limit.AsX())
+	VPBROADCASTD(limit.AsX(), limit)
+	XORL(near, near)
+	MOVL(U32(1), bit)
+
+	w.startPanel()
+	Label("stretch")
+	LEAQ(Mem{Base: w.at, Disp: checkBytes}, bound)
+	CMPQ(bound, w.codeBytes)
+	CMOVQHI(w.codeBytes, bound)
+
+	w.addSteps(bound, func(pair, codes, result reg.VecVirtual) {
+		VPSUBSW(pair, codes, result)
+		VPMADDWD(result, result, result)
+	})
+
+	w.jumpIfAllOver(limit, "far")
+	CMPQ(w.at, w.codeBytes)
+	JB(LabelRef("stretch"))
+	ORL(bit, near)
+
+	Label("far")
+	Comment("What is left of the panel has 16 bytes for each that is left of a query.")
+	SUBQ(w.codeBytes, w.at)
+	SHLQ(Imm(4), w.at)
+	SUBQ(w.at, w.step)
+	ADDL(bit, bit)
+	w.nextPanel()
+
+	Store(near, Return("near"))
+	RET()
+}
+
+func (w *walk) jumpIfAllOver(limit reg.VecVirtual, label string) {
+	least, within := YMM(), YMM()
+
+	VPMINUD(w.sums[0], w.sums[1], least)
+
+	for _, sum := range w.sums[2:] {
+		VPMINUD(sum, least, least)
+	}
+
+	VPMINUD(limit, least, within)
+	VPCMPEQD(within, least, within)
+	VPTEST(within, within)
+	JZ(LabelRef(label))
 }
