@@ -14,7 +14,7 @@ import (
 
 const (
 	// fewVectors is about the least that FAISS trains on without a complaint.
-	fewVectors = 2000
+	fewVectors = 10_000
 
 	semanticSpecFile = "semantic.yaml"
 

@@ -62,7 +62,8 @@ def close_pairs(rows: Any, threshold: float, probes: int) -> Any:
     faiss.normalize_L2(rows)
     index = faiss.IndexFlatIP(NUMBERS)
     if probes:
-        index = faiss.IndexIVFFlat(index, NUMBERS, math.isqrt(len(rows)), faiss.METRIC_INNER_PRODUCT)
+        # For 100,000 rows, half or twice as many lists are slower at the same recall.
+        index = faiss.IndexIVFFlat(index, NUMBERS, 2 * math.isqrt(len(rows)), faiss.METRIC_INNER_PRODUCT)
         index.nprobe, index.cp.max_points_per_centroid = probes, 40
         index.train(rows)
 
