@@ -1,6 +1,7 @@
 package buckets_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -173,5 +174,30 @@ func TestDuplicatesThatDifferInOneWayMeet(t *testing.T) {
 	other := func() []float64 { return append(make([]float64, numbers-1), 1) }
 	if share, _ := meet(layout, func() []float64 { return in(-1, meaning()) }, other, threshold); share < 0.95 {
 		t.Errorf("%v of the pairs meet", share)
+	}
+}
+
+// The digest is of a run on amd64 with AVX2. Any other processor, and the tag purego, must give the same.
+func TestEveryProcessorPlansAlike(t *testing.T) {
+	random, digest := rand.NewPCG(5, 5), sha256.New()
+
+	whole := func() []float64 {
+		v := make([]float64, 41)
+		for i := range v {
+			v[i] = float64(int(random.Uint64()%2001) - 1000)
+		}
+
+		return v
+	}
+
+	layout := plan(t, 100_000, whole, 0.97)
+	digest.Write(layout.Append(nil))
+
+	buckets.NewRouter(layout).Route(encode(vectortest.Source(whole).Take(500)), func(_ int, home uint32, visits []uint32) {
+		fmt.Fprintln(digest, home, visits)
+	})
+
+	if got := fmt.Sprintf("%d %.8x", len(layout.Centres), digest.Sum(nil)); got != "52 45e52489adb5d23f" {
+		t.Errorf("got %s", got)
 	}
 }
