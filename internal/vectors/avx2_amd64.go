@@ -16,8 +16,8 @@ func scoreOneAVX2(scores *tile, query0 *byte, codeBytes int, panels []byte)
 //go:noescape
 func scoreFourAVX2(scores *tile, query0, query1, query2, query3 *byte, codeBytes int, panels []byte)
 
-// nearOneAVX2 is nearPortable, but may set more bits: a difference is cut off at 16 bits and a sum wraps at 32, and both
-// only make a distance smaller. There must be at least one panel.
+// nearOneAVX2 is nearPortable, but may set more bits: a difference is cut off at 16 bits and a sum wraps at 32, and
+// both only make a distance smaller. There must be at least one panel.
 //
 //go:noescape
 func nearOneAVX2(limit uint32, query0 *byte, codeBytes int, panels []byte) (near uint32)

@@ -124,6 +124,21 @@ func TestBothKernelsGiveTheExactProducts(t *testing.T) {
 	}
 }
 
+// atLeast returns, for each row of scores, the positions from one on that reach a score.
+func atLeast(scores [][]int32, from int, least int32) [][]int {
+	found := make([][]int, len(scores))
+
+	for query, row := range scores {
+		for position := from; position < len(row); position++ {
+			if row[position] >= least {
+				found[query] = append(found[query], position)
+			}
+		}
+	}
+
+	return found
+}
+
 func TestFindGivesUpOnNoPairThatReachesTheScore(t *testing.T) {
 	random := seeded()
 
@@ -153,18 +168,10 @@ func TestFindGivesUpOnNoPairThatReachesTheScore(t *testing.T) {
 
 		for _, set := range []*vectors.Set{vectors.NewSet(codes...), vectors.NewPortableSet(codes...)} {
 			for _, least := range append(ranked[len(ranked)-20:], ranked[0], 0) {
-				got, want, from := make([][]int, 7), make([][]int, 7), random.IntN(20)
+				got, from := make([][]int, 7), random.IntN(20)
 				set.Find(queries, from, least, func(query, position int) { got[query] = append(got[query], position) })
 
-				for query := range queries {
-					for position := from; position < len(codes); position++ {
-						if scores[query][position] >= least {
-							want[query] = append(want[query], position)
-						}
-					}
-				}
-
-				if !reflect.DeepEqual(got, want) {
+				if want := atLeast(scores, from, least); !reflect.DeepEqual(got, want) {
 					t.Fatalf("%d numbers, a score of %d: got %v, want %v", numbers, least, got, want)
 				}
 			}
