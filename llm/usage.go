@@ -9,6 +9,9 @@ type Usage struct {
 	// Cached counts the answers that took no request: those that the lake had, or that an equal request brought.
 	Cached int64 `json:"cached"`
 
+	// Failures counts the answers that could not be had.
+	Failures int64 `json:"failures"`
+
 	// InputTokens includes those that the gateway had cached, and OutputTokens includes reasoning.
 	InputTokens  int64 `json:"input_tokens"`
 	OutputTokens int64 `json:"output_tokens"`
@@ -25,6 +28,7 @@ func (u Usage) Plus(other Usage) Usage {
 	u.Calls += other.Calls
 	u.Retries += other.Retries
 	u.Cached += other.Cached
+	u.Failures += other.Failures
 	u.InputTokens += other.InputTokens
 	u.OutputTokens += other.OutputTokens
 	u.EstimatedCalls += other.EstimatedCalls

@@ -64,6 +64,10 @@ type Record struct {
 	// in a failed run too.
 	Models []Spend `json:"models,omitempty"`
 
+	// Complaints has the first few things that gateways said of requests that failed. As they may quote rows, the lake
+	// does not keep them.
+	Complaints []string `json:"-"`
+
 	// Tasks counts the run's tasks, and TasksReused those that an earlier run had done.
 	Tasks       int `json:"tasks"`
 	TasksReused int `json:"tasks_reused"`
@@ -177,7 +181,7 @@ func (r *Record) count(outcome *engine.Outcome) {
 	r.Steps, r.InputCount, r.DroppedCount, r.DropReasons = []Step{}, 0, 0, map[string]int64{}
 
 	spends := spendsOf(outcome.Spends)
-	r.Models = byRole(spends)
+	r.Models, r.Complaints = byRole(spends), outcome.Complaints
 
 	for _, s := range outcome.Steps {
 		step := Step{

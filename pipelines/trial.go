@@ -48,8 +48,8 @@ const mostShown = 100
 // all that it leaves in the lake. Errors are as those of [Run].
 //
 // The limit is on the rows of each source, but for one whose rows are assembled or queried before a model sees them:
-// that is read whole, and the limit is on the rows of that step. Side inputs are read whole, unless a model
-// is asked about their rows.
+// that is read whole, and the limit is on the rows of that step. In both cases, filters that come next are passed
+// first. Side inputs are read whole, unless a model is asked about their rows.
 func Try(ctx context.Context, file string, config Config, limit int64) (*Trial, error) {
 	if limit < 1 {
 		return nil, errors.New("a trial needs a limit of 1 row or more")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +75,7 @@ func (a *app) logWindow(result pipelines.WindowResult) {
 	var warnings []string
 
 	if run := result.Run; run != nil {
-		runID, warnings = run.RunID, run.Warnings
+		runID, warnings = run.RunID, slices.Concat(run.Warnings, run.Complaints)
 		fields = append(fields, "input_count", run.InputCount, "output_count", run.OutputCount,
 			"dropped_count", run.DroppedCount, "seconds", run.FinishedAt.Sub(run.StartedAt).Seconds())
 	}

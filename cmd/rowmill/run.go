@@ -66,7 +66,7 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	}
 
 	unprinted := a.show(record, func(w io.Writer) { display.Run(w, record) })
-	display.Warnings(a.stderr, record.Warnings)
+	display.Warnings(a.stderr, slices.Concat(record.Warnings, record.Complaints))
 
 	// The exit code says what was published, even if the record could not be printed.
 	switch {
@@ -106,7 +106,7 @@ func (a *app) try(ctx context.Context, spec string, config pipelines.Config, lim
 	}
 
 	err = errors.Join(err, a.show(trial, func(w io.Writer) { display.Trial(w, trial) }))
-	display.Warnings(a.stderr, trial.Warnings)
+	display.Warnings(a.stderr, slices.Concat(trial.Warnings, trial.Complaints))
 
 	if err == nil && trial.Status == pipelines.Partial {
 		return exitf(exitPartial, "the trial is partial: rows or answers were lost to faults")

@@ -107,8 +107,8 @@ func (r *Role) Close() {
 type Observer interface {
 	Spent(usage llm.Usage)
 
-	// Failed is called, with the caller's context, when a call ends with some [llm.Failure].
-	Failed(ctx context.Context)
+	// Failed is called, with the caller's context, for each answer that cannot be had.
+	Failed(ctx context.Context, failure *llm.Failure)
 }
 
 // For returns the role as one caller uses it.

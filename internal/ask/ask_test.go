@@ -74,7 +74,7 @@ func (b *bench) Spent(usage llm.Usage) {
 	b.spent = b.spent.Plus(usage)
 }
 
-func (b *bench) Failed(context.Context) {
+func (b *bench) Failed(context.Context, *llm.Failure) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 
@@ -258,6 +258,12 @@ func TestEveryPartOfARequestSetsItsAnswerApart(t *testing.T) {
 func TestAnEstimateRunsNoTool(t *testing.T) {
 	b, chat := newBench(t, gatewaytest.Always(gatewaytest.CallTool("look", "{}"))), saying("Look.", "")
 	chat.Tools = []llm.Tool{{Name: "look", Parameters: "{}"}}
+
+	for model, i := b.open(ask.Estimating), 0; i < 2; i++ {
+		check(t, "the outcome before", outcome(model.Chat(t.Context(), chat)), llm.NotCached)
+	}
+
+	check(t, "the calls of two equal turns", b.spent.Calls, 2)
 
 	if reply, err := b.open(ask.Online).Chat(t.Context(), chat); err != nil || len(reply.Calls) != 1 {
 		t.Fatal(reply, err)

@@ -13,8 +13,8 @@ import (
 	"github.com/rowmill/rowmill/llm"
 )
 
-// UsualReply is the tokens that an estimate allows for a reply that has no bound.
-const UsualReply = 200
+// usualReply is the tokens that an estimate allows for a reply that has no bound.
+const usualReply = 200
 
 func (m *model) Chat(ctx context.Context, chat llm.Chat) (llm.Reply, error) {
 	schema, err := m.schema(chat.Schema)
@@ -32,8 +32,12 @@ func (m *model) Chat(ctx context.Context, chat llm.Chat) (llm.Reply, error) {
 			return c.payFor(ctx, 0, func() (llm.Reply, error) { return m.converse(ctx, told(chat), schema) })
 		},
 		estimate: func([]int) (input, output int64) {
-			return gateway.Estimate(told(chat)), int64(cmp.Or(chat.MaxTokens, UsualReply))
+			return gateway.Estimate(told(chat)), int64(cmp.Or(chat.MaxTokens, usualReply))
 		},
+	}
+
+	if m.mode == Estimating && len(chat.Tools) > 0 {
+		return llm.Reply{}, m.estimateTurn(ctx, key, f)
 	}
 
 	results, err := obtain(ctx, m, []answers.Entry{{Key: key, Rows: chat.Rows}}, f, decodeReply)
@@ -43,11 +47,31 @@ func (m *model) Chat(ctx context.Context, chat llm.Chat) (llm.Reply, error) {
 		return llm.Reply{}, err
 	case results[0].Failure != nil:
 		return llm.Reply{}, results[0].Failure
-	case m.mode == Estimating && len(results[0].Value.Calls) > 0:
-		return llm.Reply{}, &llm.Failure{Reason: llm.NotCached, Detail: "an estimate runs no tool"}
 	default:
 		return results[0].Value, nil
 	}
+}
+
+// estimateTurn counts a turn of a loop, and ends the loop, whose tools must not run. Equal turns count each time, as
+// their tools' results will set the next ones apart.
+func (m *model) estimateTurn(ctx context.Context, key answers.Key, f fetcher) error {
+	_, found, err := m.memory.Get(ctx, key)
+	if err != nil {
+		return err
+	}
+
+	if found {
+		m.observer.Spent(llm.Usage{Cached: 1})
+	} else {
+		m.count(f.estimate(nil))
+	}
+
+	return &llm.Failure{Reason: llm.NotCached, Detail: "an estimate runs no tool"}
+}
+
+// count takes a request as spent.
+func (m *model) count(input, output int64) {
+	m.observer.Spent(llm.Usage{Calls: 1, InputTokens: input, OutputTokens: output, Cost: m.config.Cost(input, 0, output)})
 }
 
 // payFor keeps the one reply that send returns, or fails its flight.

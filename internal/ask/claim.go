@@ -73,7 +73,7 @@ func obtain[T any](
 
 		if failed {
 			results[i].Failure = failure
-			m.observer.Failed(ctx)
+			m.observer.Failed(ctx, failure)
 		} else if results[i].Value, err = decode(each.value); each.err != nil || err != nil {
 			return nil, cmp.Or(each.err, err)
 		}
@@ -150,10 +150,7 @@ func (c *claim) settle(ctx context.Context, f fetcher) (err error) {
 	case c.mode == Online:
 		return f.fetch(ctx, c, missing)
 	case c.mode == Estimating:
-		input, output := f.estimate(missing)
-		c.observer.Spent(llm.Usage{
-			Calls: 1, InputTokens: input, OutputTokens: output, Cost: c.config.Cost(input, 0, output),
-		})
+		c.count(f.estimate(missing))
 	}
 
 	return c.fail(missing, &llm.Failure{

@@ -33,7 +33,7 @@ func (m *model) ChatEach(ctx context.Context, shared llm.Chat, texts []llm.Text)
 	estimate := func(missing []int) (input, output int64) {
 		chat := newBundle(entries, missing).chat(shared, texts)
 
-		return gateway.Estimate(chat), int64(len(missing) * cmp.Or(shared.MaxTokens, UsualReply))
+		return gateway.Estimate(chat), int64(len(missing) * cmp.Or(shared.MaxTokens, usualReply))
 	}
 
 	return obtain(ctx, m, entries, fetcher{fetch: e.fetch, estimate: estimate}, decodeReply)

@@ -290,6 +290,13 @@ func TestAGatewaysOwnWordsStayOutOfTheLake(t *testing.T) {
 		!strings.Contains(stored, "quota is spent (HTTP 402, broke); add credit") {
 		t.Errorf("the lake has %s", stored)
 	}
+
+	m.gateway.Handle(gatewaytest.Always(gatewaytest.Complain(http.StatusBadRequest, "odd", "about Ada")))
+
+	run := m.Run(m.spec(doubling))
+	check(t, "complaints", run.Complaints, []string{`doubles: the gateway said "about Ada"`})
+	check(t, "failures", run.Models[0].Failures, 1)
+	check(t, "the lake quotes it", strings.Contains(fmt.Sprint(m.SQL("from meta.runs"), m.Drops(run)), "Ada"), false)
 }
 
 func TestAnOfflineRunNeedsNeitherKeyNorGateway(t *testing.T) {

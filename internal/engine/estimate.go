@@ -7,16 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/llm"
 	"github.com/rowmill/rowmill/specs"
 )
 
 // An estimate runs the steps above the models on a sample of the input, with roles that count each request instead of
 // sending it, and scales the counts. rehearsal.go has what stands in for the answers.
-
-// sampleBytes is about how much of each source an estimate reads.
-const sampleBytes = 16 << 20
 
 // Estimate is what a step would ask of a role.
 type Estimate struct {
@@ -89,6 +85,10 @@ func (r *rehearsal) estimates(made *result, spends []Spend) (all []Estimate) {
 }
 
 func (its *rehearsed) estimate(spend Spend, rows int64) Estimate {
+	if rows == 0 && its.scaled {
+		its.unknown = cmp.Or(its.unknown, "no row of a sample of the input reaches it")
+	}
+
 	if its.unknown != "" || its.bypassed {
 		spend.Usage = llm.Usage{}
 
@@ -99,7 +99,7 @@ func (its *rehearsed) estimate(spend Spend, rows int64) Estimate {
 		*count = rounded(its.scale * float64(*count))
 	}
 
-	if spend.Cost != nil {
+	if spend.Failures = 0; spend.Cost != nil {
 		spend.Cost = new(its.scale * *spend.Cost)
 	}
 
@@ -107,29 +107,6 @@ func (its *rehearsed) estimate(spend Spend, rows int64) Estimate {
 }
 
 func rounded(n float64) int64 { return int64(math.Round(n)) }
-
-// sampleOf returns a source of evenly spaced splits of another, and how many times larger that is.
-func sampleOf(source dag.Source) (sample *dag.Source, scale float64) {
-	var total, taken int64
-
-	for _, split := range source.Splits {
-		total += split.Bytes
-	}
-
-	if total <= sampleBytes {
-		return &source, 1
-	}
-
-	all, n := source.Splits, int(math.Ceil(float64(len(source.Splits))*sampleBytes/float64(total)))
-	source.Splits = nil
-
-	for i := range n {
-		split := all[(2*i+1)*len(all)/(2*n)]
-		source.Splits, taken = append(source.Splits, split), taken+split.Bytes
-	}
-
-	return &source, float64(total) / float64(max(taken, 1))
-}
 
 // Overspent warns of each budget that some estimates exceed.
 func Overspent(models map[string]specs.Model, estimates []Estimate) (warnings []string) {

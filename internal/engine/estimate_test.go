@@ -49,8 +49,8 @@ func TestEstimates(t *testing.T) {
 		"equal requests": {0, "uses: project, with: {columns: {n: n % 7}}\nuses: doubles", []string{
 			"doubles: 400 rows, 7 calls, 393 cached",
 		}},
-		"a large input": {large, "uses: filter, with: {where: n % 4 = 0}\nuses: doubles", []string{
-			"doubles: 100 rows, 100 calls, 0 cached, scaled",
+		"no row of a sample": {large, "uses: filter, with: {where: n < 0}\nuses: doubles", []string{
+			"doubles: no row of a sample of the input reaches it",
 		}},
 		"a sample of a large input": {large, "uses: sample, with: {n: 60}\nuses: doubles", []string{
 			"doubles: 60 rows, 60 calls, 0 cached, scaled",
@@ -85,6 +85,28 @@ func TestEstimates(t *testing.T) {
 			check(t, "the lake", m.lakeHolds(), nil)
 		})
 	}
+}
+
+func TestAnEstimateOfALargeInputIsCloseHoweverItIsSorted(t *testing.T) {
+	m := newAskingMill(t, &numbers{splits: 40, perSplit: 2000, claimed: 4 << 20})
+
+	for _, from := range []int{0, 31_000, 78_000} {
+		filter := fmt.Sprintf("uses: filter, with: {where: n between %d and %d}", from, from+1999)
+		e := m.check(t, m.spec("uses: numbers\n"+filter+"\nuses: doubles")).Estimates[0]
+
+		// One row in five is drawn, so the standard error is about 90.
+		if !e.Scaled || e.Rows != e.Calls || e.Rows < 1700 || e.Rows > 2300 {
+			t.Errorf("of 2,000 rows from %d on, it says %s", from, describeEstimate(e))
+		}
+	}
+}
+
+func TestAnEstimateKeepsTheRowsOfAGroupTogether(t *testing.T) {
+	source := &numbers{splits: 40, perSplit: 7, claimed: 32 << 20}
+	m := newAskingMill(t, source)
+	m.check(t, m.spec("uses: numbers\nuses: sums\nuses: doubles"))
+
+	check(t, "whole splits read", source.reads.Load(), 8)
 }
 
 func TestAnEstimateKnowsWhatIsPaidForAndWhatABudgetAllows(t *testing.T) {

@@ -20,6 +20,9 @@ type Outcome struct {
 	// Spends count all that the engine has asked of models, also in tasks that failed and in earlier executions.
 	Spends []Spend
 
+	// Complaints are like warnings, but may quote rows.
+	Complaints []string
+
 	// Tasks counts the tasks that finished, and Reused those of them that an earlier run had done.
 	Tasks, Reused int
 }
@@ -189,7 +192,8 @@ func (x *execution) count(jobs []*job) {
 
 // account puts the tasks' counts and drops into the outcome.
 func (x *execution) account(plan *Plan) {
-	x.outcome.Drops, x.outcome.Spends = x.made.Drops, x.engine.accounts.all()
+	x.outcome.Drops = x.made.Drops
+	x.outcome.Spends, x.outcome.Complaints = x.engine.accounts.all(), x.engine.accounts.complaints()
 	x.outcome.Warnings = append(x.outcome.Warnings, plan.Warnings...)
 
 	for _, file := range x.engine.answers.Damaged() {

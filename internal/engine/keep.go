@@ -13,9 +13,7 @@ func markKept(ordered []*step) {
 
 	for _, s := range ordered {
 		if source, ok := s.operators[0].shape.(*dag.Source); ok {
-			for _, split := range source.Splits {
-				total += split.Bytes
-			}
+			total += bytesOf(source.Splits)
 		}
 	}
 

@@ -37,29 +37,49 @@ type rehearsed struct {
 	scale, rows float64
 }
 
+// need says how much of a step's rows an estimate must have.
+type need int
+
+const (
+	noRows need = iota
+	anyRows
+	neighbours // for a group
+	allRows    // for a side input, or the table of a query
+)
+
 // rewrite returns the steps that must run for the sake of those that ask.
 func (r *rehearsal) rewrite(ordered []*step) []*step {
 	r.ordered = ordered
-	needed, whole := map[*step]bool{}, map[*step]bool{}
+	needs := map[*step]need{}
 
-	// A side input or the table of a query says nothing of use unless it is whole.
 	for _, s := range slices.Backward(ordered) {
-		needed[s] = needed[s] || s.asks()
+		if s.asks() {
+			needs[s] = max(needs[s], anyRows)
+		}
 
 		for i, l := range s.links() {
-			needed[l.step] = needed[l.step] || needed[s]
-			whole[l.step] = whole[l.step] || needed[s] && (whole[s] || i >= len(s.inputs) || s.takes() == dag.Separate)
+			switch {
+			case needs[s] == noRows:
+			case i >= len(s.inputs) || s.takes() == dag.Separate:
+				needs[l.step] = allRows
+			case s.mixes():
+				needs[l.step] = max(needs[l.step], needs[s], neighbours)
+			default:
+				needs[l.step] = max(needs[l.step], needs[s])
+			}
 		}
 	}
 
 	for _, s := range ordered {
-		r.steps[s] = r.rehearse(s, whole[s])
+		r.steps[s] = r.rehearse(s, needs[s])
 	}
 
-	return slices.DeleteFunc(slices.Clone(ordered), func(s *step) bool { return !needed[s] || r.steps[s].unknown != "" })
+	return slices.DeleteFunc(slices.Clone(ordered), func(s *step) bool {
+		return needs[s] == noRows || r.steps[s].unknown != ""
+	})
 }
 
-func (r *rehearsal) rehearse(s *step, whole bool) *rehearsed {
+func (r *rehearsal) rehearse(s *step, needed need) *rehearsed {
 	its := &rehearsed{scale: 1}
 	s.Step = new(*s.Step)
 	s.FailOnError = false
@@ -82,13 +102,15 @@ func (r *rehearsal) rehearse(s *step, whole bool) *rehearsed {
 	case its.unknown != "":
 	case reads && (s.outage != nil || len(source.Splits) == 0):
 		its.unknown = fmt.Sprintf("a check reads no rows of step %s", s.ID)
-	case reads && !whole:
-		s.operators[0].shape, its.scale = sampleOf(*source)
-		its.scaled = its.scale > 1
-	case reads:
-	default:
+	case !reads:
 		its.standIn(s)
+	case needed == anyRows:
+		s.operators[0].shape, its.scale = someRows(*source)
+	case needed == neighbours:
+		s.operators[0].shape, its.scale = someSplits(*source)
 	}
+
+	its.scaled = its.scaled || its.scale > 1
 
 	return its
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -26,7 +27,12 @@ type accounts struct {
 type account struct {
 	mutex *sync.Mutex
 	spend Spend
+
+	// complaints are the first few different ones of the gateway.
+	complaints []string
 }
+
+const mostComplaints = 3
 
 func (a *accounts) of(step string, r *role) *account {
 	a.mutex.Lock()
@@ -56,6 +62,20 @@ func (a *accounts) all() (spends []Spend) {
 	return spends
 }
 
+// complaints returns what gateways have said of requests that failed. That may quote rows.
+func (a *accounts) complaints() (all []string) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+
+	for _, each := range a.open {
+		for _, said := range each.complaints {
+			all = append(all, fmt.Sprintf("%s: the gateway said %q", each.spend.Step, said))
+		}
+	}
+
+	return all
+}
+
 func (a *account) Spent(usage llm.Usage) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -64,9 +84,18 @@ func (a *account) Spent(usage llm.Usage) {
 }
 
 // Failed keeps the running job's result from later runs, which are to ask again.
-func (*account) Failed(ctx context.Context) {
+func (a *account) Failed(ctx context.Context, failure *llm.Failure) {
 	if w, running := ctx.Value(workKey{}).(*work); running {
 		w.unanswered.Store(true)
+	}
+
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+
+	a.spend.Failures++
+
+	if said := failure.Complaint; said != "" && len(a.complaints) < mostComplaints && !slices.Contains(a.complaints, said) {
+		a.complaints = append(a.complaints, said)
 	}
 }
 

@@ -2,12 +2,9 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/specs"
@@ -17,16 +14,17 @@ import (
 // must be [Config.Traceless].
 //
 // The rows are limited as early as leaves each of them whole: at a source, unless a step below it mixes rows, as
-// assembly and queries do, and then after that step. Either way no model is asked about more, even if that cuts a side
-// input short.
+// assembly and queries do, and then after that step. Filters that come next are passed first, or often no row would be
+// left. No model is asked about more rows, even if that cuts a side input short.
 func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs.Problems, rows int64) (*Plan, error) {
 	c := &compiler{engine: e, surveys: newSurveys(everything), problems: slices.Clone(found)}
 
 	c.rewrite = func(ordered []*step) []*step {
 		for _, s := range ordered {
 			if (len(s.inputs) == 0 || s.mixes()) && limitsAfter(s, ordered) {
-				s.limit(rows)
-				c.warnOfCut(s, ordered)
+				at := lastFilterAfter(s, ordered)
+				limit(s, at, rows)
+				c.warnOfCut(at, ordered)
 			}
 
 			for _, o := range s.operators {
@@ -75,112 +73,25 @@ func (c *compiler) warnOfCut(limited *step, ordered []*step) {
 	}
 }
 
-// limit keeps the step's output to its first rows.
-func (s *step) limit(rows int64) {
-	s.fingerprints = append(s.fingerprints, fmt.Sprint("limit ", rows))
+// lastFilterAfter returns the last step that only leaves rows out, of those that come straight after one, or else that
+// one. After a source they must be row by row, so that reading can stop early.
+func lastFilterAfter(from *step, ordered []*step) *step {
+	last := from
 
-	last := s.output()
-	if source, reads := last.shape.(*dag.Source); reads {
-		last.shape = firstOf(*source, rows)
+	for s := soleReader(from, ordered); s != nil; s = soleReader(s, ordered) {
+		_, rowByRow := s.output().shape.(*dag.Map)
+		streams := rowByRow && len(s.operators) == 1 && len(s.sides) == 0
 
-		return
-	}
-
-	// Later steps point at the last operator, so that is the one which becomes the new one.
-	moved := &operator{
-		step: s, index: last.index, shape: last.shape, inputs: last.inputs, in: last.in, out: last.out,
-		needed: map[string]bool{dag.ID: true},
-	}
-	last.index, last.shape, last.inputs, last.in = last.index+1, keepFirst(rows), []*operator{moved}, last.out
-	s.operators = slices.Insert(s.operators, moved.index, moved)
-}
-
-var errEnough = errors.New("enough rows are read")
-
-// firstOf returns a source that stops after some records, of which those that it drops are some.
-func firstOf(source dag.Source, rows int64) *dag.Source {
-	splits := source.Splits
-
-	read := func(ctx context.Context, out dag.Feed) (err error) {
-		limited := &limitedFeed{Feed: out, left: rows}
-
-		for i := 0; i < len(splits) && err == nil; i++ {
-			err = splits[i].Read(ctx, limited)
+		if s.asks() || s.mixes() || s.sink() != nil || !streams && !from.mixes() {
+			break
 		}
 
-		if limited.left == 0 && errors.Is(err, errEnough) {
-			return nil
+		if s.module.Filters {
+			last = s
 		}
-
-		return err
 	}
 
-	source.Splits = []dag.Split{{Read: read}}
-
-	return &source
-}
-
-type limitedFeed struct {
-	dag.Feed
-
-	left int64
-}
-
-func (f *limitedFeed) Emit(rows arrow.RecordBatch) error {
-	n := min(f.left, rows.NumRows())
-
-	return f.took(n, f.Feed.Emit(rows.NewSlice(0, n)))
-}
-
-func (f *limitedFeed) Drop(id string, why dag.Drop) error {
-	if f.left == 0 {
-		return errEnough
-	}
-
-	return f.took(1, f.Feed.Drop(id, why))
-}
-
-func (f *limitedFeed) took(n int64, err error) error {
-	if f.left -= n; f.left == 0 && err == nil {
-		return errEnough
-	}
-
-	return err
-}
-
-// OverLimit is the reason for which a trial leaves out rows that it has had to make.
-const OverLimit = "over_limit"
-
-func keepFirst(rows int64) *dag.Select {
-	summarize := func(_ context.Context, in dag.PlacedBatch, out dag.Outbox) error {
-		for row := range int(min(rows, int64(in.Len()))) {
-			out.Send([]byte{0}, in.Place(row).Append(nil))
-		}
-
-		return nil
-	}
-
-	decide := func(_ context.Context, in dag.Inbox, out dag.Outbox) error {
-		for n, sent := int64(0), in.NextKey(); sent && n < rows && in.NextNote(); n++ {
-			out.Tell(dag.ReadPlace(in.Note()), nil)
-		}
-
-		return nil
-	}
-
-	apply := func(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
-		for row := range in.Len() {
-			if in.Note(row) == nil {
-				in.Drop(row, dag.Drop{Reason: OverLimit})
-			}
-		}
-
-		return in.Rows(), nil
-	}
-
-	return &dag.Select{
-		Reads: []string{}, Summarize: summarize, Rounds: []dag.Round{{Name: "limit", Decide: decide}}, Apply: apply,
-	}
+	return last
 }
 
 // lenient returns a gate that only warns, as a few rows need not meet what is asked of all.

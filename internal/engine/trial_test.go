@@ -65,10 +65,13 @@ func TestATrialLimitsRowsWhereTheyAreWhole(t *testing.T) {
 		read     int64
 		limitsAt string
 	}{
-		"after a group":         {"uses: numbers\nuses: sums" + out, 70, "sums"},
-		"after a query":         {"uses: numbers\nuses: sql, with: {query: from numbers}\nuses: doubles" + out, 70, "sql"},
-		"before a model":        {"uses: numbers\nuses: doubles\nuses: sql, with: {query: from doubles}" + out, 3, "numbers"},
-		"beside a sink of each": {"uses: numbers\nuses: dataset, with: {name: all}\nuses: sums" + out, 70, "sums"},
+		"after a group":          {"uses: numbers\nuses: sums" + out, 70, "sums"},
+		"after a query":          {"uses: numbers\nuses: sql, with: {query: from numbers}\nuses: doubles" + out, 70, "sql"},
+		"before a model":         {"uses: numbers\nuses: doubles\nuses: sql, with: {query: from doubles}" + out, 3, "numbers"},
+		"beside a sink of each":  {"uses: numbers\nuses: dataset, with: {name: all}\nuses: sums" + out, 70, "sums"},
+		"after a filter":         {"uses: numbers\nuses: filter, with: {where: n > 18}\nuses: doubles" + out, 30, "filter"},
+		"after a group's filter": {"uses: numbers\nuses: sums\nuses: filter, with: {where: _id <> 'r0'}" + out, 70, "filter"},
+		"before a sample":        {"uses: numbers\nuses: sample, with: {n: 50}" + out, 3, "numbers"},
 		"not in a side input": {
 			"id: side, uses: numbers\nuses: numbers, id: main\nuses: without, with: {other: side}" + out, 73, "main",
 		},
@@ -92,7 +95,7 @@ func TestATrialReadsTheLakeAndChangesNothingInIt(t *testing.T) {
 		uses: filter, with: {where: n <> 1}
 		uses: dataset, with: {name: out}`), 3)
 
-	check(t, "rows", trial.Previews[0].Count, 2)
+	check(t, "rows", trial.Previews[0].Count, 3)
 	check(t, "drops", trial.Drops, []pipelines.TrialDrop{{Step: "filter", RowID: "r1", Reason: "filtered"}})
 	check(t, "versions", m.Versions(), []string{"out@1"})
 	check(t, "runs", m.SQL("select count(*) as n from meta.runs"), []map[string]any{{"n": 1.0}})

@@ -38,5 +38,6 @@ func (h *History) spendQuery(ctx context.Context) (string, error) {
 
 	return rowsQuery(rows, `{"run_id": "VARCHAR", "pipeline": "VARCHAR", "started_at": "TIMESTAMPTZ", "step": "VARCHAR",
 		"role": "VARCHAR", "model": "VARCHAR", "calls": "BIGINT", "retries": "BIGINT", "cached": "BIGINT",
-		"input_tokens": "BIGINT", "output_tokens": "BIGINT", "estimated_calls": "BIGINT", "cost": "DOUBLE"}`)
+		"failures": "BIGINT", "input_tokens": "BIGINT", "output_tokens": "BIGINT", "estimated_calls": "BIGINT",
+		"cost": "DOUBLE"}`)
 }

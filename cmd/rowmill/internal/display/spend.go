@@ -103,7 +103,7 @@ func spending(spends []pipelines.Spend) string {
 	var parts []string
 
 	for _, s := range spends {
-		if s.Calls+s.Cached == 0 {
+		if s.Calls+s.Cached+s.Failures == 0 {
 			continue
 		}
 
@@ -111,6 +111,10 @@ func spending(spends []pipelines.Spend) string {
 			count(s.InputTokens+s.OutputTokens, "token"))
 		if s.Retries > 0 {
 			part += ", " + humanize.Comma(s.Retries) + " retried"
+		}
+
+		if s.Failures > 0 {
+			part += ", " + humanize.Comma(s.Failures) + " failed"
 		}
 
 		if s.Cost != nil {
