@@ -13,14 +13,19 @@ const (
 
 var (
 	// stamps matches the dates and versions that providers add to a name. Other numbers are sizes or generations.
-	stamps = regexp.MustCompile(`^([-_@:](` + strings.Join([]string{
-		`(20)?\d\d-?` + month + `-?` + day,
+	stamps = regexp.MustCompile(`^([-_@:.](` + strings.Join([]string{
+		`(20)?\d\d[-.]?` + month + `[-.]?` + day,
+		`20\d\d[-.]?` + month,
 		month + `-?` + day,
 		`2\d` + month,
 		month + `-20\d\d`,
 		`0\d\d`,
 		`v\d+([.:]\d+)*`,
-	}, "|") + `)|@\d+)+$`)
+		`\d+\.\d+\.\d+`,
+	}, "|") + `)|@\d+)+(-preview)?$`)
+
+	// generation matches a name with a version that follows no other stamp, and so may be what tells it from others.
+	generation = regexp.MustCompile(`(\D|\D\d\d?)[-_@:.]v\d+`)
 
 	latest = regexp.MustCompile(`[-@:]latest$`)
 )
@@ -33,12 +38,13 @@ func (c Config) accepts(name string) bool {
 }
 
 // sameModel reports whether two names differ only in case, and in a provider or a stamp that one of them leaves out.
-func sameModel(a, b string) bool {
-	providerA, a := splitName(a)
-	providerB, b := splitName(b)
+// An answer may not leave out a generation that was asked for.
+func sameModel(asked, answered string) bool {
+	providerA, a := splitName(asked)
+	providerB, b := splitName(answered)
 
 	return (strings.HasSuffix(providerA, providerB) || strings.HasSuffix(providerB, providerA)) &&
-		(a == b || isStamped(a, b) || isStamped(b, a))
+		(a == b || isStamped(b, a) || isStamped(a, b) && generation.FindString(a) == generation.FindString(b))
 }
 
 // splitName returns a provider between slashes, which is one slash if there is none, and the rest.
