@@ -44,6 +44,10 @@ var (
 		`model\b.{0,120}(not found|not exist)`)
 	saysAccount = regexp.MustCompile(`(?i)api[ _]key|credit balance|quota`)
 
+	// A 429 quotes no row. Gemini words the limits of a minute as OpenAI does a spent quota, but says when they pass.
+	saysSpent  = regexp.MustCompile(`(?i)exceeded your current quota`)
+	saysPasses = regexp.MustCompile(`(?i)per[ _-]?min|retry[ _]?(delay|after|in\b)|try again in|rate_limit_exceeded`)
+
 	plainCode = regexp.MustCompile(`^[A-Za-z][A-Za-z_]{2,39}$`)
 )
 
@@ -95,7 +99,7 @@ func (c complaint) is(statuses ...int) bool { return slices.Contains(statuses, c
 
 func (c complaint) kind() Kind {
 	switch {
-	case c.has(quotaCodes) || c.is(http.StatusPaymentRequired):
+	case c.has(quotaCodes) || slices.Contains(quotaCodes, c.message) || c.is(http.StatusPaymentRequired):
 		return NoQuota
 	case c.has(keyCodes) || c.is(http.StatusUnauthorized):
 		return BadKey
@@ -146,6 +150,10 @@ func (c *Client) classify(r response) *Fault {
 	case r.status == http.StatusForbidden && r.isPage():
 		// A firewall in front of the gateway may have taken offence at this row alone.
 		f.Kind, f.suspect = Rejection, true
+	case f.Kind == Throttled && saysSpent.MatchString(said.message):
+		if retryAfter(r.header) == nil && !saysPasses.MatchString(f.complaint) {
+			f.Kind = NoQuota
+		}
 	case f.Kind == BadKey && c.key == "":
 		f.flaw = "wants a key"
 	case f.Kind == BadKey:
