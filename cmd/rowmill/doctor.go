@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
 	"github.com/rowmill/rowmill/internal/doctor"
 	"github.com/rowmill/rowmill/internal/engine"
+	"github.com/rowmill/rowmill/llm"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -71,26 +72,53 @@ func readRoles(args []string, set params) (roles []doctor.Role, err error) {
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(spec.Models)) {
-		roles = append(roles, doctor.Role{
-			Config: engine.GatewayConfig(name, spec.Models[name]),
-			Chats:  isAsked(spec, name, "llm", "agent"),
-			Embeds: isAsked(spec, name, "embed"),
-		})
+		role := doctor.Role{Config: engine.GatewayConfig(name, spec.Models[name])}
+		for _, step := range spec.Steps {
+			addUse(&role, step)
+		}
+
+		roles = append(roles, role)
 	}
 
 	return roles, nil
 }
 
-// isAsked reports whether a step that uses one of the modules names the role.
-func isAsked(spec *specs.Spec, role string, modules ...string) bool {
-	return slices.ContainsFunc(spec.Steps, func(step *specs.Step) bool {
-		var options struct {
-			Model string `spec:"model"`
-		}
+// requestOptions are the options of a step that go into each of its requests, under the same name in every module.
+type requestOptions struct {
+	Model string `spec:"model"`
 
-		// The other options are unknown here, and their mistakes are for `check` to find.
-		_, _ = step.Decode(&options)
+	Temperature     *float64   `spec:"temperature"`
+	Seed            *int64     `spec:"seed"`
+	MaxOutputTokens int        `spec:"max_output_tokens"`
+	RequestArgs     specs.JSON `spec:"request_args"`
+	Dimensions      int        `spec:"dimensions"`
+}
 
-		return options.Model == role && slices.Contains(modules, step.Uses)
-	})
+// addUse notes what a step asks of a role, if it names that one.
+func addUse(role *doctor.Role, step *specs.Step) {
+	var o requestOptions
+
+	// The other options are unknown here, and their mistakes are for `check` to find.
+	if _, _ = step.Decode(&o); o.Model != role.Config.Role {
+		return
+	}
+
+	switch step.Uses {
+	case "embed":
+		role.Embeds = true
+	case "llm", "agent":
+		role.Chats = true
+	case "cluster":
+		// Its seed is not the model's.
+		role.Chats = true
+
+		return
+	default:
+		return
+	}
+
+	if o != (requestOptions{Model: o.Model}) {
+		chat := llm.Chat{Temperature: o.Temperature, Seed: o.Seed, MaxTokens: o.MaxOutputTokens, Args: o.RequestArgs.Text}
+		role.Settings = append(role.Settings, doctor.Settings{Step: step.ID, Chat: chat, Dimensions: o.Dimensions})
+	}
 }

@@ -20,6 +20,10 @@ func TestDoctorTriesEachRoleAsItsStepsUseIt(t *testing.T) {
 			return gatewaytest.Vectors([]float32{1, 2})
 		}
 
+		if r.Get("temperature").Raw == "0" {
+			return gatewaytest.Fail(400, "unsupported_value")
+		}
+
 		return gatewaytest.Say(`{"mill": true}`)
 	})
 
@@ -28,22 +32,27 @@ func TestDoctorTriesEachRoleAsItsStepsUseIt(t *testing.T) {
 	err := os.WriteFile(spec, []byte(`
 name: labels
 version: 1
-params: {url: "`+server.URL+`"}
+params: {url: "`+server.URL+`", heat: 1, length: 2}
 models:
   judge: {base_url: "${url}", model: small}
   near: {base_url: "${url}", model: vectors}
 steps:
   - {uses: read, with: {path: not-there-yet}}
-  - {uses: llm, with: {model: judge, prompt: "{{ text }}", output: label}}
-  - {uses: embed, with: {text: text, model: near}}
+  - {uses: llm, with: {model: judge, prompt: "{{ text }}", output: label, temperature: "${heat}"}}
+  - {uses: embed, with: {text: text, model: near, dimensions: "${length}"}}
+  - {uses: embed, with: {text: text, model: near, output: plain}}
 `), 0o666)
 	if err != nil {
 		t.Fatal(err)
 	}
 
+	const works = "read:ok write:ok judge.chat:ok judge.response_format:ok "
+
 	for args, want := range map[string]string{
-		"":   "0 read:ok write:ok",
-		spec: "0 read:ok write:ok judge.chat:ok judge.response_format:ok near.embeddings:ok",
+		"":                       "0 read:ok write:ok",
+		spec:                     "0 " + works + "judge.settings:ok near.embeddings:ok near.settings:ok",
+		spec + " --set heat=0":   "4 " + works + "judge.settings:failed near.embeddings:ok near.settings:ok",
+		spec + " --set length=5": "4 " + works + "judge.settings:ok near.embeddings:ok near.settings:failed",
 		spec + " --set url=" + server.URL + "/v1": "4 read:ok write:ok judge.chat:failed near.embeddings:failed",
 		spec + " --set uri=x":                     "2",
 		spec + ".missing":                         "2",

@@ -28,6 +28,8 @@ type Check struct {
 	Message string  `json:"message"`
 }
 
+func (c Check) failed() bool { return c.Verdict == Failed }
+
 // Report has the checks of the lake, and then those of each role.
 type Report struct {
 	OK     bool    `json:"ok"`
@@ -55,7 +57,7 @@ func Examine(ctx context.Context, lakeURL string, roles []Role) (Report, error) 
 		report.Checks = append(report.Checks, n.checks...)
 	}
 
-	report.OK = !slices.ContainsFunc(report.Checks, func(c Check) bool { return c.Verdict == Failed })
+	report.OK = !slices.ContainsFunc(report.Checks, Check.failed)
 
 	return report, context.Cause(ctx)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/gateway"
 	fake "github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 	"github.com/rowmill/rowmill/internal/s3/s3test"
+	"github.com/rowmill/rowmill/llm"
 )
 
 const key = "sk-test-Zq81mXw40PbL7ncVd2Ty9Kfa"
@@ -145,6 +146,35 @@ func TestRoles(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheSettingsOfEachStepAreTried(t *testing.T) {
+	server := fake.New(t, func(r fake.Request) fake.Reply {
+		switch {
+		case r.Input != nil:
+			return fake.Vectors([]float32{1, 2, 3})
+		case r.Get("temperature").Exists():
+			return fake.Complain(400, "unsupported_value", "temperature is fixed")
+		case r.Get("top_q").Exists() || r.Get("max_tokens").Int() > 4096:
+			return fake.Fail(400, "invalid")
+		default:
+			return fake.Say(`{"mill": true}`)
+		}
+	})
+
+	expect(t, t.TempDir(), []Role{{
+		Config: gateway.Config{Role: "judge", BaseURL: server.URL, Model: "small"}, Chats: true, Embeds: true,
+		Settings: []Settings{
+			{Step: "cold", Chat: llm.Chat{Temperature: new(0.0)}},
+			{Step: "odd", Chat: llm.Chat{Args: `{"top_q": 1}`}},
+			{Step: "long", Chat: llm.Chat{MaxTokens: 5000}},
+			{Step: "seeded", Chat: llm.Chat{Seed: new(int64(1))}},
+			{Step: "narrow", Dimensions: 2},
+			{Step: "whole", Dimensions: 3},
+		},
+	}},
+		`failed settings: …"cold"…temperature is fixed`, `failed settings: …"odd"`, `failed settings: …"long"`,
+		`ok settings: …"seeded"`, "failed settings: …\"narrow\"…leave `dimensions` out", `ok settings: …"whole"`)
 }
 
 func TestADeadServerAndADeadProxy(t *testing.T) {

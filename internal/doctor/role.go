@@ -22,6 +22,7 @@ const patience = 2 * time.Minute
 type Role struct {
 	Config        gateway.Config
 	Chats, Embeds bool
+	Settings      []Settings
 }
 
 // use is one of the things that a role can be asked for.
@@ -44,7 +45,7 @@ var greeting = llm.Chat{
 }
 
 func greet(ctx context.Context, c *gateway.Client) gateway.Probed { return c.ProbeChat(ctx, greeting) }
-func embed(ctx context.Context, c *gateway.Client) gateway.Probed { return c.ProbeEmbed(ctx) }
+func embed(ctx context.Context, c *gateway.Client) gateway.Probed { return c.ProbeEmbed(ctx, 0) }
 
 func (u use) try(ctx context.Context, config gateway.Config) gateway.Probed {
 	client := gateway.New(config)
@@ -67,6 +68,13 @@ func (n *notes) examineRole(ctx context.Context, role Role) {
 
 	if role.Embeds {
 		n.noteEmbeddings(ctx, config, embeddings.try(ctx, config))
+	}
+
+	// Only where plain requests work can a fault be laid to a step's settings.
+	if !slices.ContainsFunc(n.checks, Check.failed) {
+		for _, settings := range role.Settings {
+			n.examineSettings(ctx, config, settings)
+		}
 	}
 }
 

@@ -25,12 +25,17 @@ type Probed struct {
 
 // ProbeChat tries a chat, and again in each style that the gateway asks for.
 func (c *Client) ProbeChat(ctx context.Context, chat llm.Chat) Probed {
-	return c.probe(ctx, chatRequest{Chat: chat})
+	asked, err := newChatRequest(chat)
+	if err != nil {
+		return Probed{Fault: &Fault{Kind: Rejection, text: err.Error()}}
+	}
+
+	return c.probe(ctx, asked)
 }
 
-// ProbeEmbed asks for one vector.
-func (c *Client) ProbeEmbed(ctx context.Context) Probed {
-	return c.probe(ctx, embedRequest{}.trivial())
+// ProbeEmbed asks for one vector. Dimensions may be 0, for the model's own.
+func (c *Client) ProbeEmbed(ctx context.Context, dimensions int) Probed {
+	return c.probe(ctx, embedRequest{dimensions: dimensions}.trivial())
 }
 
 func (c *Client) probe(ctx context.Context, asked request) Probed {
