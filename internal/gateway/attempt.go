@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -105,7 +106,8 @@ func (c *Client) post(ctx context.Context, asked request, s size, body []byte) (
 	}
 
 	// A gateway charges for what a model has worked on, whether or not the answer is usable or is waited for.
-	worked := o.fault == nil || o.fault.Kind == timedOut || o.answer.model != "" && !o.fault.passes()
+	worked := o.fault == nil || o.fault.Kind == timedOut && !c.isLockedOut() ||
+		o.answer.model != "" && !o.fault.passes()
 
 	if o.used = readUsage(r.json.Get("usage")); o.used.total() == 0 && worked {
 		o.used = tokens{input: s.input, output: estimateReply(o.answer.content, o.answer.calls), guessed: true}
@@ -118,6 +120,13 @@ func (c *Client) post(ctx context.Context, asked request, s size, body []byte) (
 	}
 
 	return o
+}
+
+// isLockedOut reports whether the run has stopped because the gateway does no work for this key.
+func (c *Client) isLockedOut() bool {
+	f, is := errors.AsType[*Fault](c.gate.cause())
+
+	return is && (f.Kind == BadKey || f.Kind == NoQuota)
 }
 
 // read takes a reply that names no model as from the one that was asked.

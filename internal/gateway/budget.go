@@ -55,24 +55,40 @@ func (b *budget) settle(reserved, used tokens) {
 	b.taken.output += used.output - reserved.output
 }
 
+// After n replies, one without a limit is feared to be doubt/n times longer than the longest, or than a short one.
+const doubt, shortReply = 256, 64
+
 // forecast learns from replies how many tokens to reserve for a request. It goes by the worst that it has seen.
 type forecast struct {
 	// ratio is the most that the input was of its estimate, or 0 before any reply. excess is the most that it was above.
 	ratio  float64
 	excess int64
 
-	// longest is the output of the longest reply, and replied says that there was one.
+	// longest is the output of the longest reply.
 	longest int64
-	replied bool
+
+	// answers counts what it has learnt from, and replies those of them that were text.
+	answers, replies int
 }
 
-func (f *forecast) knows(s size) bool { return f.ratio > 0 && (f.replied || !s.replies) }
+// evidence returns how many requests of that kind it has learnt from.
+func (f *forecast) evidence(s size) int {
+	if s.replies {
+		return f.replies
+	}
+
+	return f.answers
+}
 
 func (f *forecast) learn(s size, used tokens) {
 	f.ratio = max(f.ratio, float64(max(used.input, 1))/float64(max(s.input, 1)))
 	f.excess = max(f.excess, used.input-s.input)
 	f.longest = max(f.longest, used.output)
-	f.replied = f.replied || s.replies
+	f.answers++
+
+	if s.replies {
+		f.replies++
+	}
 }
 
 func (f *forecast) guess(s size) tokens {
@@ -88,4 +104,13 @@ func (f *forecast) guess(s size) tokens {
 	}
 
 	return guess
+}
+
+// margin returns the output to keep free for each request in flight, beyond its guess. It shrinks with the evidence.
+func (f *forecast) margin(s size) int64 {
+	if !s.replies || s.output > 0 {
+		return 0
+	}
+
+	return max(f.longest, shortReply) * doubt / int64(max(f.replies, 1))
 }

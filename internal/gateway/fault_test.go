@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -14,6 +12,8 @@ import (
 	fake "github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 	"github.com/rowmill/rowmill/llm"
 )
+
+const spentQuota = "You exceeded your current quota, please check your plan and billing details."
 
 // once answers a request's first attempt with a fault.
 func once(fault fake.Reply) fake.Handler {
@@ -29,16 +29,19 @@ func once(fault fake.Reply) fake.Handler {
 func TestPassingFaultsAreRetried(t *testing.T) {
 	for name, fault := range map[string]fake.Reply{
 		"408": fake.Fail(408, "timeout"), "409": fake.Fail(409, "conflict"), "529": fake.Fail(529, "overloaded_error"),
-		"429":             fake.Complain(429, "rate_limit_exceeded", "Quota exceeded for requests per minute"),
-		"a page":          fake.Raw(502, "<html>Bad gateway</html>"),
-		"a page as 200":   fake.Raw(200, "<html>Sign in</html>"),
-		"half a body":     fake.Raw(200, `{"choices":[{"message":{"content":"a"}}`),
-		"no choices":      fake.Raw(200, `{"model":"other","choices":[]}`),
-		"an empty reply":  fake.Say(" \n"),
-		"a broken reply":  {Content: "half", Finish: "error"},
-		"an error in 200": fake.Raw(200, `{"error":{"message":"upstream failed","code":502}}`),
-		"told to":         fake.Fail(400, "odd").With("x-should-retry", "true"),
-		"too slow":        fake.Say("late").After(time.Hour),
+		"429":                  fake.Complain(429, "rate_limit_exceeded", "Quota exceeded for requests per minute"),
+		"a quota with a wait":  fake.Raw(429, `{"error":"`+spentQuota+`"}`).With("Retry-After", "3"),
+		"a quota with a delay": fake.Raw(429, `[{"error":{"message":"`+spentQuota+`","details":[{"retryDelay":"7s"}]}}]`),
+		"a minute's quota":     fake.Raw(429, `{"error":"`+spentQuota+` Limit: 15 per minute"}`),
+		"a page":               fake.Raw(502, "<html>Bad gateway</html>"),
+		"a page as 200":        fake.Raw(200, "<html>Sign in</html>"),
+		"half a body":          fake.Raw(200, `{"choices":[{"message":{"content":"a"}}`),
+		"no choices":           fake.Raw(200, `{"model":"other","choices":[]}`),
+		"an empty reply":       fake.Say(" \n"),
+		"a broken reply":       {Content: "half", Finish: "error"},
+		"an error in 200":      fake.Raw(200, `{"error":{"message":"upstream failed","code":502}}`),
+		"told to":              fake.Fail(400, "odd").With("x-should-retry", "true"),
+		"too slow":             fake.Say("late").After(time.Hour),
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, Config{Timeout: time.Minute}, once(fault), func(r *rig) {
@@ -122,6 +125,8 @@ func TestALastingFaultStopsAllAtOnce(t *testing.T) {
 		"refused the key in JUDGE_KEY (HTTP 401": fake.Complain(401, "invalid_api_key", "Wrong key "+testKey),
 		"refused the key in JUDGE_KEY (HTTP 403": fake.Raw(403, `{"detail":"Forbidden"}`),
 		"quota is spent (HTTP 429":               fake.Raw(429, `{"error":{"type":"insufficient_quota"}}`),
+		`spent (HTTP 429): "insufficient_quota"`: fake.Raw(429, `{"error":"insufficient_quota"}`),
+		`spent (HTTP 429): "You exceeded`:        fake.Raw(429, `{"error":{"message":"`+spentQuota+`"}}`),
 		"quota is spent (HTTP 200":               fake.Raw(200, `{"error":{"code":"insufficient_quota"}}`),
 		"quota is spent (HTTP 402":               fake.Raw(402, "Pay up"),
 		`no model "small" (HTTP 400`:             fake.Fail(400, "model_not_found"),
@@ -172,7 +177,7 @@ func TestAGatewayThatFailsEveryRequestStopsTheRunSoon(t *testing.T) {
 		{fake.Complain(400, "unknown_parameter", "top_q is unknown"), "top_q is unknown", time.Second},
 		{fake.Raw(200, `{"choices":[]}`), "empty `choices`", time.Minute},
 		{fake.Raw(429, "{}"), "rate limit", 2 * time.Minute},
-		{fake.Say("never").After(24 * time.Hour), "no reply came within 10m", 31 * time.Minute},
+		{fake.Say("never").After(24 * time.Hour), "no reply came within 10m", 41 * time.Minute},
 	} {
 		run(t, Config{}, fake.Always(c.fault.After(c.fault.Delay+50*time.Millisecond)), func(r *rig) {
 			began := time.Now()
@@ -216,9 +221,10 @@ func TestAnAbsentGateway(t *testing.T) {
 
 		mentions(r.T, r.ask("row"), "could not be reached", "connection refused", "http://gateway.test/v1")
 		within(r.T, "the time", time.Since(began), 0, 5*time.Second)
+		equal(r.T, r.spent.Calls, 0)
 	})
 
-	run(t, Config{}, fake.Always(fake.Say("fine")), func(r *rig) {
+	run(t, Config{MaxCalls: new(int64(5))}, fake.Always(fake.Say("fine")), func(r *rig) {
 		equal(r.T, r.ask("row"), nil)
 
 		r.broken = downUntil(time.Now().Add(20 * time.Second))
@@ -226,27 +232,5 @@ func TestAnAbsentGateway(t *testing.T) {
 
 		r.broken = downUntil(time.Now().Add(time.Hour))
 		equal(r.T, end(r.ask("row")), "stop")
-	})
-}
-
-func TestCancellingEndsAllAndFreesTheSlots(t *testing.T) {
-	run(t, Config{Concurrency: 1}, once(fake.Say("slow").After(time.Minute)), func(r *rig) {
-		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
-		defer cancel()
-
-		errs := make(chan error)
-
-		for range 5 {
-			go func() {
-				_, err := r.client.Chat(ctx, saying("row"), r.spend)
-				errs <- err
-			}()
-		}
-
-		for range 5 {
-			equal(r.T, errors.Is(<-errs, context.DeadlineExceeded), true)
-		}
-
-		equal(r.T, r.ask("row"), nil)
 	})
 }

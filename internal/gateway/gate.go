@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// closedAfter is how many requests in a row must be told to wait before that is taken to be meant for all.
+const closedAfter = 3
+
 // gate lets requests out, the oldest first, as the concurrency, the rates and the budgets allow.
 type gate struct {
 	turns atomic.Int64
@@ -24,6 +27,9 @@ type gate struct {
 	// slots is how many requests may be in flight now, and is never above most. wave counts how often it was halved.
 	slots, most    float64
 	inFlight, wave int
+
+	// turnedAway counts the requests that were told to wait since the last answer.
+	turnedAway int
 
 	// metered says that some limit counts tokens.
 	metered  bool
@@ -89,19 +95,37 @@ func (g *gate) leave(p *pass, o outcome, telling bool) {
 		g.inFlight--
 		g.budget.settle(p.reserved, o.used)
 
+		if o.fault.neverLeft() {
+			g.budget.calls--
+		}
+
 		// Gateways count a request that failed towards their limits too.
 		g.window.correct(p.entry, cmp.Or(o.used.total(), p.reserved.input))
 
 		switch {
 		case o.fault == nil || o.fault.isAnswer() && o.used.output > 0:
 			g.forecast.learn(p.size, o.used)
-			g.slots = min(g.slots+1/g.slots, g.most)
-		case o.fault.Kind == Throttled && telling && p.wave == g.wave:
-			// Those that are in flight now were sent at the old pace, and say nothing of the new one.
-			g.slots = max(g.slots/2, 1)
-			g.wave++
+			g.slots, g.turnedAway = min(g.slots+1/g.slots, g.most), 0
+		case o.fault.Kind == Throttled:
+			g.slowDown(p, o.fault.wait, telling)
 		}
 	})
+}
+
+func (g *gate) slowDown(p *pass, wait *time.Duration, telling bool) {
+	// Those that are in flight now were sent at the old pace, and say nothing of the new one.
+	if telling && p.wave == g.wave {
+		g.slots = max(g.slots/2, 1)
+		g.wave++
+	}
+
+	if wait != nil && telling {
+		g.turnedAway++
+	}
+
+	if wait != nil && g.turnedAway >= closedAfter {
+		g.window.holdUntil(time.Now().Add(*wait))
+	}
 }
 
 // stop refuses every request from now on. It returns the first error that it was given.
@@ -167,21 +191,25 @@ func (g *gate) decide(p *pass) (decided bool, err error) {
 		return true, failure
 	}
 
-	// Nothing sensible can be reserved before one reply has shown what such a request takes.
-	if g.inFlight >= int(g.slots) || g.metered && g.inFlight > 0 && !g.forecast.knows(p.size) {
+	// Only replies show what such a request takes, so 1, 2, 4 and so on go at once.
+	if g.inFlight >= int(g.slots) || g.metered && g.inFlight > g.forecast.evidence(p.size) {
 		return false, nil
 	}
 
 	p.reserved = g.forecast.guess(p.size)
 
-	// What is in flight may take less than it has reserved.
-	if failure := g.budget.refuses(p.reserved); failure != nil {
+	// The others may take more than they have reserved, or less. So near a ceiling a request waits until it is alone.
+	others := int64(g.inFlight)
+	margin := others * g.forecast.margin(p.size)
+	feared := tokens{input: (1 + others) * p.reserved.input, output: (1+others)*p.reserved.output + margin}
+
+	if failure := g.budget.refuses(feared); failure != nil {
 		return g.inFlight == 0, failure
 	}
 
 	now := time.Now()
 
-	if wait := g.window.wait(now, p.reserved.total()); wait > 0 {
+	if wait := g.window.wait(now, p.reserved.total()+margin); wait > 0 {
 		g.timer = time.AfterFunc(wait, func() { g.change(func() {}) })
 
 		return false, nil

@@ -35,6 +35,9 @@ type health struct {
 // isAbsence reports whether the request never arrived, so that its text cannot be to blame.
 func (f *Fault) isAbsence() bool { return f.Kind == Unreachable || f.Kind == DeadProxy }
 
+// neverLeft reports whether there is a fault, and the gateway saw nothing of its request.
+func (f *Fault) neverLeft() bool { return f != nil && (f.isAbsence() || f.Kind == badTLS) }
+
 // isAnswer reports whether the gateway works, although the request got nothing usable.
 func (f *Fault) isAnswer() bool { return f.Kind == cutOff || f.Kind == refusal }
 

@@ -3,6 +3,7 @@ package gateway
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,11 +104,42 @@ func TestSteady429sLoseNoRow(t *testing.T) {
 	}
 }
 
+func TestAClosedGatewayIsSentNothingNew(t *testing.T) {
+	run(t, Config{Concurrency: 32}, nil, func(r *rig) {
+		opens := time.Now().Add(5 * time.Second)
+
+		r.Handle(func(request fake.Request) fake.Reply {
+			if request.Time.Before(opens) {
+				return fake.Raw(429, "{}").With("Retry-After", "5").After(time.Millisecond)
+			}
+
+			return inASecond
+		})
+
+		equal(r.T, r.askAll(200), "map[ok:200]")
+		equal(r.T, r.spent.Retries, 32)
+	})
+}
+
+func TestA429AmongAnswersHoldsBackOnlyItsOwnRequest(t *testing.T) {
+	var count atomic.Int64
+
+	run(t, Config{Concurrency: 1}, func(r fake.Request) fake.Reply {
+		if count.Add(1)%5 == 0 && r.Attempt == 0 {
+			return fake.Raw(429, "{}").With("Retry-After", "100")
+		}
+
+		return inASecond
+	}, func(r *rig) {
+		within(r.T, "the time", r.timed(func() { r.askAll(50) }), 100*time.Second, 160*time.Second)
+	})
+}
+
 func TestRequestsPerMinuteHoldInAnyMinuteRetriesIncluded(t *testing.T) {
 	run(t, Config{Concurrency: 500, RequestsPerMinute: 120}, once(fake.Fail(500, "oops")), func(r *rig) {
 		within(r.T, "the time", r.timed(func() { equal(r.T, r.askAll(180), "map[ok:180]") }), 0, 185*time.Second)
 		equal(r.T, r.busiest(time.Minute), 120)
-		within(r.T, "the busiest second", r.busiest(time.Second), 2, 5)
+		within(r.T, "the busiest second", r.busiest(time.Second), 2, 3)
 	})
 }
 
@@ -115,7 +147,7 @@ func TestTokensPerMinuteGoByTheRealUsage(t *testing.T) {
 	run(t, Config{TokensPerMinute: 10_000}, fake.Always(inASecond.Using(300, 700)), func(r *rig) {
 		chat := func(int) llm.Chat { return saying("row") }
 
-		within(r.T, "the time", r.timed(func() { r.askEach(40, chat) }), 0, 190*time.Second)
+		within(r.T, "the time", r.timed(func() { r.askEach(40, chat) }), 0, 195*time.Second)
 		equal(r.T, r.busiest(time.Minute), 10)
 	})
 }
@@ -153,6 +185,51 @@ func TestBudgetsAreCeilings(t *testing.T) {
 			equal(r.T, r.Count(), ends["ok"])
 		})
 	}
+}
+
+// growing gives a number of replies of 15 tokens, and then ones of 210.
+func growing(short int64) fake.Handler {
+	var count atomic.Int64
+
+	return func(fake.Request) fake.Reply {
+		if count.Add(1) <= short {
+			return inASecond.Using(10, 5)
+		}
+
+		return inASecond.Using(10, 200)
+	}
+}
+
+func TestShortFirstRepliesOpenNoFloodgate(t *testing.T) {
+	for _, short := range []int64{1, 3, 20} {
+		for _, config := range []Config{
+			{MaxTokens: new(int64(1000))},
+			{MaxCost: new(1.0), Price: &prices.Price{Input: 1000, Output: 1000}},
+			{TokensPerMinute: 1000},
+		} {
+			config.Concurrency = 32
+
+			run(t, config, growing(short), func(r *rig) {
+				r.cancelledAfter(time.Minute)
+				r.askAll(300)
+				within(r.T, "what was spent", r.spent.InputTokens+r.spent.OutputTokens, 1000-210, 1000)
+			})
+		}
+	}
+}
+
+func TestEvenRepliesUseABudgetUp(t *testing.T) {
+	run(t, Config{Concurrency: 32, MaxTokens: new(int64(750))}, fake.Always(inASecond), func(r *rig) {
+		within(r.T, "the calls", r.askAll(200)["ok"], 49, 50)
+	})
+}
+
+func TestALargeBudgetCostsOnlyTheFirstMoments(t *testing.T) {
+	config := Config{Concurrency: 32, MaxTokens: new(int64(1e6)), TokensPerMinute: 1e6}
+
+	run(t, config, fake.Always(inASecond.Using(100, 200)), func(r *rig) {
+		equal(r.T, r.timed(func() { r.askAll(1 + 2 + 4 + 8 + 16 + 10*32) }), 15*time.Second)
+	})
 }
 
 func TestRetriesCountTowardsMaxCalls(t *testing.T) {

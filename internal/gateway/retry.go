@@ -118,11 +118,14 @@ func (c *Client) send(ctx context.Context, e *errand) (o outcome, err error) {
 	// first 429 slows the others down, as one that meets nothing else would keep them at a crawl.
 	defer func() { c.gate.leave(pass, o, !e.throttled) }()
 
-	if o, err = c.attempt(ctx, e); err != nil {
+	lingering, release := linger(ctx)
+	defer release()
+
+	if o, err = c.attempt(lingering, e); err != nil {
 		return o, c.gate.stop(fmt.Errorf("%s: %w", c, err))
 	}
 
-	if e.spend != nil {
+	if e.spend != nil && !o.fault.neverLeft() {
 		e.spend(c.usage(o.used, e.attempts > 1))
 	}
 

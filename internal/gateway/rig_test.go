@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,6 +25,7 @@ type rig struct {
 	*fake.Server
 
 	client *Client
+	ctx    context.Context //nolint:containedctx // That of its requests.
 
 	mu             sync.Mutex
 	spent          llm.Usage
@@ -42,14 +44,14 @@ func run(t *testing.T, config Config, handler fake.Handler, test func(*rig)) {
 
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, Server: fake.Unstarted(handler), client: New(config), broken: func() error { return nil }}
-		r.client.http.Transport = r
+		r.client.http.Transport, r.ctx = r, t.Context()
 
 		test(r)
 	})
 }
 
 func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := r.broken(); err != nil {
+	if err := cmp.Or(r.broken(), request.Context().Err()); err != nil {
 		return nil, err
 	}
 
@@ -88,7 +90,7 @@ func saying(text string) llm.Chat {
 }
 
 func (r *rig) chat(chat llm.Chat) (llm.Reply, error) {
-	return r.client.Chat(r.Context(), chat, r.spend)
+	return r.client.Chat(r.ctx, chat, r.spend)
 }
 
 func (r *rig) ask(text string) error {

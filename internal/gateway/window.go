@@ -6,8 +6,8 @@ const (
 	// minute has a second to spare, as a gateway counts a request when it arrives and not when it is sent.
 	minute = time.Minute + time.Second
 
-	// burst is the share of a minute whose requests may go at once. Gateways enforce their limits over seconds too.
-	burst = time.Second
+	// slack is how much of a delay is made up for. It is small, as gateways enforce their limits over seconds too.
+	slack = 50 * time.Millisecond
 )
 
 // window keeps the requests and the tokens of any minute within their limits, of which 0 is none.
@@ -54,10 +54,7 @@ func (w *window) add(now time.Time, tokens int64) *entry {
 	}
 
 	if w.maxRequests > 0 {
-		if earliest := now.Add(-burst); w.next.Before(earliest) {
-			w.next = earliest
-		}
-
+		w.holdUntil(now.Add(-slack))
 		w.next = w.next.Add(time.Minute / time.Duration(w.maxRequests))
 	}
 
@@ -66,6 +63,12 @@ func (w *window) add(now time.Time, tokens int64) *entry {
 	w.tokens += tokens
 
 	return e
+}
+
+func (w *window) holdUntil(earliest time.Time) {
+	if w.next.Before(earliest) {
+		w.next = earliest
+	}
 }
 
 // correct replaces the tokens that were reserved for a request.
