@@ -94,6 +94,7 @@ func TestLLM(t *testing.T) {
 		t.Run("faults", a.dropsWhatIsCutOffOrTooLong)
 		t.Run("wrong key", a.stopsAtAWrongKey)
 		t.Run("tools", a.takesAConversationWithTools)
+		t.Run("agent", a.endsAnAgentsLoopAndPaysOnce)
 		t.Run("doctor", a.satisfiesTheDoctor)
 	})
 
@@ -177,6 +178,26 @@ func (a asking) takesAConversationWithTools(t *testing.T) {
 	}, nil)
 	if err != nil || !gjson.Get(reply.Content, "open").IsBool() {
 		t.Errorf("the reply is %+v: %v", reply, err)
+	}
+}
+
+func (a asking) endsAnAgentsLoopAndPaysOnce(t *testing.T) {
+	const step = `{uses: agent, with: {model: local, prompt: "Is {{ text }} a country?", columns: [text], max_turns: 2,
+      temperature: 0, max_output_tokens: 60, schema: {type: object, required: [country], additionalProperties: false,
+      properties: {country: {type: boolean}}}}}`
+
+	a.Mill = milltest.New(t)
+	first := a.run(t, step, countries[:2])
+	answered := int64(len(a.Rows("out")))
+
+	// Whatever a model this small says, the server must take each request. An answer may need a repair.
+	unusable := first.DropReasons[llm.Truncated] + first.DropReasons[llm.BadAnswer] + first.DropReasons[llm.OutOfTurns]
+	if used := spent(first); answered+unusable != 2 || used.Calls < 2 || used.Calls > 2*(2+1) {
+		t.Errorf("%d rows were answered, with the drops %v, for %+v", answered, first.DropReasons, used)
+	}
+
+	if used := spent(a.run(t, step, countries[:2])); used.Calls < unusable || used.Calls > 2*unusable {
+		t.Errorf("after %d drops, the same run spent %+v", unusable, used)
 	}
 }
 
