@@ -272,3 +272,24 @@ func TestAnEstimateRunsNoTool(t *testing.T) {
 	check(t, "the outcome", outcome(b.open(ask.Estimating).Chat(t.Context(), chat)), llm.NotCached)
 	check(t, "the usage", b.spent, llm.Usage{Cached: 1})
 }
+
+func TestACallThatTheServerLeftAsTextIsNoAnswer(t *testing.T) {
+	const call = `<tool_call>{"name": "look", "arguments": {}}</tool_call>`
+
+	for _, c := range []struct {
+		said, want string
+		last       bool
+	}{
+		{said: call, want: llm.BadAnswer},
+		{said: "Let me see.\n" + call + "\n", want: llm.BadAnswer},
+		{said: call, last: true, want: llm.OutOfTurns},
+		{said: "It wrote " + call + " twice.", want: "It wrote " + call + " twice."},
+	} {
+		b, chat := newBench(t, inTurn(gatewaytest.Say(c.said))), saying("Judge.", "")
+		chat.Tools, chat.NoCalls = []llm.Tool{{Name: "look", Parameters: `{"type":"object"}`}}, c.last
+
+		check(t, c.said, outcome(b.open(ask.Online).Chat(t.Context(), chat)), c.want)
+		check(t, "it is not stored", outcome(b.open(ask.Offline).Chat(t.Context(), chat)) == llm.NotCached,
+			c.want != c.said)
+	}
+}

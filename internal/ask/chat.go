@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,6 +144,11 @@ func (m *model) sendLast(ctx context.Context, chat llm.Chat, schema *typed.Schem
 	return reply, err
 }
 
+// writtenCall matches a reply that starts or ends as a call does in the common chat templates. One that only quotes a
+// call in its midst is an answer.
+var writtenCall = regexp.MustCompile(
+	`^\s*(<tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>)|</(tool_call|function)>\s*$`)
+
 // send makes one request. With a *typed.Mismatch, it returns the reply as it came.
 func (m *model) send(ctx context.Context, chat llm.Chat, schema *typed.Schema) (llm.Reply, error) {
 	reply, err := m.client.Chat(ctx, chat, m.observer.Spent)
@@ -152,6 +158,13 @@ func (m *model) send(ctx context.Context, chat llm.Chat, schema *typed.Schema) (
 		return reply, err
 	case len(reply.Calls) > 0:
 		return reply, &llm.Failure{Reason: llm.BadAnswer, Detail: "the model called a tool, although it was offered none"}
+	case len(chat.Tools) > 0 && !chat.NoCalls && writtenCall.MatchString(reply.Content):
+		return reply, &llm.Failure{
+			Reason: llm.BadAnswer,
+			Detail: "the model wrote a tool call as text, so the server does not parse tool calls; turn its parser on",
+		}
+	case len(chat.Tools) > 0 && schema == nil && writtenCall.MatchString(reply.Content):
+		return reply, &llm.Failure{Reason: llm.OutOfTurns, Detail: "the model wrote a tool call when it had to answer"}
 	case schema == nil && strings.TrimSpace(reply.Content) == "":
 		return reply, &llm.Failure{Reason: llm.BadAnswer, Detail: "the answer is blank"}
 	case schema == nil:

@@ -87,7 +87,7 @@ func (b *Browser) Close() (err error) {
 }
 
 // Query returns the first rows of a result, each as a JSON object unless it was cut. Rows whose order the query
-// leaves open are sorted by their text.
+// leaves open are sorted by their values, from left to right.
 func (b *Browser) Query(ctx context.Context, request Request) (rows []string, err error) {
 	in, err := b.sit(ctx)
 	if err != nil {
@@ -162,7 +162,7 @@ func (b *Browser) query(ctx context.Context, in *instance, request Request) ([]s
 
 	order := ""
 	if q.Unordered() {
-		order = " ORDER BY ALL"
+		order = ` ORDER BY "the row", 1`
 	}
 
 	ctx, cancel := context.WithTimeoutCause(ctx, request.Timeout, ErrTooSlow)

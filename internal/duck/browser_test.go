@@ -59,6 +59,8 @@ func TestBrowserAnswers(t *testing.T) {
 		"SELECT DISTINCT name FROM sales JOIN ITEMS USING (k)": `{"name":"ink"} {"name":"pen"}`,
 		"WITH a AS (FROM items) SELECT count(*) n FROM a":      `{"n":2}`,
 		"SELECT * FROM range(10) t(i)":                         `{"i":0} {"i":1} {"i":2}`,
+		"SELECT DISTINCT i FROM range(20) t(i)":                `{"i":0} {"i":1} {"i":2}`,
+		"FROM (VALUES (10, 1), (9, 10), (9, 2)) t(b, a)":       `{"b":9,"a":2} {"b":9,"a":10} {"b":10,"a":1}`,
 		"SELECT repeat('é', 99) AS s":                          `{"s":"` + strings.Repeat("é", 34),
 		"SELECT 1 AS a, NULL AS a":                             `{"a":1,"a_1":null}`,
 		"FROM logins":                                          "",

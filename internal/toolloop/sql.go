@@ -43,7 +43,7 @@ func SQL(lake Lake) *Tool {
 		}
 
 		if len(rows) > mostRows {
-			rows[mostRows] = "(there are more rows; use ORDER BY with OFFSET, or an aggregate)"
+			rows[mostRows] = "(there are more rows; use an aggregate, or page from the start with ORDER BY and OFFSET)"
 		}
 
 		return linesOr(rows, "No rows."), nil

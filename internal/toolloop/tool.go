@@ -100,9 +100,14 @@ func builtin[A any](name, about string, ps parameters, run func(context.Context,
 	}
 
 	tool.run = func(ctx context.Context, s *session, arguments string) (string, error) {
-		var decoded A
-		if json.Unmarshal([]byte(arguments), &decoded) != nil {
-			return "", wrongf("write a whole number with digits alone")
+		var (
+			plain   any
+			decoded A
+		)
+
+		// The detour turns 3.0, which is an integer to a schema, into 3.
+		if json.Unmarshal([]byte(arguments), &plain) != nil || json.Unmarshal([]byte(jsonOf(plain)), &decoded) != nil {
+			return "", wrongf("a number is too large")
 		}
 
 		return run(ctx, s, decoded)

@@ -51,6 +51,8 @@ func TestTrajectoryTools(t *testing.T) {
 			"[1] assistant (follows [0])", "reasoning:", "| It is due.", "call 1.1 to refund:", `| {"order":7}`, "",
 			"[2] tool: result of call 1.1 to refund", "| Error", "| [3] user", "|   content: Thanks!"),
 		`read_messages {"from": 0}`:           data("[0] user", "| Refund order 7."),
+		`read_messages {"from": 0.0}`:         data("[0] user", "| Refund order 7."),
+		`read_messages {"from": 5.0}`:         failed("there are 5 messages, and positions count from 0"),
 		`read_messages {"from": 4, "to": 99}`: data(`[4] "x\n[9] user" (starts a new context)`, "(empty)"),
 		`read_messages {"from": 5}`:           failed("there are 5 messages, and positions count from 0"),
 		`read_messages {"from": 1, "to": 0}`:  failed("`to` must not be below `from`"),
@@ -113,7 +115,7 @@ func TestSQLSaysWhatItCuts(t *testing.T) {
 
 	expect(t, l, nil, map[string]string{
 		`sql {"query": "many"}`: data(strings.Repeat("{}\n", 100) +
-			"(there are more rows; use ORDER BY with OFFSET, or an aggregate)"),
+			"(there are more rows; use an aggregate, or page from the start with ORDER BY and OFFSET)"),
 		`sql {"query": "wide"}`: data(strings.Repeat("é", 16001)+"… (this row is cut; select less of it)",
 			strings.Repeat("é", 16000)),
 		`sql {"query": "wrong"}`: failed("no column"),

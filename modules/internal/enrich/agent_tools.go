@@ -27,7 +27,7 @@ const leastPage specs.Size = 256
 
 // toolOptions say what a model can do before it answers.
 type toolOptions struct {
-	MaxTurns     int        `spec:"max_turns" min:"2" max:"200" doc:"The most replies for a row. The last must answer."`
+	MaxTurns     int        `spec:"max_turns" min:"2" max:"200" doc:"The most turns for a row, not counting a repair."`
 	CallsPerTurn int        `spec:"calls_per_turn" min:"1" max:"100" doc:"The most tool calls in one reply."`
 	PageSize     specs.Size `spec:"page_size" doc:"How much of a tool's result is shown at once."`
 
