@@ -174,6 +174,8 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 		if err := c.plan(ctx, s); err != nil {
 			return nil, err
 		}
+
+		s.derive()
 	}
 
 	c.checkWindow(spec, steps)

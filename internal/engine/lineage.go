@@ -11,10 +11,16 @@ import (
 
 // lineage says where the rows of some steps get their ids. Its origins are in the order of the steps that it returns.
 func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*step) {
-	lineage = &lake.Lineage{Queries: map[string]lake.Query{}, Seen: map[string][]string{}}
+	lineage = &lake.Lineage{
+		Queries: map[string]lake.Query{}, Seen: map[string][]string{}, Modelled: map[string]map[string][]string{},
+	}
 
 	for _, s := range ordered {
 		steps, datasets := flowFrom(s, ordered)
+
+		if s.sink() != nil && len(s.modelled) > 0 {
+			lineage.Modelled[s.sink().Dataset] = s.modelled
+		}
 
 		for _, e := range s.indexes {
 			if e.version != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/duck"
-	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/piped"
 	"github.com/rowmill/rowmill/internal/suggest"
 	"github.com/rowmill/rowmill/specs"
@@ -127,11 +126,11 @@ func (p *planner) ScopeOf(schema *arrow.Schema) dag.Scope {
 }
 
 func (p *planner) Query(query specs.Expr, memory int64) *dag.Whole {
-	tables, schemas := make([]duck.Table, len(p.step.inputs)), make([]*arrow.Schema, len(p.step.inputs))
+	tables := make([]duck.Table, len(p.step.inputs))
 
 	for i, input := range p.step.inputs {
 		t := p.Table(specs.StepRef{ID: input.ID})
-		tables[i], schemas[i] = duck.Table{Name: input.ID, Schema: t.Schema(), Scan: t.Scan}, t.Schema()
+		tables[i] = duck.Table{Name: input.ID, Schema: t.Schema(), Scan: t.Scan}
 	}
 
 	engine := p.compiler.engine
@@ -145,9 +144,8 @@ func (p *planner) Query(query specs.Expr, memory int64) *dag.Whole {
 		return nil
 	}
 
-	if err := label.LineageOf(schemas...).AddAll(bound.Aliases()); err != nil {
-		p.mistake(query.At, err.Error())
-	}
+	p.computes(bound.Sources(), func(string) specs.Pos { return query.At },
+		". If it does not, select it by its name, without a list of column names, a table function or a UNION by position")
 
 	at := columns.Index(bound.Schema(), dag.ID)
 	if at >= 0 && bound.Schema().Field(at).Type.ID() != arrow.STRING {

@@ -14,6 +14,7 @@ import (
 // step is a step of the spec, joined to its module and its neighbours.
 type step struct {
 	*specs.Step
+	derivation
 
 	module  dag.Module
 	options dag.Options

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rowmill/rowmill/internal/answers"
@@ -91,4 +92,61 @@ func TestAfterAnErasureARerunPaysForNoOtherRow(t *testing.T) {
 	m.Run(m.people("other.jsonl", "", "di:heliotrope", "di:two") +
 		"- {uses: llm, with: {model: m, prompt: '{{ text }}'}}\n" + into("other"))
 	m.check("requests", len(server.Requests()), 4)
+}
+
+func TestAMovedRowIsDroppedBeforeAModelSeesIt(t *testing.T) {
+	query := func(text string) string { return fmt.Sprintf("- {uses: sql, with: {query: %q}}\n", text) }
+
+	const byLabel = "answer LIKE 'secret%'"
+
+	for name, c := range map[string]struct{ read, below, where string }{
+		"as it is":        {"", "", ann},
+		"with more":       {"", "- {uses: extend, with: {columns: {n: answer || '!', k: answer}}}\n", ann},
+		"by its label":    {"", "", byLabel},
+		"by a later name": {"", "- {uses: extend, with: {columns: {name: upper(who)}}}\n", "name = 'ANNABEL'"},
+		"numbered":        {"", query("SELECT who, text, upper(answer) AS a FROM llm ORDER BY text"), ann},
+		"grouped":         {"id_column: k", query("SELECT who, max(answer) FROM llm GROUP BY who"), ann},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, server := newWavering(t)
+			steps := func(rows ...string) string { return m.people("in.jsonl", c.read, rows...) + asking + c.below }
+
+			m.Run(steps("bo:one", "annabel:secret") + into("out"))
+			m.erase(c.where)
+
+			// Another seed finds no stored answer.
+			before := len(server.Requests())
+			m.Run(strings.Replace(steps("cy:two", "bo:one", "annabel:secret"), "seed: 1", "seed: 2", 1) + into("out"))
+
+			m.has("(FROM out ORDER BY who)", "who", "bo cy")
+			m.check("requests", len(server.Requests())-before, 2)
+		})
+	}
+}
+
+func TestWhatIsLeftOfARowWithoutItsLabelDoesNotDropOthers(t *testing.T) {
+	m, _ := newWavering(t)
+	steps := func(rows ...string) string {
+		return m.people("in.jsonl", "", rows...) + asking +
+			"- {uses: project, with: {columns: [who, answer, answer_by]}}\n" + into("out")
+	}
+
+	m.Run(steps("bo:secret", "bo:one"))
+	m.erase("answer LIKE 'secret%'")
+	m.Run(steps("cy:two", "bo:one"))
+	m.has("out", "who", "cy bo")
+}
+
+const asking = "- {uses: llm, with: {model: m, seed: 1, prompt: '{{ text }}'}}\n"
+
+// newWavering returns a mill whose model never says the same twice.
+func newWavering(t *testing.T) (mill, *gatewaytest.Server) {
+	var calls atomic.Int64
+
+	m, server := newMill(t), gatewaytest.New(t, func(r gatewaytest.Request) gatewaytest.Reply {
+		return gatewaytest.Say(fmt.Sprint(r.Last(), calls.Add(1)))
+	})
+	m.Role("m", server.URL)
+
+	return m, server
 }

@@ -104,23 +104,18 @@ func (g *graves) addID(id string, origins []*origin, ambiguous bool) {
 // addValues keeps, of some matching rows of one shard, what tells them from others where their ids cannot.
 //
 // A row with the same id and the same values in the condition's columns would match, and so would a duplicate with
-// those values. A row whose id is a position may move, and so is also known by all its values.
+// those values. A row whose id is a position may move, and so is also known by its other values.
 func (j *job) addValues(ctx context.Context, g *graves, read []string, rows []*row, shadows map[string][]shadow) error {
 	s := rows[0].shard
-
-	var whole []string
-
-	if slices.ContainsFunc(rows, (*row).isPositional) {
-		for _, column := range s.of.Columns {
-			whole = append(whole, column.Name)
-		}
-
-		whole = having(whole, func(name string) bool { return name != idColumn && name != trajectoryColumn })
-	}
 
 	// Such a condition says nothing of whose a row is.
 	if slices.Contains(read, idColumn) || slices.Contains(read, trajectoryColumn) {
 		read = nil
+	}
+
+	read, whole := s.telling(read)
+	if !slices.ContainsFunc(rows, (*row).isPositional) {
+		whole = nil
 	}
 
 	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(read, whole))))
@@ -139,8 +134,9 @@ func (j *job) addValues(ctx context.Context, g *graves, read []string, rows []*r
 				g.addRow(narrow(s.origins, id), lake.Tombstones{Columns: read}, g.salt.ID(id), batch, at)
 			}
 
-			// The key spares later runs from hashing the whole of everybody else's rows.
-			if r.isPositional() && !r.isNumbered() && read != nil {
+			// The key spares later runs from hashing the whole of everybody else's rows. It also tells a row whatever
+			// its id, and so before a model sees it, if the query that numbers it comes later.
+			if r.isPositional() && read != nil && (!r.isNumbered() || s.modelled() != nil) {
 				g.addRow(narrow(s.origins, id), lake.Tombstones{Key: read, Columns: whole},
 					g.salt.Values(batch, read, at), batch, at)
 			}

@@ -26,6 +26,9 @@ const suffix = "_by"
 // By returns the name of the column that marks the given one.
 func By(column string) string { return column + suffix }
 
+// Trail returns the name of the column that says how an agent came to the given one.
+func Trail(column string) string { return column + "_trail" }
+
 // Field returns the column that marks the given one.
 func Field(column string) arrow.Field { return columns.Field(By(column), markType()) }
 
@@ -58,6 +61,23 @@ func isMark(t arrow.DataType) bool {
 // Columns names those that a model wrote.
 func Columns(schema *arrow.Schema) []string {
 	return slices.DeleteFunc(columns.Names(schema), func(name string) bool { return !Is(schema, name) })
+}
+
+// Origins returns, for each column that a model wrote, for its mark and for an agent's trail, the name of the first.
+func Origins(schema *arrow.Schema) map[string]string {
+	origins := map[string]string{}
+	for _, column := range Columns(schema) {
+		origins[column], origins[By(column)], origins[Trail(column)] = column, column, column
+	}
+
+	return origins
+}
+
+// Planner is what the engine's planner also is. It follows columns from step to step.
+type Planner interface {
+	// Computes says which columns an option makes, and of which columns of the input. It is a mistake in the spec if
+	// a [Reserved] one comes of a model's words.
+	Computes(option string, sources map[string][]string)
 }
 
 // Reserved reports whether a column says how a run really ended, which is never a model's to say.

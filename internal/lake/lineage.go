@@ -25,6 +25,10 @@ type Lineage struct {
 
 	// Seen names, by step, the datasets whose rows a step's drops can be related to.
 	Seen map[string][]string `json:"seen,omitempty"`
+
+	// Modelled has, by dataset, the columns that were made by a model's step or below one, and so may differ the next
+	// time. With each are the columns that it comes of, among those that the rows had above their first model.
+	Modelled map[string]map[string][]string `json:"modelled,omitempty"`
 }
 
 // Query is a step whose rows cannot always be traced to those that they are made of.

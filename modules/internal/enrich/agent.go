@@ -89,7 +89,7 @@ func (o *agentOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error)
 }
 
 func planTrail(p dag.Planner, output string) arrow.Field {
-	trail := columns.Field(output+"_trail", toolloop.TrailType())
+	trail := columns.Field(label.Trail(output), toolloop.TrailType())
 
 	for _, name := range columns.Names(p.Schema()) {
 		if replaces := name == trail.Name && label.Is(p.Schema(), output); strings.EqualFold(name, trail.Name) && !replaces {

@@ -52,7 +52,9 @@ func (o *embedOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error)
 	}
 	e.hash = label.Hash(strings.TrimSpace(o.Text.SQL), strconv.Itoa(e.dimensions), strconv.Itoa(e.maxChars))
 
-	return &dag.Ask{Schema: e.result, Reads: e.texts.Reads(), Replaces: marked(o.Output), Pose: e.pose, Apply: e.apply}, nil
+	return &dag.Ask{
+		Schema: e.result, Reads: e.texts.Reads(), Replaces: marked(o.Output), Pose: e.pose, Apply: e.apply,
+	}, nil
 }
 
 func orZero(n *int) int {

@@ -26,17 +26,28 @@ func TestAnOutcomeCannotComeOfALabel(t *testing.T) {
 
 	const refused = `may not come of the model-labelled column "answer"`
 
-	for step, want := range map[string]string{
-		`{uses: extend, with: {columns: {outcome: "if(ANSWER = '1', 'accepted', 'failed')"}}}`: refused,
-		`{uses: project, with: {columns: {v: answer, w: upper(v), Outcome: w}}}`:               refused,
-		`{uses: extend, with: {columns: {outcome_source: answer_by.source}}}`:                  refused,
-		`{uses: extend, with: {columns: {k: answer, outcome: k}}}`:                             "",
-		`{uses: project, with: {columns: [answer]}}`:                                           "keep answer_by too",
+	extend := func(columns string) string { return "{uses: extend, with: {columns: {" + columns + "}}}" }
+	query := func(text string) string { return fmt.Sprintf("{uses: sql, with: {query: %q}}", text) }
 
-		`{uses: sql, with: {query: "WITH t AS (SELECT upper(answer) AS z FROM llm) SELECT z AS outcome FROM t"}}`:   refused,
-		`{uses: sql, with: {query: "SELECT * REPLACE (answer AS outcome) FROM (SELECT *, k AS outcome FROM llm)"}}`: refused,
-		`{uses: sql, with: {query: "SELECT _id, k AS outcome FROM llm WHERE answer = '0'"}}`:                        "",
+	const then = "\n- "
+
+	for _, c := range [][2]string{
+		{extend(`outcome: "if(ANSWER = '1', 'accepted', 'failed')"`), refused},
+		{extend("outcome_source: answer_by.source"), refused},
+		{extend("k: answer, outcome: k"), ""},
+		{"{uses: project, with: {columns: {v: answer, w: upper(v), Outcome: w}}}", refused},
+		{"{uses: project, with: {columns: [answer]}}", "keep answer_by too"},
+
+		{query("WITH t AS (SELECT upper(answer) AS z FROM llm) SELECT z AS outcome FROM t"), refused},
+		{query("SELECT _id, said.outcome FROM (SELECT *, {outcome: answer} AS said FROM llm)"), refused},
+		{query("SELECT _id, k AS outcome FROM llm WHERE answer = '0'"), ""},
+
+		{extend("said: '{outcome: answer}'") + then + query("SELECT *, unnest(said) FROM extend"), refused},
+		{extend("said: '{a: answer}', outcome: k") + then + query("SELECT *, said.* FROM extend"), ""},
+		{query("SELECT _id, answer AS x FROM llm") + then + extend("outcome: x"), refused},
+		{query("SELECT _id, answer, k AS x FROM llm") + then + extend("outcome: x"), ""},
 	} {
+		step, want := c[0], c[1]
 		if got := try(step); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s gives %q; want %q", step, got, want)
 		}

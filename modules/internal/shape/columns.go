@@ -97,16 +97,24 @@ func checkName(p dag.Planner, name string, others *arrow.Schema) bool {
 
 // checkLabels keeps what a model wrote from passing for something else.
 func checkLabels(p dag.Planner, all []computed, result *arrow.Schema) {
-	lineage := label.LineageOf(p.Schema())
+	sources := map[string][]string{}
 
 	for _, column := range all {
-		if column.scope == nil && !label.Reserved(column.name) {
-			continue
+		var from []string
+
+		for _, name := range column.expr.Columns() {
+			if p.Schema().HasField(name) {
+				from = append(from, name)
+			} else {
+				from = append(from, sources[name]...)
+			}
 		}
 
-		if err := lineage.Add(column.name, column.expr.Columns()); err != nil {
-			p.Errorf("columns."+column.name, "%v", err)
-		}
+		sources[column.name] = slices.Compact(slices.Sorted(slices.Values(from)))
+	}
+
+	if follower, ok := p.(label.Planner); ok {
+		follower.Computes("columns", sources)
 	}
 
 	for _, name := range label.Columns(p.Schema()) {
