@@ -1,7 +1,7 @@
 package llm
 
 // Failure says why one request has no usable answer. It is never stored, so a later run asks again.
-type Failure struct {
+type Failure struct { //nolint:errname // It is a value in a [Result] as often as an error.
 	// Reason is the one that its rows are dropped for.
 	Reason string
 

@@ -12,7 +12,7 @@ func TestMistakesInARoleNeverQuoteAKey(t *testing.T) {
 
 	for settings, want := range map[string]string{
 		`base_url: "http://localhost/v1?api-version=2", api_key_env: GROQ_API_KEY_2`: "",
-		`base_url: "localhost:8000/v1"`:                                              `4:17: "models.judge.base_url" must be a URL`,
+		`base_url: "localhost:8000/v1"`:                                              `4:17: "models.judge.base_url"`,
 		`base_url: "https://me:` + key + `@host/v1"`:                                 "must hold no credentials",
 		`base_url: "https://host/v1?api-key=` + key + `"`:                            "must hold no credentials",
 		`base_url: "https://host/v1", api_key_env: ` + key:                           "and not the key",

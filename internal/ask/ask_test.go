@@ -158,7 +158,8 @@ func TestARepairShowsTheModelItsAnswerAndWhatIsWrong(t *testing.T) {
 	}
 
 	sent := b.Requests()[1].Messages
-	check(t, "the middle", sent[1:3], []llm.Message{chat.Messages[1], {Role: llm.Assistant, Content: `{"score":"Ada's secret"}`}})
+	check(t, "the middle", sent[1:3],
+		[]llm.Message{chat.Messages[1], {Role: llm.Assistant, Content: `{"score":"Ada's secret"}`}})
 	check(t, "the caller's system prompt", chat.Messages[0].Content, "Be fair.")
 
 	if !strings.HasPrefix(sent[0].Content, "Be fair.") || !strings.HasSuffix(sent[0].Content, scored) ||

@@ -170,7 +170,8 @@ func TestStoredAnswersAreFoundForGood(t *testing.T) {
 		`{"kind":"each","model":["test","small"],"text":"t"}`:                 `{"content":"2","model":"m"}`,
 		`{"kind":"embed","model":["test","small"],"text":"t","dimensions":1}`: "\x01m\x00\x00\xc0\x3f",
 	} {
-		if err := cache.Put(t.Context(), answers.Entry{Key: sha256.Sum256([]byte(request)), Value: []byte(value)}); err != nil {
+		entry := answers.Entry{Key: sha256.Sum256([]byte(request)), Value: []byte(value)}
+		if err := cache.Put(t.Context(), entry); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -94,7 +94,8 @@ func (a *account) Failed(ctx context.Context, failure *llm.Failure) {
 
 	a.spend.Failures++
 
-	if said := failure.Complaint; said != "" && len(a.complaints) < mostComplaints && !slices.Contains(a.complaints, said) {
+	said := failure.Complaint
+	if said != "" && len(a.complaints) < mostComplaints && !slices.Contains(a.complaints, said) {
 		a.complaints = append(a.complaints, said)
 	}
 }

@@ -65,13 +65,13 @@ func TestATrialLimitsRowsWhereTheyAreWhole(t *testing.T) {
 		read     int64
 		limitsAt string
 	}{
-		"after a group":          {"uses: numbers\nuses: sums" + out, 70, "sums"},
-		"after a query":          {"uses: numbers\nuses: sql, with: {query: from numbers}\nuses: doubles" + out, 70, "sql"},
-		"before a model":         {"uses: numbers\nuses: doubles\nuses: sql, with: {query: from doubles}" + out, 3, "numbers"},
-		"beside a sink of each":  {"uses: numbers\nuses: dataset, with: {name: all}\nuses: sums" + out, 70, "sums"},
-		"after a filter":         {"uses: numbers\nuses: filter, with: {where: n > 18}\nuses: doubles" + out, 30, "filter"},
-		"after a group's filter": {"uses: numbers\nuses: sums\nuses: filter, with: {where: _id <> 'r0'}" + out, 70, "filter"},
-		"before a sample":        {"uses: numbers\nuses: sample, with: {n: 50}" + out, 3, "numbers"},
+		"after a group":         {"uses: numbers\nuses: sums" + out, 70, "sums"},
+		"after a query":         {"uses: numbers\nuses: sql, with: {query: from numbers}\nuses: doubles" + out, 70, "sql"},
+		"before a model":        {"uses: numbers\nuses: doubles\nuses: sql, with: {query: from doubles}" + out, 3, "numbers"},
+		"beside a sink of each": {"uses: numbers\nuses: dataset, with: {name: all}\nuses: sums" + out, 70, "sums"},
+		"after a filter":        {"uses: numbers\nuses: filter, with: {where: n > 18}\nuses: doubles" + out, 30, "filter"},
+		"a group, filtered":     {"uses: numbers\nuses: sums\nuses: filter, with: {where: _id <> 'r0'}" + out, 70, "filter"},
+		"before a sample":       {"uses: numbers\nuses: sample, with: {n: 50}" + out, 3, "numbers"},
 		"not in a side input": {
 			"id: side, uses: numbers\nuses: numbers, id: main\nuses: without, with: {other: side}" + out, 73, "main",
 		},
