@@ -23,10 +23,22 @@ func encode(all [][]float64) (codes []vectors.Code) {
 	return codes
 }
 
+// plan plans for rows of which enough have an exact copy, which shows nothing of how other duplicates differ.
 func plan(t *testing.T, rows int, draw vectortest.Source, threshold float64) buckets.Layout {
 	t.Helper()
 
-	layout, err := buckets.Plan(t.Context(), rows, encode(draw.Take(buckets.SampleSize(rows))), threshold)
+	sample := encode(draw.Take(buckets.SampleSize(rows)))
+
+	return planWith(t, rows, sample, sample[:100], threshold)
+}
+
+// planWith takes the partners of the sample's first rows.
+func planWith(t *testing.T, rows int, sample, partners []vectors.Code, threshold float64) buckets.Layout {
+	t.Helper()
+
+	partners = slices.Concat(partners, make([]vectors.Code, len(sample)-len(partners)))
+
+	layout, err := buckets.Plan(t.Context(), rows, sample, partners, threshold)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -155,25 +167,21 @@ func TestDuplicatesThatDifferInOneWayMeet(t *testing.T) {
 		return vectortest.Turn(append(slices.Clone(v), 0), axis, math.Sqrt(1-side*side))
 	}
 
-	var sample [][]float64
+	var sample, partners [][]float64
 
 	for i, v := range meaning.Take(buckets.SampleSize(rows)) {
-		if sample = append(sample, in(float64(i%2*2-1), v)); i%200 == 0 {
-			sample = append(sample, in(1, v))
-		}
+		sample, partners = append(sample, in(float64(i%2*2-1), v)), append(partners, in(float64(1-i%2*2), v))
 	}
 
-	random.Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
-
-	layout := plan(t, rows, func() (v []float64) {
-		v, sample = sample[0], sample[1:]
-
-		return v
-	}, threshold)
-
 	other := func() []float64 { return append(make([]float64, numbers-1), 1) }
-	if share, _ := meet(layout, func() []float64 { return in(-1, meaning()) }, other, threshold); share < 0.95 {
-		t.Errorf("%v of the pairs meet", share)
+
+	for _, audited := range []int{0, 3, 99, 100, 400} {
+		layout := planWith(t, rows, encode(sample), encode(partners[:audited]), threshold)
+
+		share, _ := meet(layout, func() []float64 { return in(-1, meaning()) }, other, threshold)
+		if share < 0.95 || audited < 100 && layout.Centres != nil {
+			t.Errorf("with %d real pairs to go by, %v meet in %d buckets", audited, share, len(layout.Centres))
+		}
 	}
 }
 

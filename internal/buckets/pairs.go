@@ -8,42 +8,61 @@ import (
 	"github.com/rowmill/rowmill/internal/vectors"
 )
 
-// pairs are duplicates of one kind, each exactly at the threshold, that a layout is tried on.
+// pairs are duplicates of one kind that a layout is tried on.
 type pairs struct {
 	codes, partners []vectors.Code
+
+	// spared is how many of them need not meet.
+	spared int
 }
 
+// add adds a pair that is exactly at the threshold.
 func (p *pairs) add(code, toward vectors.Code, threshold float64) {
 	p.codes, p.partners = append(p.codes, code), append(p.partners, turn(code, toward, threshold))
+	p.spared = (len(p.codes) - 1) / pairsPerMiss
 }
 
-// thin leaves out each code that is like one before it, so that no crowd of copies speaks for the rest. Those that it
-// leaves out show how real duplicates differ, and it returns a pair for each code that has any.
-func thin(sample []vectors.Code, threshold float64) (distinct []vectors.Code, found pairs) {
+// audit returns the real pairs as they are, which are a fair draw from all. So few are spared that a layout in which
+// less than 95% of all meet would pass less than once in 100 times. If there are too few to tell, spared is negative.
+func audit(sample, partners []vectors.Code) (found pairs) {
+	for i, partner := range partners {
+		if partner != nil && len(found.codes) < mostTrials {
+			found.codes, found.partners = append(found.codes, sample[i]), append(found.partners, partner)
+		}
+	}
+
+	found.spared = len(found.codes)/pairsPerMiss - 2
+
+	return found
+}
+
+// thin leaves out each code that is like one before it, so that no crowd of copies speaks for the rest. It also
+// returns the real pairs of those that remain, moved apart.
+func thin(sample, partners []vectors.Code, threshold float64) (distinct []vectors.Code, apart pairs) {
 	const codesPerPass = 128
 
-	kept, paired := vectors.NewSet(), map[int]bool{}
-	least := vectors.LeastScore(threshold, sample[0].Len())
+	kept, least := vectors.NewSet(), vectors.LeastScore(threshold, sample[0].Len())
 
-	for some := range slices.Chunk(sample, codesPerPass) {
-		like, settled := slices.Repeat([]int{-1}, len(some)), kept.Len()
-		kept.Find(some, 0, least, func(i, position int) { like[i] = position })
+	for start := 0; start < len(sample); start += codesPerPass {
+		some, settled := sample[start:min(start+codesPerPass, len(sample))], kept.Len()
+		like := make([]bool, len(some))
+		kept.Find(some, 0, least, func(i, _ int) { like[i] = true })
 
 		for i, code := range some {
-			kept.Find(some[i:i+1], settled, least, func(_, position int) { like[i] = position })
+			if kept.Find(some[i:i+1], settled, least, func(_, _ int) { like[i] = true }); like[i] {
+				continue
+			}
 
-			switch {
-			case like[i] < 0:
-				kept.Add(code)
-				distinct = append(distinct, code)
-			case !paired[like[i]] && len(paired) < mostTrials && !slices.Equal(code, distinct[like[i]]):
-				paired[like[i]] = true
-				found.add(code, distinct[like[i]], threshold)
+			kept.Add(code)
+			distinct = append(distinct, code)
+
+			if partner := partners[start+i]; partner != nil && len(apart.codes) < mostTrials && !slices.Equal(code, partner) {
+				apart.add(code, partner, threshold)
 			}
 		}
 	}
 
-	return distinct, found
+	return distinct, apart
 }
 
 // makeUp gives each code a duplicate that is turned toward any other row, and one that is turned toward the nearest.
@@ -67,7 +86,7 @@ func makeUp(codes, others []vectors.Code, threshold float64) []pairs {
 
 	kinds := []pairs{far}
 	for count := len(codes); count >= leastPairs; count /= 6 {
-		kinds = append(kinds, pairs{near.codes[:count], near.partners[:count]})
+		kinds = append(kinds, pairs{near.codes[:count], near.partners[:count], (count - 1) / pairsPerMiss})
 	}
 
 	return kinds

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// Of pairs that are exactly at the threshold, 98 in 100 are to meet.
-	meetingPercent = 98
+	// Of pairs that are exactly at the threshold, one in so many need not meet.
+	pairsPerMiss = 50
 
 	// The reach is measured on pairs of rows that the centres were not fitted to, as those lie deeper in their buckets.
 	// With too few it cannot be trusted.
@@ -35,18 +35,29 @@ func centresFor(rows int) int { return min(mostCentres, int(math.Sqrt(float64(ro
 // SampleSize returns how many of that many rows [Plan] wants to see.
 func SampleSize(rows int) int { return 2*mostTrials + rowsPerCentre*centresFor(rows) }
 
+// AuditSize returns how many of the sample's first rows are to be compared with all, to find their partners.
+func AuditSize(rows int) int { return rowsPerCentre / 2 * centresFor(rows) }
+
 // Exhaustive returns a layout for that many rows in which every pair meets. Its buckets only share out the work.
 func Exhaustive(rows int) Layout {
 	return Layout{Count: max(1, int(math.Sqrt(float64(rows)))/40)}
 }
 
 // Plan returns the cheapest layout that it finds for that many rows, given a random sample of them in random order.
-// Where buckets save nothing, as with a low threshold, that is [Exhaustive].
-func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float64) (Layout, error) {
+// Each has a partner, which is any of all the rows that is like it, or nil if there is none or it was not audited.
+//
+// The layout is [Exhaustive] where buckets save nothing, as with a low threshold, and where the partners are too few to
+// show that they would find enough.
+func Plan(ctx context.Context, rows int, sample, partners []vectors.Code, threshold float64) (Layout, error) {
 	best := Exhaustive(rows)
 	lowest := best.Count*visitCost + rows/2*meetingCost(threshold)
 
-	sample, found := thin(sample, threshold)
+	found := audit(sample, partners)
+	if found.spared < 0 {
+		return best, nil
+	}
+
+	sample, apart := thin(sample, partners, threshold)
 
 	held := min(mostTrials, len(sample)/3)
 	if held < leastTrials {
@@ -54,7 +65,7 @@ func Plan(ctx context.Context, rows int, sample []vectors.Code, threshold float6
 	}
 
 	tried, fitted := sample[:held], sample[2*held:]
-	trials := append(makeUp(tried, sample[held:2*held], threshold), found)
+	trials := append(makeUp(tried, sample[held:2*held], threshold), found, apart)
 
 	for k := centresFor(rows); k >= leastCentres; k /= 3 {
 		centres, err := kmeans.Centres(ctx, fitted[:min(len(fitted), k*rowsPerCentre)], kmeans.Config{K: k, Rounds: rounds})
@@ -96,7 +107,7 @@ func (r *Router) reachFor(p pairs) float64 {
 	slices.Sort(there)
 	slices.Sort(back)
 
-	enough := len(p.codes) * meetingPercent / 100
+	enough := len(p.codes) - 1 - p.spared
 
 	return max(there[enough], back[enough])
 }

@@ -13,13 +13,6 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 )
 
-// The ends of the added columns' names.
-const (
-	similaritySuffix = "_similarity"
-	rankSuffix       = "_rank"
-	nameSuffix       = "_name"
-)
-
 func (c *clusterer) apply(ctx context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
 	numbers, ranks := array.NewInt64Builder(memory.DefaultAllocator), array.NewInt64Builder(memory.DefaultAllocator)
 	similarities := array.NewFloat64Builder(memory.DefaultAllocator)

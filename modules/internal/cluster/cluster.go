@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/kmeans"
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/vectors"
@@ -27,10 +26,12 @@ func Module() dag.Module {
 			"- **`cluster_similarity`** is the row's cosine to its cluster's centre, to four places.\n" +
 			"- **`cluster_rank`** counts from 1 for the row nearest that centre, so the lowest ranks are examples.\n" +
 			"- **`cluster_name`**, with `model`, is written from the `text` of the examples, in one request for each " +
-			"cluster. It is model-labelled, as `cluster_name_by` records. One that cannot be had is null, with a warning.\n" +
-			"\nThe clusters depend on `seed` and each row's `_id` and vector, never on the order of the rows. " +
+			"cluster. It is model-labelled, as `cluster_name_by` records. If the model gives none, it is null and the " +
+			"run is partial.\n\nThey replace an earlier clustering's, with a warning, and other columns of these names are " +
+			"refused. The clusters depend on `seed` and each row's `_id` and vector, never on the order of the rows. " +
 			"`sample` with `by: [cluster]` and `allocation: equal` then draws evenly across topics.\n\n" +
-			"A row whose vector is null, empty or all zeros has null in every added column. " + rowvector.Doc,
+			"A row whose vector is null, empty or all zeros has null in every added column, so filter those out before " +
+			"such a sample. " + rowvector.Doc,
 		Example: "k: 50\noutput: topic\nmodel: judge\ntext: question\n",
 		Options: func() dag.Options { return &options{Output: "cluster", Examples: 8} },
 	}
@@ -50,14 +51,11 @@ type options struct {
 // Plan fits the centres to a sample, and then gives every row to the nearest.
 func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	c := &clusterer{options: o, vectors: rowvector.Bind(p, o.Vector), namer: o.bindNamer(p)}
-	if o.Output == "" || label.Reserved(o.Output) || slices.Contains(c.vectors.Reads(), o.Output) {
+	if o.Output == "" || label.Reserved(o.Output) || o.Output == dag.ID {
 		p.Errorf("output", "`output` cannot be %q; name another column for the cluster's number", o.Output)
 	}
 
-	c.schema = columns.Extend(p.Schema(),
-		columns.Field(o.Output, arrow.PrimitiveTypes.Int64),
-		columns.Field(o.Output+similaritySuffix, arrow.PrimitiveTypes.Float64),
-		columns.Field(o.Output+rankSuffix, arrow.PrimitiveTypes.Int64))
+	c.schema = o.outputSchema(p)
 
 	shape := &dag.Select{
 		Schema:    c.schema,
@@ -66,7 +64,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 		Rounds: []dag.Round{
 			{Name: "count", Decide: rowvector.TellRanks},
 			{Name: "encode", Revisit: c.deal},
-			{Name: "learn", Decide: c.learn},
+			{Name: "learn", Decide: rowvector.Fit(c.fit).Learn},
 			{Name: "assign", Decide: sendMembers},
 			{Name: "rank", Decide: c.tellPlacings},
 		},
@@ -74,10 +72,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	}
 
 	if c.namer != nil {
-		name := o.Output + nameSuffix
-		c.schema = columns.Extend(c.schema, columns.Field(name, arrow.BinaryTypes.String), label.Field(name))
-
-		shape.Schema, shape.Reads = c.schema, slices.Concat(shape.Reads, c.namer.texts.Reads())
+		shape.Reads = slices.Concat(shape.Reads, c.namer.texts.Reads())
 		shape.Rounds = append(shape.Rounds,
 			dag.Round{Name: "read examples", Revisit: c.namer.sendExamples},
 			dag.Round{Name: "name", Decide: c.namer.tellNames})
@@ -134,18 +129,8 @@ func (c *clusterer) deal(ctx context.Context, in dag.PlacedBatch, out dag.Outbox
 	return nil
 }
 
-func (c *clusterer) learn(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
-	for in.NextKey() {
-		if err := rowvector.Learn(ctx, in, out, c.fit); err != nil {
-			return err
-		}
-	}
-
-	return nil
-}
-
 // fit returns the centres, one after another. As the sample's rows are among all, each centre will have rows.
-func (c *clusterer) fit(ctx context.Context, rows int, sample []vectors.Code) ([]byte, error) {
+func (c *clusterer) fit(ctx context.Context, rows int, sample, _ []vectors.Code) ([]byte, error) {
 	const rounds = 50
 
 	centres, err := kmeans.Centres(ctx, sample, kmeans.Config{K: c.wanted(rows), Seed: uint64(c.Seed), Rounds: rounds})

@@ -22,7 +22,14 @@ const (
 	instructions = "You are shown typical texts of one group. Name the topic that they share, in two to six words, " +
 		"specifically enough to tell the group from others. " + prompt.FenceNotice
 
-	nameSchema = `{"type": "object", "properties": {"name": {"type": "string", "minLength": 1, "maxLength": 100}}, ` +
+	// An answer that meets the schema is stored, so the schema itself must refuse a blank name. llama.cpp makes a
+	// pattern the grammar of the string's JSON: it must be anchored, bound the length, and allow nothing that needs an
+	// escape.
+	escaped     = `\\x00-\\x1f\\x22\\x5c`
+	spaces      = ` \u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`
+	namePattern = `^ ?[^` + escaped + spaces + `][^` + escaped + `]{0,99}$`
+
+	nameSchema = `{"type": "object", "properties": {"name": {"type": "string", "pattern": "` + namePattern + `"}}, ` +
 		`"required": ["name"], "additionalProperties": false}`
 
 	// exampleChars is how much of each example the model is shown.
@@ -48,10 +55,6 @@ func (o *options) bindNamer(p dag.Planner) *namer {
 		}
 
 		return nil
-	}
-
-	if err := label.Check(p.Schema(), o.Output+nameSuffix); err != nil {
-		p.Errorf("output", "%v", err)
 	}
 
 	return &namer{
@@ -202,9 +205,8 @@ func (n *namer) name(ctx context.Context, examples []example) (naming, error) {
 	}
 
 	var answer struct{ Name string }
-	if json.Unmarshal([]byte(reply.Content), &answer) != nil || strings.TrimSpace(answer.Name) == "" {
-		return naming{}, &llm.Failure{Reason: llm.BadAnswer, Detail: "the name is blank"}
-	}
 
-	return naming{Name: strings.TrimSpace(answer.Name), Model: reply.Model}, nil
+	err = json.Unmarshal([]byte(reply.Content), &answer)
+
+	return naming{Name: strings.TrimSpace(answer.Name), Model: reply.Model}, err
 }

@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,6 +99,53 @@ func TestAMissingNameIsNullAndAskedForAgain(t *testing.T) {
 	}
 }
 
+func TestABlankNameIsNotStored(t *testing.T) {
+	mill, server := milltest.New(t), gatewaytest.New(t, nameByTopic)
+	spec := named(mill, server)
+
+	for _, blank := range []string{"", " ", `\n`, " \u00a0\u3000"} {
+		server.Handle(gatewaytest.Always(gatewaytest.Say(`{"name": "` + blank + `"}`)))
+
+		if run := mill.Run(spec); run.Status != "partial" || names(mill) != "[1, 2, 3, 4]" {
+			t.Errorf("after %q the run is %s, with the names %s", blank, run.Status, names(mill))
+		}
+	}
+
+	server.Handle(nameByTopic)
+
+	if run := mill.Run(spec); run.Status != "completed" || !strings.Contains(names(mill), "About 1") {
+		t.Errorf("the run is %s, with the names %s", run.Status, names(mill))
+	}
+}
+
+func TestClusteringAgainLeavesNoStaleName(t *testing.T) {
+	mill := milltest.New(t)
+	mill.Role("namer", gatewaytest.New(t, nameByTopic).URL)
+
+	run, out := mill.Through(topics(4, 3, 2, 1), naming+"\n- {id: again, uses: cluster, with: {k: 1}}")
+
+	for _, r := range out {
+		if got := slices.Sorted(maps.Keys(r)); fmt.Sprint(r["cluster"]) != "1" ||
+			slices.Contains(got, "cluster_name") || slices.Contains(got, "cluster_name_by") {
+			t.Fatalf("got %v", r)
+		}
+	}
+
+	if len(out) != 10 || !strings.Contains(strings.Join(run.Warnings, ""), "replaces the earlier clustering") {
+		t.Errorf("got %d rows and the warnings %q", len(out), run.Warnings)
+	}
+}
+
+func TestTheRowsOwnColumnsAreNotReplaced(t *testing.T) {
+	for _, column := range []string{"cluster", "cluster_rank", "Cluster_Name"} {
+		mill, rows := milltest.New(t), []map[string]any{{"k": "a", "embedding": []int{1}, column: 7}}
+
+		if _, err := mill.Try(mill.Around(rows, "- {uses: cluster}")); err == nil || !strings.Contains(err.Error(), column) {
+			t.Errorf("%s: got %v", column, err)
+		}
+	}
+}
+
 func TestARefusedKeyFailsTheRun(t *testing.T) {
 	mill := milltest.New(t)
 	server := gatewaytest.New(t, gatewaytest.Always(gatewaytest.Fail(401, "invalid_api_key")))
@@ -113,7 +161,9 @@ func TestMistakes(t *testing.T) {
 		"{model: namer, text: k}": `no role "namer"`,
 		"{output: _id}":           "cannot be",
 		"{output: outcome}":       "cannot be",
-		"{output: embedding}":     "cannot be",
+		"{output: embedding}":     `have a column "embedding"`,
+		"{output: topic}":         `have a column "topic"`,
+		"{output: K}":             `have a column "k"`,
 	} {
 		mill := milltest.New(t)
 

@@ -13,8 +13,8 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
-// mostUnbucketed is the most rows with one value of `within` that are compared as one set.
-const mostUnbucketed = 10_000
+// Of rows with one value of `within`, so many are compared as one set, and so many pair by pair.
+const mostUnbucketed, mostExact = 10_000, 50_000
 
 // Semantic returns the dedup_semantic module.
 func Semantic() dag.Module {
@@ -23,9 +23,10 @@ func Semantic() dag.Module {
 		Summary: "Drops rows whose vector points nearly the way of a row that is kept.",
 		Doc: "A row is dropped only if the true cosine of its vector to that of a kept row reaches `threshold`. It is " +
 			"dropped as `semantic_duplicate`, with that row as `related_id` and the cosine as `score`. All such rows are " +
-			"found among up to 10,000 that are compared, or with `exact`. Among more, k-means buckets are tuned on a " +
-			"sample to find 95% or more.\n\n" + orderDoc + "\n\nA vector that is null, empty or all zeros matches " +
-			"nothing. " + rowvector.Doc,
+			"found among up to 50,000 that are compared, or with `exact`. Among more, k-means buckets are used if an audit " +
+			"of a sample against all rows shows that they find 95% or more, and otherwise all pairs are compared.\n\n" +
+			orderDoc + "\n\nA vector that is null, empty or all zeros matches nothing. " + rowvector.Doc,
+		Filters: true,
 		Example: "threshold: 0.92\nkeep: quality\n",
 		Options: func() dag.Options { return &semanticOptions{Threshold: 0.95} },
 	}
@@ -41,7 +42,7 @@ type semanticOptions struct {
 }
 
 // Plan narrows all pairs of rows down to sets of rows whose codes are close in some bucket, and compares the vectors
-// themselves only within each set. Few rows are one set from the start, and are settled in the round "learn".
+// themselves only within each set. Few rows are one set from the start, and are settled in the round "audit".
 func (o *semanticOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	s := semantic{vectors: rowvector.Bind(p, o.Vector), order: o.bind(p), threshold: o.Threshold, exact: o.Exact}
 
@@ -51,7 +52,8 @@ func (o *semanticOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 		Rounds: []dag.Round{
 			{Name: "count", Decide: rowvector.TellRanks},
 			{Name: "encode", Revisit: s.sendCodes},
-			{Name: "learn", Decide: s.learn},
+			{Name: "audit", Decide: s.audit},
+			{Name: "learn", Decide: rowvector.Fit(s.layOut).Learn},
 			{Name: "route", Decide: sendToBuckets},
 			{Name: "collide", Decide: s.sendLinks},
 			{Name: "connect", Decide: tellLinked, Together: true},
@@ -106,7 +108,8 @@ func (s semantic) sendCodes(ctx context.Context, in dag.PlacedBatch, out dag.Out
 
 	var key, label []byte
 
-	dealer, oneBucket := rowvector.Dealer{Out: out, SampleSize: s.sampleSize}, appendVisit(nil, 0, true)
+	dealer := rowvector.Dealer{Out: out, SampleSize: s.sampleSize, Probes: s.probes}
+	oneBucket := appendVisit(nil, 0, true)
 
 	for row := range in.Len() {
 		if rank := rowvector.ReadRank(in.Note(row)); rank.Of <= mostUnbucketed {
@@ -121,34 +124,39 @@ func (s semantic) sendCodes(ctx context.Context, in dag.PlacedBatch, out dag.Out
 	return nil
 }
 
+// probes returns how many rows to audit. With none, nothing vouches for buckets, and so all pairs are compared.
+func (s semantic) probes(rows int) int {
+	if s.exact || rows <= mostExact {
+		return 0
+	}
+
+	return buckets.AuditSize(rows)
+}
+
 func (s semantic) sampleSize(rows int) int {
-	if s.exact {
+	if s.probes(rows) == 0 {
 		return 1
 	}
 
 	return buckets.SampleSize(rows)
 }
 
-func (s semantic) learn(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
+func (s semantic) audit(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 	var block rowvector.Block
 
 	for in.NextKey() {
 		if in.Key()[0] == rowvector.OwnKey {
 			s.sift(in, out, &block)
-		} else if err := rowvector.Learn(ctx, in, out, s.layOut); err != nil {
-			return err
+		} else {
+			rowvector.Probe(in, out, s.threshold)
 		}
 	}
 
 	return nil
 }
 
-func (s semantic) layOut(ctx context.Context, rows int, sample []vectors.Code) ([]byte, error) {
-	if s.exact {
-		return buckets.Exhaustive(rows).Append(nil), nil
-	}
-
-	layout, err := buckets.Plan(ctx, rows, sample, s.threshold)
+func (s semantic) layOut(ctx context.Context, rows int, sample, partners []vectors.Code) ([]byte, error) {
+	layout, err := buckets.Plan(ctx, rows, sample, partners, s.threshold)
 
 	return layout.Append(nil), err
 }

@@ -6,11 +6,13 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 	"github.com/rowmill/rowmill/internal/milltest"
 	"github.com/rowmill/rowmill/internal/vectors/vectortest"
 )
@@ -92,28 +94,56 @@ func TestSemanticAgreesWithBruteForce(t *testing.T) {
 		rows      int
 		threshold float64
 		exact     bool
-		bucketed  bool
 	}{
 		{name: "few rows", draw: vectortest.Isotropic(random, 7), rows: 3000, threshold: 0.9},
 		{name: "exact", draw: vectortest.Isotropic(random, 15), rows: 12_000, threshold: 0.85, exact: true},
-		{name: "isotropic", draw: vectortest.Isotropic(random, 24), rows: 12_000, threshold: 0.95, bucketed: true},
-		{name: "anisotropic", draw: vectortest.Anisotropic(random, 24, 50), rows: 12_000, threshold: 0.9, bucketed: true},
+		{name: "anisotropic", draw: vectortest.Anisotropic(random, 24, 50), rows: 12_000, threshold: 0.9},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if testing.Short() && c.name == "isotropic" {
-				t.Skip("the next case takes the same path")
-			}
-
 			rows := embedded(random, chains(random, c.draw, c.rows, c.threshold))
 			drops := semantic(t, rows, fmt.Sprintf("threshold: %v, exact: %v", c.threshold, c.exact))
 
 			found, missed := judge(t, rows, drops, c.threshold)
-			t.Logf("found %d and missed %d", found, missed)
-
-			if found < c.rows/5 || missed > 0 && !c.bucketed || 20*missed > found+missed {
-				t.Fail()
+			if found < c.rows/5 || missed > 0 {
+				t.Errorf("found %d and missed %d", found, missed)
 			}
 		})
+	}
+}
+
+// Half of the rows have a footer, which moves them all one way, and some are there both with and without it. The first
+// case has too few of those for the audit, and the second goes through buckets.
+func TestDuplicatesThatDifferInOneWayAreFound(t *testing.T) {
+	for _, c := range []struct{ twins, topics int }{{200, 1}, {3000, 60}} {
+		var rows []row
+
+		add := func(v []float64, footer int) {
+			whole := []int{footer}
+			for _, x := range v {
+				whole = append(whole, int(math.Round(1000*x)))
+			}
+
+			rows = append(rows, row{K: fmt.Sprint(len(rows)), Text: whole})
+		}
+
+		// The cosine of twins is 0.951, and that of no others is near it.
+		for i, v := range vectortest.Clustered(rand.New(rand.NewPCG(4, 4)), 63, c.topics).Take(50_000) {
+			if add(v, 158-i%2*316); i < c.twins {
+				add(v, i%2*316-158)
+			}
+		}
+
+		drops := semantic(t, rows, "threshold: 0.95")
+
+		for k, drop := range drops {
+			if number, _ := strconv.Atoi(k); number >= 2*c.twins || drop.RelatedID != fmt.Sprint(number-1) {
+				t.Fatalf("a false drop: %+v", drop)
+			}
+		}
+
+		if t.Logf("found %d of %d", len(drops), c.twins); 100*len(drops) < 95*c.twins {
+			t.Fail()
+		}
 	}
 }
 
@@ -136,7 +166,7 @@ func TestCrowdsKeepOneRowEach(t *testing.T) {
 
 func TestSemanticIsTheSameWithAnyThreadsMemoryAndFiles(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	rows := embedded(random, chains(random, vectortest.Isotropic(random, 12), 12_000, 0.98))
+	rows := embedded(random, chains(random, vectortest.Isotropic(random, 8), 51_000, 0.995))
 
 	outcome := func(files int, options ...milltest.Option) (string, []milltest.Drop) {
 		mill := milltest.New(t)
@@ -148,7 +178,7 @@ func TestSemanticIsTheSameWithAnyThreadsMemoryAndFiles(t *testing.T) {
 
 		run := mill.Run(`
 - {uses: read, with: {path: [`+strings.Join(paths, ", ")+`], id_column: k}}
-- {uses: dedup_semantic, with: {vector: text, keep: quality, threshold: 0.98}}
+- {uses: dedup_semantic, with: {vector: text, keep: quality, threshold: 0.995}}
 - {uses: dataset, with: {name: out}}`, options...)
 
 		return run.Outputs[0].ContentSHA256, mill.Drops(run)
@@ -190,6 +220,26 @@ func TestVectorsOfAnyKindOfNumber(t *testing.T) {
 		step := fmt.Sprintf("- {uses: dedup_semantic, with: {vector: %q, threshold: 1}}", vector)
 		_, out := milltest.New(t).Through(rows, step)
 		expect(t, column(out, "k"), want...)
+	}
+}
+
+func TestAnEmbeddingThatIsAlwaysNull(t *testing.T) {
+	rows := []map[string]any{{"k": "a", "embedding": nil}, {"k": "b", "embedding": nil}}
+
+	_, out := milltest.New(t).Through(rows, "- {uses: dedup_semantic}")
+	expect(t, column(out, "k"), "a", "b")
+}
+
+func TestPayingForDuplicatesIsWarnedOf(t *testing.T) {
+	mill := milltest.New(t)
+	mill.Role("judge", gatewaytest.New(t, gatewaytest.Always(gatewaytest.Say("fine"))).URL)
+
+	run, _ := mill.Through(rowsOf([]int{1, 2}), `
+- {uses: llm, with: {model: judge, prompt: "{{ k }}", output: verdict}}
+- {uses: dedup_semantic, with: {vector: text}}`)
+
+	if !strings.Contains(strings.Join(run.Warnings, ""), "move dedup_semantic above it") {
+		t.Errorf("the warnings are %q", run.Warnings)
 	}
 }
 

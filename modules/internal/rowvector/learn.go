@@ -17,16 +17,18 @@ const (
 	toSample byte = iota
 	toPart
 
-	// OwnKey is a first byte that is left free for the module's own keys, in the round that calls [Learn].
+	// OwnKey is a first byte that is left free for the module's own keys, in the round after [Dealer.Deal].
 	OwnKey
 
 	scopeAt = 5
 )
 
-// The first byte of a note to a part. The lesson sorts first.
+// The kind of a note. It comes first in one to a part, and after the rank in one to the sample.
 const (
 	ofLesson byte = iota
+	ofProbe
 	ofRow
+	ofPartner
 )
 
 func partsFor(rows int) int {
@@ -46,6 +48,9 @@ type Dealer struct {
 	// SampleSize returns how many of a scope's rows to learn from, which is at least one.
 	SampleSize func(rows int) int
 
+	// Probes returns how many of those are for [Probe]. It is nil without that round.
+	Probes func(rows int) int
+
 	code      vectors.Code
 	key, note []byte
 }
@@ -55,8 +60,15 @@ func (d *Dealer) Deal(scope []byte, rank Rank, vector []float64, label []byte) {
 	d.code = vectors.Encode(d.code, vector)
 
 	if rank.Number < d.SampleSize(rank.Of) {
-		d.key, d.note = appendKey(d.key[:0], toSample, 0, scope), append(rank.append(d.note[:0]), d.code...)
+		d.key, d.note = appendKey(d.key[:0], toSample, 0, scope), append(append(rank.append(d.note[:0]), ofRow), d.code...)
 		d.Out.Send(d.key, d.note)
+	}
+
+	if d.Probes != nil && rank.Number < d.Probes(rank.Of) {
+		d.note = append(rank.append(append(d.note[:0], ofProbe)), d.code...)
+		for part := range partsFor(rank.Of) {
+			d.Out.Send(appendKey(d.key[:0], toPart, part, scope), d.note)
+		}
 	}
 
 	d.key = appendKey(d.key[:0], toPart, rank.Number%partsFor(rank.Of), scope)
@@ -65,33 +77,44 @@ func (d *Dealer) Deal(scope []byte, rank Rank, vector []float64, label []byte) {
 	d.Out.Send(d.key, d.note)
 }
 
-// Fit learns a lesson from the sample of a scope that has so many rows. The sample is in the order of the draw.
-type Fit func(ctx context.Context, rows int, sample []vectors.Code) (lesson []byte, err error)
+// Fit learns a lesson from the sample of a scope that has so many rows. The sample is in the order of the draw, and
+// each of its codes has a partner that [Probe] found, or nil.
+type Fit func(ctx context.Context, rows int, sample, partners []vectors.Code) (lesson []byte, err error)
 
-// Learn is for the round after [Dealer.Deal], and deals with the key that the inbox is on.
-func Learn(ctx context.Context, in dag.Inbox, out dag.Outbox, fit Fit) error {
-	if in.Key()[0] == toPart {
-		for in.NextNote() {
-			out.Send(in.Key(), in.Note())
+// Learn is the round after [Dealer.Deal] or [Probe].
+func (fit Fit) Learn(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
+	for in.NextKey() {
+		if in.Key()[0] == toPart {
+			for in.NextNote() {
+				out.Send(in.Key(), in.Note())
+			}
+		} else if err := fit.teach(ctx, in, out); err != nil {
+			return err
 		}
-
-		return nil
 	}
 
+	return nil
+}
+
+func (fit Fit) teach(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
 	var (
-		rows   int
-		sample []vectors.Code
+		rows             int
+		sample, partners []vectors.Code
 	)
 
 	for in.NextNote() {
-		rows, sample = ReadRank(in.Note()).Of, append(sample, slices.Clone(in.Note()[rankBytes:]))
+		if rank, body := ReadRank(in.Note()), in.Note()[rankBytes+1:]; in.Note()[rankBytes] == ofRow {
+			rows, sample, partners = rank.Of, append(sample, slices.Clone(body)), append(partners, nil)
+		} else if partners[rank.Number] == nil {
+			partners[rank.Number] = slices.Clone(body[rankBytes:])
+		}
 	}
 
 	if sample == nil {
 		return nil // The inbox has failed, and so will the task.
 	}
 
-	lesson, err := fit(ctx, rows, sample)
+	lesson, err := fit(ctx, rows, sample, partners)
 	if err != nil {
 		return err
 	}
@@ -111,7 +134,15 @@ type Dealt struct {
 	Codes  []vectors.Code
 }
 
-// Follow is the round after [Learn]. For each part, start is given its scope and its lesson, which it may keep, and
+func (d *Dealt) reset() { *d = Dealt{d.Ranks[:0], d.Labels[:0], d.Codes[:0]} }
+
+func (d *Dealt) add(note []byte) {
+	body, labelBytes := note[1+rankBytes:len(note)-4], binary.BigEndian.Uint32(note[len(note)-4:])
+	d.Ranks = append(d.Ranks, ReadRank(note[1:]))
+	d.Labels, d.Codes = append(d.Labels, body[:labelBytes]), append(d.Codes, body[labelBytes:])
+}
+
+// Follow is the round after [Fit.Learn]. For each part, start is given its scope and its lesson, which it may keep, and
 // returns what to do with the part's rows. They come in the order of the draw.
 func Follow(in dag.Inbox, start func(scope, lesson []byte) func(Dealt)) {
 	var (
@@ -123,12 +154,10 @@ func Follow(in dag.Inbox, start func(scope, lesson []byte) func(Dealt)) {
 		use := start(slices.Clone(in.Key()[scopeAt:]), slices.Clone(in.Note()[1:]))
 
 		for block.Fill(in) {
-			rows = Dealt{rows.Ranks[:0], rows.Labels[:0], rows.Codes[:0]}
+			rows.reset()
 
 			for _, note := range block.Notes {
-				body, labelBytes := note[1+rankBytes:len(note)-4], binary.BigEndian.Uint32(note[len(note)-4:])
-				rows.Ranks = append(rows.Ranks, ReadRank(note[1:]))
-				rows.Labels, rows.Codes = append(rows.Labels, body[:labelBytes]), append(rows.Codes, body[labelBytes:])
+				rows.add(note)
 			}
 
 			use(rows)

@@ -43,7 +43,11 @@ func Bind(p dag.Planner, vector specs.Expr) Vectors {
 			return Vectors{}
 		}
 
+		// A column of JSON that holds only nulls is read as text.
 		vector.SQL = defaultColumn
+		if p.Expr(vector).Type().ID() == arrow.STRING {
+			vector.SQL += "::DOUBLE[]"
+		}
 	}
 
 	expr := p.Expr(vector)
