@@ -7,6 +7,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/cluster"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
+	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/modules/internal/sample"
 	"github.com/rowmill/rowmill/modules/internal/shape"
 	"github.com/rowmill/rowmill/modules/internal/source"
@@ -49,6 +50,9 @@ func All() []dag.Module {
 		enrich.LLM(),
 		enrich.Agent(),
 		enrich.Embed(),
+
+		// Rewards.
+		reward.Module(),
 
 		// Sampling.
 		cluster.Module(),

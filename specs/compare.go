@@ -147,6 +147,10 @@ type comparison struct {
 // compare notes how the values at a path differ, as far down as their keys match.
 func (c *comparison) compare(path string, old, fresh *node) {
 	key := path[strings.LastIndex(path, ".")+1:]
+	if path == costsOption {
+		key = path
+	}
+
 	if canonical(old, key) == canonical(fresh, key) {
 		return
 	}

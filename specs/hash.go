@@ -42,13 +42,25 @@ func writeCanonical(w io.Writer, n *node, key string, as reading) {
 
 		for _, e := range as.entries(key, n) {
 			writeText(w, e.key)
-			writeCanonical(w, e.value, e.key, as)
+			writeCanonical(w, e.value, keyBelow(key, e.key), as)
 		}
 
 		fmt.Fprint(w, "e")
 	default:
 		fmt.Fprint(w, "n")
 	}
+}
+
+// costsOption is a step's option "costs", whose order is meaning. That of any other map of the name is not.
+const costsOption = "with.costs"
+
+// keyBelow returns what a key of the map under parent is known as.
+func keyBelow(parent, key string) string {
+	if parent == "with" && key == "costs" {
+		return costsOption
+	}
+
+	return key
 }
 
 func writeText(w io.Writer, text string) {
@@ -100,7 +112,7 @@ func (r reading) entries(key string, n *node) []entry {
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.value.kind == nullNode })
 	}
 
-	if r != asArgs && key != "columns" && key != "properties" {
+	if r != asArgs && key != "columns" && key != "properties" && key != costsOption {
 		slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
 	}
 

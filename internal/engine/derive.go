@@ -28,6 +28,9 @@ func (p *planner) Computes(option string, sources map[string][]string) {
 	p.computes(sources, func(column string) specs.Pos { return p.step.Locate(option + "." + column) }, "")
 }
 
+// Behind implements [label.Planner].
+func (p *planner) Behind(columns []string) string { return p.step.labelBehind(columns) }
+
 func (p *planner) computes(sources map[string][]string, at func(column string) specs.Pos, advice string) {
 	p.step.computed = sources
 

@@ -78,6 +78,9 @@ type Planner interface {
 	// Computes says which columns an option makes, and of which columns of the input. It is a mistake in the spec if
 	// a [Reserved] one comes of a model's words.
 	Computes(option string, sources map[string][]string)
+
+	// Behind returns a model-labelled column that one of these columns of the input comes of, or nothing.
+	Behind(columns []string) string
 }
 
 // Reserved reports whether a column says how a run really ended, which is never a model's to say.

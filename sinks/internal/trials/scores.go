@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -31,11 +32,24 @@ func PlanScores(p dag.Planner, option string, score specs.Expr) Scores {
 	s := Scores{option: option}
 	if p.Schema().HasField(trajectory.RewardColumn) {
 		s.value = p.Text(specs.Expr{SQL: trajectory.RewardColumn})
+		checkProxy(p, option)
 	} else if err := trajectory.Check(p.Schema(), trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn); err != nil {
 		p.Errorf("", "cannot tell better trials from worse: these rows have no `reward`, and %v; set `%s`", err, option)
 	}
 
 	return s
+}
+
+// checkProxy keeps a reward that nobody verified from being trusted for the outcome_source beside it.
+func checkProxy(p dag.Planner, option string) {
+	switch {
+	case label.Is(p.Schema(), trajectory.RewardColumn):
+		p.Errorf("", "`reward` is model-labelled, and no verified result; to train on it all the same, write `%s: reward`",
+			option)
+	case p.Schema().HasField("reward_version"):
+		p.Warn(fmt.Sprintf("trials are scored by what a `reward` step computed, which is no verified result; "+
+			"`rowmill rewards DATASET` compares the two, and `%s: reward` says that you mean it", option))
+	}
 }
 
 // Eval returns the score of each of the rows, which is finite, or why it has none.
