@@ -44,6 +44,7 @@ linters:
             - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/peek/**"
             - "!${base-path}/internal/milltest/**"
+            - "!${base-path}/internal/trials/**"
             - "!${base-path}/internal/pull/*_test.go"
             - "!${base-path}/internal/erasure/*_test.go"
           deny:
@@ -60,6 +61,7 @@ linters:
             - "${base-path}/dag/**"
             - "${base-path}/modules/**"
             - "${base-path}/sinks/**"
+            - "${base-path}/internal/trials/**"
           deny:
             - {pkg: github.com/rowmill/rowmill/internal/engine, desc: a module gets its services through dag}
             - {pkg: github.com/rowmill/rowmill/internal/lake, desc: only the engine touches the lake}

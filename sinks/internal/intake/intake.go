@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -109,7 +110,7 @@ func (r *Rows) At(row int) (Row, *dag.Drop) {
 	r.intake.tools.define(t)
 
 	if r.intake.chats {
-		link(t)
+		trials.Link(t)
 	}
 
 	if why := unusable(t); why != nil {

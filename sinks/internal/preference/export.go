@@ -10,8 +10,8 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/forks"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 )
 
 // The reasons for which a trial is not exported, beside those of every export.

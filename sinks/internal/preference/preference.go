@@ -7,9 +7,9 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/about"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 	"github.com/rowmill/rowmill/specs"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/message"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 )
 
 // prompt is what a trial's model read before it first wrote.

@@ -12,8 +12,8 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 	"github.com/rowmill/rowmill/specs"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/output"
 	"github.com/rowmill/rowmill/sinks/internal/tokenize"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 	"github.com/rowmill/rowmill/specs"
 )
 

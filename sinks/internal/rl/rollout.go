@@ -6,8 +6,8 @@ import (
 	"github.com/rowmill/rowmill/internal/chat"
 	"github.com/rowmill/rowmill/internal/layout"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 )
 
 // rollout is one row of the format tokens: a prompt, and a response in which sampled replies alternate with what tools

@@ -13,9 +13,9 @@ import (
 	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/chat"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
 	"github.com/rowmill/rowmill/sinks/internal/tokenize"
-	"github.com/rowmill/rowmill/sinks/internal/trials"
 )
 
 // The measures that count the rows with log-probs, and those that have none although some of their turns do.

@@ -1,5 +1,5 @@
-// Package trials reads rows as trials of tasks, for the sinks that compare them: which task each belongs to, and how
-// well it went.
+// Package trials reads rows as trials of tasks, for the modules and sinks that compare them: which task each belongs
+// to, how well it went, and what credit its turns were given.
 package trials
 
 import (
@@ -24,7 +24,7 @@ type Tasks struct {
 	given bool
 }
 
-// PlanTasks binds a sink's option `group`, which is the column task_id if it is not given.
+// PlanTasks binds a step's option `group`, which is the column task_id if it is not given.
 func PlanTasks(p dag.Planner, group specs.Expr) Tasks {
 	column := func(name string) dag.Expr {
 		if !p.Schema().HasField(name) {
