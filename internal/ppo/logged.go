@@ -1,0 +1,159 @@
+package ppo
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// mostWeight caps how many of the policy's own steps a logged one may stand for.
+	mostWeight = 20
+
+	// The critic's targets are renewed so many times in the first round and in each later one.
+	firstBackups = 10
+	laterBackups = 2
+
+	policyMinibatches = 320
+)
+
+// logged is one training on rollouts.
+type logged struct {
+	*objective
+
+	critic    *fittedCritic
+	optimizer *adam
+	deck      *deck
+	result    *Result
+	outputs   []float32
+}
+
+// Logged trains a policy on whole episodes of another's, of which there must be one at least.
+//
+// A single update would stay near the policy that acted. So each round weighs the steps as if the latest policy had
+// taken them, fits the critic to that, and updates again. This holds only if an observation is the whole state.
+func Logged(ctx context.Context, c Config, rollouts *Rollouts) (*Result, error) {
+	rng := c.random()
+
+	policy, err := c.firstPolicy(rollouts.Space, rng)
+	if err != nil {
+		return nil, err
+	}
+
+	t := &logged{
+		objective: newObjective(&c, policy, rollouts), critic: newFittedCritic(&c, rollouts, rng),
+		optimizer: newAdam(policy.tensors(), c.MaxGradNorm), deck: newDeck(rollouts.Len(), c.BatchSize, rng),
+		result: &Result{Policy: policy},
+	}
+	t.anchors, t.weights = make([]float64, rollouts.Len()), make([]float64, rollouts.Len())
+
+	for round := range c.Rounds {
+		share := float64(round) / float64(c.Rounds)
+
+		point, err := t.assess(ctx, round, c.limitsAt(share))
+		if err != nil {
+			return nil, err
+		}
+
+		if point.Update, err = t.update(c.LearningRate * (1 - share)); err != nil {
+			return nil, err
+		}
+
+		t.result.record(&c, point)
+	}
+
+	point, err := t.assess(ctx, c.Rounds, c.Limits)
+	if err != nil {
+		return nil, err
+	}
+
+	t.result.record(&c, point)
+
+	return t.result, nil
+}
+
+// assess estimates how the policy does, and sets what the objective aims at.
+func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point, error) {
+	backups := laterBackups
+	if round == 0 {
+		backups = firstBackups
+	}
+
+	err := t.anchor()
+	for i := 0; i < backups && err == nil; i++ {
+		if err = ctx.Err(); err == nil {
+			err = t.critic.backUp(t.deck, t.weights)
+		}
+	}
+
+	if err != nil {
+		return Point{}, err
+	}
+
+	totals, advantages := t.critic.judge(t.weights)
+	last := len(totals) - 1
+	point := Point{Updates: round, Steps: t.rollouts.Len(), Return: totals[0], Length: max(1, totals[last]), Limits: limits}
+
+	t.advantages, t.horizon = advantages[:last], t.critic.horizon
+
+	// An episode may cost its limit for each of its steps, so an action that makes it longer also allows it more.
+	for k, limit := range limits {
+		point.Costs, t.excess[k] = append(point.Costs, totals[1+k]/point.Length), totals[1+k]-limit*point.Length
+		floats.AddScaled(advantages[1+k], -limit, advantages[last])
+	}
+
+	return point, nil
+}
+
+// anchor freezes the policy's log-probabilities, and weighs each step by how much likelier it is than it was.
+func (t *logged) anchor() error {
+	var sum, squares float64
+
+	r := t.rollouts
+	t.outputs = t.actor.forwardAll(t.outputs[:0], r.observations)
+	t.actor.refresh()
+
+	for step, l := range r.links {
+		t.actor.set(rowOf(t.outputs, l.from, r.Actions), r.masks[step])
+		t.anchors[step] = t.actor.logProb(r.action(step))
+
+		weight := min(math.Exp(t.anchors[step]-r.logProbs[step]), mostWeight)
+		t.weights[step], sum, squares = weight, sum+weight, squares+weight*weight
+	}
+
+	if !finite(sum) {
+		return ErrDiverged
+	} else if squares == 0 {
+		return errors.New("the policy gives no chance to any logged `action`; scale continuous ones to about -1 to 1")
+	}
+
+	t.result.Coverage, t.result.Effective = sum/float64(r.Len()), sum*sum/squares
+	floats.Scale(1/t.result.Coverage, t.weights)
+
+	return nil
+}
+
+func (t *logged) update(rate float64) (*Update, error) {
+	update := t.begin(rate)
+
+	for range policyMinibatches {
+		steps := t.deck.deal()
+
+		terms := t.evaluate(steps)
+		if update.StoppedEarly = t.strays(terms); update.StoppedEarly {
+			break
+		}
+
+		t.differentiate(steps)
+
+		if err := t.optimizer.step(rate); err != nil {
+			return nil, err
+		}
+
+		update.add(terms, t.critic.loss)
+	}
+
+	return update, nil
+}
