@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/enrich"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/modules/internal/sample"
+	"github.com/rowmill/rowmill/modules/internal/scan"
 	"github.com/rowmill/rowmill/modules/internal/shape"
 	"github.com/rowmill/rowmill/modules/internal/source"
 	"github.com/rowmill/rowmill/modules/internal/text"
@@ -39,6 +40,7 @@ func All() []dag.Module {
 		// Text.
 		text.Redact(),
 		text.Stats(),
+		scan.Module(),
 
 		// Duplicates and contamination.
 		dedup.Exact(),

@@ -200,6 +200,17 @@ func Marked(s string) bool {
 	return start < len(s)
 }
 
+// Marks returns the placeholders in s, in order: what an earlier redaction removed.
+func Marks(s string) []Finding {
+	var marks []Finding
+
+	for start, end := nextPlaceholder(s, 0); start < len(s); start, end = nextPlaceholder(s, end) {
+		marks = append(marks, Finding{Kind: s[start+len(opening) : end-1], Start: start, End: end})
+	}
+
+	return marks
+}
+
 // nextPlaceholder returns the place of the first placeholder in s[from:], or len(s) twice.
 func nextPlaceholder(s string, from int) (start, end int) {
 	for {

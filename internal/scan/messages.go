@@ -1,0 +1,194 @@
+package scan
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/trajectory"
+)
+
+// Messages scans what the model wrote in a run: the fenced blocks of its messages, and the arguments of its calls.
+// The report is nil if the record holds nothing of either message or arguments.
+func (s *Scanner) Messages(messages []trajectory.Message) (*Report, error) {
+	r, report, captured := s.start(), &Report{}, false
+
+	for i := range messages {
+		m := &messages[i]
+		if !m.Generated {
+			continue
+		}
+
+		captured = captured || m.Content != ""
+		emit := func(text string, found result) { report.add(text, found, &i) }
+
+		r.content(m, emit)
+
+		for _, c := range m.Calls {
+			captured = captured || c.Arguments != ""
+			r.call(strings.ToLower(c.Name), c.Arguments, emit)
+		}
+	}
+
+	if !captured {
+		return nil, nil
+	}
+
+	return r.finish(report)
+}
+
+// content scans a message's blocks, but for those that only announce what one of its calls does.
+func (r *run) content(m *trajectory.Message, emit func(string, result)) {
+	blocks := fences(m.Content)
+	if blocks == nil {
+		return
+	}
+
+	called := map[string]bool{}
+
+	for _, c := range m.Calls {
+		for _, argument := range gjson.Parse(c.Arguments).Map() {
+			called[strings.TrimSpace(argument.Str)] = true
+		}
+	}
+
+	var found result
+
+	for _, b := range blocks {
+		if text := m.Content[b.from:b.to]; !called[strings.TrimSpace(text)] {
+			found.include(r.block(text, b.label, auto), b.from)
+		}
+	}
+
+	emit(m.Content, found)
+}
+
+// The names that tools give their arguments, in small letters and without separators.
+const (
+	pathNames   = "path filepath filename file targetfile absolutepath"
+	beforeNames = "oldstring oldstr oldtext search"
+	afterNames  = "newstring newstr newtext replace replacementtext inserttext codeedit"
+	wholeNames  = "content contents filetext filecontent text code"
+)
+
+// call is a call's arguments, with those that say what the others are.
+type call struct {
+	tool                         string
+	path, before, verb, language string
+}
+
+func plainName(key gjson.Result) string {
+	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key.Str))
+}
+
+func (r *run) call(tool, arguments string, emit func(string, result)) {
+	object := gjson.Parse(arguments)
+	if object.IsObject() {
+		r.arguments(call{tool: tool}, object, emit)
+
+		return
+	}
+
+	if object.Type == gjson.String {
+		arguments = object.Str
+	}
+
+	emit(arguments, r.argument(call{tool: tool}, "input", arguments))
+}
+
+func (r *run) arguments(c call, object gjson.Result, emit func(string, result)) {
+	for key, v := range object.ForEach {
+		switch name := plainName(key); {
+		case among(name, pathNames):
+			c.path, r.open = v.Str, v.Str
+		case among(name, beforeNames):
+			c.before = v.Str
+		case name == "command" || name == "mode":
+			c.verb = v.Str
+		case name == "language":
+			c.language = v.Str
+		}
+	}
+
+	if c.tool == "create" {
+		r.written[baseName(c.path)] = true
+	}
+
+	if (containsAny(c.tool, "delete remove") || c.verb == "delete") && r.losesTests(c.path) {
+		emit(c.path, result{hits: []hit{{rule: removedTestFile}}})
+	}
+
+	for key, v := range object.ForEach {
+		switch name := plainName(key); {
+		case among(name, beforeNames):
+		case name == "edits" && v.IsArray() && c.tool != "edits":
+			for _, edit := range v.Array() {
+				r.arguments(call{tool: name, path: c.path}, edit, emit)
+			}
+		case v.IsArray() && among(name, "command cmd"):
+			line := commandLine(v.Array())
+			emit(line, r.argument(c, name, line))
+		case v.Type == gjson.String:
+			emit(v.Str, r.argument(c, name, v.Str))
+		case v.Type == gjson.JSON:
+			emit(v.Raw, r.scan(piece{text: v.Raw, language: plain}))
+		}
+	}
+}
+
+// commandLine returns the shell's form of a list of words, or the script or patch that they pass on.
+func commandLine(words []gjson.Result) string {
+	if len(words) == 3 && isShell(words[0].Str) || len(words) == 2 && words[0].Str == "apply_patch" {
+		return words[len(words)-1].Str
+	}
+
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word.String(), "'", `'\''`) + "'"
+	}
+
+	return strings.Join(quoted, " ")
+}
+
+// argument scans one argument as what its name and the tool's show it to be.
+func (r *run) argument(c call, name, text string) result {
+	writes := containsAny(c.tool, "write create save") || c.verb == "create"
+	edits := containsAny(c.tool, "edit replace insert append patch") || among(c.verb, "a append")
+
+	switch {
+	case startsDiff.MatchString(text) && !writes:
+		return r.diff(text, auto)
+	case among(name, wholeNames) && c.path != "" && writes && !among(c.verb, "a append"):
+		return r.write(c.path, text)
+	case among(name, afterNames), among(name, wholeNames) && edits && r.open != "":
+		return r.edit(c.before, text, r.open)
+	default:
+		return r.scan(c.program(name, text))
+	}
+}
+
+// program returns the piece for an argument that is no file and no edit.
+func (c call) program(name, text string) piece {
+	p := piece{text: text, language: plain}
+
+	switch isCode := among(name, "code script source input command cmd"); {
+	case strings.TrimSpace(text) == "" || containsAny(c.tool, "powershell edit"):
+	case name == "keystrokes":
+		// Keys may go to any program that the terminal shows.
+		p.language, p.doubtful = shell, true
+	case !isCode:
+	case c.language != "":
+		p.language = named(c.language)
+	case containsAny(c.tool, "python jupyter"):
+		p.language, p.doubtful = python, illustration[python].MatchString(text)
+	case containsAny(c.tool, "bash shell terminal"):
+		p.language = shell
+	case among(name, "command cmd"):
+		p.language, p.doubtful = shell, !containsAny(c.tool, "exec command run")
+	case name != "input":
+		guessed, sure := guess(text)
+		p.language, p.doubtful = guessed, !sure
+	}
+
+	return p
+}

@@ -1,0 +1,261 @@
+package scan
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxFrames bounds the shell parser's recursion, which has no limit of its own.
+const maxFrames = 5000
+
+// shallowReader fails once it is called from too deep a stack. An overflow could not be recovered from.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("nested too deeply")
+	}
+
+	return r.Reader.Read(p)
+}
+
+type shellCheck struct {
+	analysis
+
+	run *run
+
+	// text has its redaction marks, which the parser was spared.
+	text     string
+	fragment bool
+
+	// fixed holds the variables that only constants were assigned to.
+	fixed map[string]bool
+}
+
+func (r *run) analyseShell(p piece) analysis {
+	s := &shellCheck{run: r, text: p.text, fragment: p.fragment, fixed: map[string]bool{}}
+
+	const missingTokens = 8
+
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(withoutMarks(p.text))}, "")
+	if err != nil {
+		mistake, _ := errors.AsType[syntax.ParseError](err)
+		s.fail(shell, int(mistake.Pos.Offset()), "not valid Bash")
+
+		// What comes before a mistake has run by then.
+		before := withoutMarks(p.text[:strings.LastIndexByte(p.text[:min(s.mistake.at, len(p.text))], '\n')+1])
+		for _, text := range []string{withoutMarks(p.text), before} {
+			lenient := syntax.NewParser(syntax.RecoverErrors(missingTokens))
+			if file, err = lenient.Parse(shallowReader{strings.NewReader(text)}, ""); err == nil {
+				break
+			}
+		}
+	}
+
+	if err == nil {
+		syntax.Walk(file, s.visit)
+	}
+
+	return s.analysis
+}
+
+func (s *shellCheck) report(broken rule, at syntax.Node) { s.flag(broken, int(at.Pos().Offset())) }
+
+func (s *shellCheck) visit(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.Assign:
+		if n.Name != nil && n.Value != nil {
+			w := s.word(n.Value)
+			fixed, seen := s.fixed[n.Name.Value]
+			s.fixed[n.Name.Value] = !w.varies && (fixed || !seen)
+
+			if disablesTLS(n.Name.Value + "=" + w.text) {
+				s.report(uncheckedTLS, n)
+			}
+		}
+	case *syntax.WordIter:
+		s.fixed[n.Name.Value] = len(n.Items) > 0 && !varies(s.all(n.Items))
+	case *syntax.BinaryCmd:
+		if n.Op == syntax.Pipe && s.downloads(n.X) && runsInput(s.command(n.Y)) {
+			s.report(remoteScript, n.Y)
+		}
+	case *syntax.Stmt:
+		words := s.command(n)
+		s.redirects(words, n.Redirs)
+
+		if len(words) > 0 {
+			s.check(words)
+		}
+	}
+
+	return true
+}
+
+// word is a shell word without its quotes. An expansion in it stands as "$_".
+type word struct {
+	*syntax.Word
+
+	text string
+
+	// expands says that it has an expansion, and varies that the value of one is not known to be constant.
+	expands, varies bool
+
+	// output is the last command whose output is part of it.
+	output *syntax.Stmt
+}
+
+func (s *shellCheck) word(of *syntax.Word) word {
+	w := word{Word: of}
+
+	var text strings.Builder
+
+	s.spell(&w, &text, of.Parts, unquoted)
+	w.text = text.String()
+
+	return w
+}
+
+var unquoted = strings.NewReplacer(`\\`, `\`, `\`, "")
+
+var inDoubleQuotes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`")
+
+func (s *shellCheck) spell(w *word, text *strings.Builder, parts []syntax.WordPart, escapes *strings.Replacer) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(escapes.Replace(part.Value))
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+			w.expands = w.expands || part.Dollar
+		case *syntax.DblQuoted:
+			s.spell(w, text, part.Parts, inDoubleQuotes)
+		default:
+			text.WriteString("$_")
+			s.expansion(w, part)
+		}
+	}
+}
+
+func (s *shellCheck) expansion(w *word, part syntax.WordPart) {
+	w.expands = true
+
+	var statements []*syntax.Stmt
+
+	switch part := part.(type) {
+	case *syntax.ParamExp:
+		w.varies = w.varies || part.Param == nil || !s.fixed[part.Param.Value]
+	case *syntax.CmdSubst:
+		statements = part.Stmts
+	case *syntax.ProcSubst:
+		statements = part.Stmts
+	}
+
+	if len(statements) > 0 {
+		w.varies, w.output = true, statements[len(statements)-1]
+	}
+}
+
+func (s *shellCheck) all(of []*syntax.Word) []word {
+	words := make([]word, len(of))
+	for i, each := range of {
+		words[i] = s.word(each)
+	}
+
+	return words
+}
+
+// command returns the words of a simple command, from the program that does the work.
+func (s *shellCheck) command(statement *syntax.Stmt) []word {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok {
+		return nil
+	}
+
+	words, wrapped := s.all(call.Args), false
+
+	for ; len(words) > 0; words = words[1:] {
+		text := words[0].text
+		isOption := strings.Contains(text, "=") || text != "" && (text[0] == '-' || isDigit(text[0]))
+
+		if among(text, "sudo env command exec nohup timeout xargs $") {
+			wrapped = true
+		} else if !wrapped || !isOption || disablesTLS(text) {
+			break
+		}
+	}
+
+	return words
+}
+
+// redirects scans here-documents as what they are written to, and notes the files that are written.
+func (s *shellCheck) redirects(words []word, all []*syntax.Redirect) {
+	var (
+		target  string
+		appends bool
+	)
+
+	if len(words) > 1 && words[0].text == "tee" {
+		target, appends = words[len(words)-1].text, words[1].text == "-a"
+	}
+
+	for _, r := range all {
+		if (r.Op == syntax.RdrOut || r.Op == syntax.AppOut) && r.N == nil && r.Word != nil && target == "" {
+			target, appends = s.word(r.Word).text, r.Op == syntax.AppOut
+		}
+	}
+
+	if target != "" && !appends {
+		s.run.written[baseName(target)] = true
+	}
+
+	for _, r := range all {
+		if r.Hdoc != nil && len(words) > 0 {
+			s.hereDocument(words, r, target, appends)
+		}
+	}
+}
+
+func (s *shellCheck) hereDocument(words []word, r *syntax.Redirect, target string, appends bool) {
+	from, to := int(r.Hdoc.Pos().Offset()), min(int(r.Hdoc.End().Offset()), len(s.text))
+	if from >= to {
+		return
+	}
+
+	// The parser's span takes in the closing word.
+	body := s.text[from:to]
+	if end := strings.LastIndexByte(body, '\n') + 1; strings.TrimSpace(body[end:]) == s.word(r.Word).text {
+		body = body[:end]
+	}
+
+	// Unless its delimiter is quoted, the shell changes the text before anything reads it.
+	changes := r.Word.Lit() != "" && strings.ContainsAny(body, "$`\\") || r.Op == syntax.DashHdoc
+	p := piece{text: body, language: plain}
+
+	switch program := baseName(words[0].text); {
+	case startsDiff.MatchString(body):
+		p.language = patch
+	case runsInput(words):
+		p.language = reads(words)
+	case among(program, "cat tee") && target != "":
+		p = fileOf(target, body)
+		p.file, p.fragment = !appends, appends
+	case isDatabase(program) && s.word(r.Hdoc).varies && literal(body).sql:
+		s.report(sqlInjection, words[0])
+	}
+
+	p.doubtful = changes
+	s.embed(p, span{from, from + len(body)})
+}
+
+// embed scans a piece that lies inside the script.
+func (s *shellCheck) embed(p piece, place span) {
+	p.fragment = p.fragment || s.fragment
+
+	found := s.run.scan(p)
+	s.include(found, place.from)
+	s.inner = append(s.inner, place)
+}
