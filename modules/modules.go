@@ -8,6 +8,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
 	"github.com/rowmill/rowmill/modules/internal/reward"
+	"github.com/rowmill/rowmill/modules/internal/rollouts"
 	"github.com/rowmill/rowmill/modules/internal/sample"
 	"github.com/rowmill/rowmill/modules/internal/scan"
 	"github.com/rowmill/rowmill/modules/internal/shape"
@@ -55,6 +56,8 @@ func All() []dag.Module {
 
 		// Rewards.
 		reward.Module(),
+		rollouts.Module(),
+		rollouts.Features(),
 
 		// Sampling.
 		cluster.Module(),

@@ -98,6 +98,19 @@ func Named(rows arrow.RecordBatch, name string) arrow.Array {
 	return nil
 }
 
+// ByName returns each of a batch's columns under its name.
+func ByName(rows arrow.RecordBatch) map[string]arrow.Array {
+	all := make(map[string]arrow.Array, rows.NumCols())
+	for i, values := range rows.Columns() {
+		all[rows.ColumnName(i)] = values
+	}
+
+	return all
+}
+
+// ListOf returns the [Plain] type of lists of some items.
+func ListOf(item arrow.DataType) arrow.DataType { return Plain(arrow.ListOf(item)) }
+
 // Field returns a nullable field, which is the only kind that Rowmill has.
 func Field(name string, t arrow.DataType) arrow.Field {
 	return arrow.Field{Name: name, Type: t, Nullable: true}

@@ -55,7 +55,7 @@ func (e *Expr) bare() string {
 		return "true"
 	}
 
-	return `"` + strings.ReplaceAll(e.reads[0].Name, `"`, `""`) + `"`
+	return Ident(e.reads[0].Name)
 }
 
 // parseWhole returns the tree of a valid query with its empty values and every digit, so that it can be written again.

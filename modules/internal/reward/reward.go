@@ -1,11 +1,10 @@
-// Package reward has the modules that score runs and cut them into the steps from which a policy is learned.
+// Package reward has the modules that score runs, and that hold those scores against verified outcomes.
 package reward
 
 import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -17,20 +16,26 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/modules/internal/rownumber"
 	"github.com/rowmill/rowmill/specs"
 )
 
+// The columns that stand beside a reward.
 const (
-	rewardColumn    = trajectory.RewardColumn
-	costsColumn     = "costs"
-	costNamesColumn = "cost_names"
-	termsColumn     = "reward_terms"
-	versionColumn   = "reward_version"
+	CostsColumn     = "costs"
+	CostNamesColumn = "cost_names"
+	TermsColumn     = "reward_terms"
+	VersionColumn   = "reward_version"
+)
+
+// Bad is the reason for which a row is lost if its reward or a cost is no finite number.
+const Bad = "bad_reward"
+
+const (
+	rewardColumn = trajectory.RewardColumn
 
 	// versionDigits is how many hexadecimal digits of the definitions' hash make a version.
 	versionDigits = 16
-
-	badReward = "bad_reward"
 )
 
 // Module returns the reward module.
@@ -125,14 +130,12 @@ func (s *scorer) fields() []arrow.Field {
 
 	return []arrow.Field{
 		columns.Field(rewardColumn, arrow.PrimitiveTypes.Float64),
-		columns.Field(costsColumn, listOf(arrow.PrimitiveTypes.Float64)),
-		columns.Field(costNamesColumn, listOf(arrow.BinaryTypes.String)),
-		columns.Field(termsColumn, arrow.StructOf(terms...)),
-		columns.Field(versionColumn, arrow.BinaryTypes.String),
+		columns.Field(CostsColumn, columns.ListOf(arrow.PrimitiveTypes.Float64)),
+		columns.Field(CostNamesColumn, columns.ListOf(arrow.BinaryTypes.String)),
+		columns.Field(TermsColumn, arrow.StructOf(terms...)),
+		columns.Field(VersionColumn, arrow.BinaryTypes.String),
 	}
 }
-
-func listOf(item arrow.DataType) arrow.DataType { return columns.Plain(arrow.ListOf(item)) }
 
 // followLabels marks a reward that comes of a model's words, and returns the columns that are then read.
 func (s *scorer) followLabels(p dag.Planner, reads []string) []string {
@@ -142,8 +145,8 @@ func (s *scorer) followLabels(p dag.Planner, reads []string) []string {
 	}
 
 	sources := map[string][]string{
-		rewardColumn: s.terms.reads(), termsColumn: s.terms.reads(), costsColumn: s.costs.reads(),
-		costNamesColumn: nil, versionColumn: nil,
+		rewardColumn: s.terms.reads(), TermsColumn: s.terms.reads(), CostsColumn: s.costs.reads(),
+		CostNamesColumn: nil, VersionColumn: nil,
 	}
 
 	origin, mark := follower.Behind(s.terms.reads()), label.Field(rewardColumn)
@@ -176,16 +179,12 @@ func (s *scorer) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, er
 	out := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(s.fields(), nil))
 
 	for row := range in.Len() {
-		if sum := s.appendRow(out, row, terms, costs); !finite(sum) {
-			in.Drop(row, dag.Drop{Reason: badReward, Fault: true, Detail: "the sum of the terms is infinite"})
+		if sum := s.appendRow(out, row, terms, costs); !rownumber.Finite(sum) {
+			in.Drop(row, dag.Drop{Reason: Bad, Fault: true, Detail: "the sum of the terms is infinite"})
 		}
 	}
 
-	made, added := out.NewRecordBatch(), map[string]arrow.Array{}
-	for i, values := range made.Columns() {
-		added[made.ColumnName(i)] = values
-	}
-
+	added := columns.ByName(out.NewRecordBatch())
 	if s.judged {
 		added[label.By(rewardColumn)] = s.marks(in)
 	}
@@ -232,14 +231,12 @@ func (s *scorer) marks(in dag.Batch) arrow.Array {
 	return marks.NewArray()
 }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 // flaw says why a value is no finite number, or nothing if it is one.
 func flaw(values *array.Float64, row int) string {
 	switch {
 	case values.IsNull(row):
 		return "is null, or needs a value that is null or NaN"
-	case !finite(values.Value(row)):
+	case !rownumber.Finite(values.Value(row)):
 		return fmt.Sprintf("is %v", values.Value(row))
 	default:
 		return ""

@@ -66,7 +66,7 @@ func TestAMissingInputIsADrop(t *testing.T) {
 		"n / n BETWEEN 0 AND 2":              {1, false},
 		"greatest(coalesce(x, 0), -1)":       {1, true},
 		"if(x IS NULL, 0, x)":                {1, true},
-		"CASE WHEN n = 0 THEN 0 WHEN x > 0 THEN 4 END":       {4, true},
+		"CASE WHEN n = 0 THEN 0 WHEN x > 0 THEN 4 END":                   {4, true},
 		"len([v FOR v IN [n, 2] IF v > 0 AND 'it''s' != k AND k != ''])": {2, true},
 	} {
 		mill := milltest.New(t)

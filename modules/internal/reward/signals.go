@@ -11,6 +11,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/modules/internal/rownumber"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -24,12 +25,6 @@ type signal struct {
 
 type signals []signal
 
-// strict is what the engine's expressions also are, unless they have a mistake in them.
-type strict interface {
-	// Strict returns the SQL in a form that is null wherever it would pass over a missing value.
-	Strict(ctx context.Context) (string, error)
-}
-
 // bind adds a signal, whose kind is "term" or "cost".
 func (all *signals) bind(ctx context.Context, p dag.Planner, kind, name string, expr specs.Expr) error {
 	option := kind + "s." + name
@@ -42,29 +37,20 @@ func (all *signals) bind(ctx context.Context, p dag.Planner, kind, name string, 
 
 	value := p.Expr(expr)
 
-	if t := value.Type(); !isNumber(t) && t.ID() != arrow.BOOL && t.ID() != arrow.NULL {
+	if t := value.Type(); !rownumber.Is(t) && t.ID() != arrow.BOOL && t.ID() != arrow.NULL {
 		p.Errorf(option, "the %s %q must be a number, or true or false, but it is %s", kind, name, columns.TypeName(t))
-	} else if bound, ok := value.(strict); ok {
+	} else if bound, ok := value.(rownumber.Sound); ok {
 		sql, err := bound.Strict(ctx)
 		if err != nil {
 			return fmt.Errorf("%s %q: %w", kind, name, err)
 		}
 
-		value = cast(p, specs.Expr{SQL: sql, At: expr.At}, "DOUBLE")
+		value = rownumber.Cast(p, specs.Expr{SQL: sql, At: expr.At}, "DOUBLE")
 	}
 
 	*all = append(*all, signal{kind: kind, name: name, sql: strings.TrimSpace(expr.SQL), value: value})
 
 	return nil
-}
-
-func isNumber(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
-}
-
-// cast binds an expression that has no mistake in it as one of an SQL type. The line break ends a comment.
-func cast(scope dag.Scope, expr specs.Expr, to string) dag.Expr {
-	return scope.Expr(specs.Expr{SQL: "CAST((" + expr.SQL + "\n) AS " + to + ")", At: expr.At})
 }
 
 // definitions returns all that a version stands for.
@@ -98,7 +84,7 @@ func (all signals) eval(ctx context.Context, in dag.Batch) ([]*array.Float64, er
 
 		for row := range in.Len() {
 			if wrong := flaw(results[i], row); wrong != "" {
-				in.Drop(row, dag.Drop{Reason: badReward, Fault: true, Detail: fmt.Sprintf("the %s %q %s", s.kind, s.name, wrong)})
+				in.Drop(row, dag.Drop{Reason: Bad, Fault: true, Detail: fmt.Sprintf("the %s %q %s", s.kind, s.name, wrong)})
 			}
 		}
 	}
