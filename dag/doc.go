@@ -1,8 +1,8 @@
 // Package dag is the contract between a module and the engine that runs it.
 //
 // A module declares its options in a struct, and turns them into one of a few shapes: [Source], [Map], [Expand],
-// [Ask], [Group], [Select], [Whole], [Gate] or [Sink]. The engine owns everything else: threads, memory, files,
-// requests to models, counting and commits.
+// [Ask], [Group], [Select], [Whole], [Gate], [Sink] or [Fit]. The engine owns everything else: threads, memory,
+// files, requests to models, counting and commits.
 //
 // Only the engine implements the interfaces that it hands to a module, such as [Planner] and [Batch], and a later
 // release may add methods to them.

@@ -56,6 +56,10 @@ type Planner interface {
 	// Dataset returns a source of the rows of NAME or NAME@VERSION in the lake. The option is where a mistake goes.
 	Dataset(option, ref string) *Source
 
+	// Attachments returns the files of NAME or NAME@VERSION, on which the step's result then depends. If a [Fit] above
+	// it in the spec makes NAME, they are those of this run. It is nil after a mistake, which goes to the option.
+	Attachments(option, ref string) Attachments
+
 	// Index returns an index of the rows that NAME or NAME@VERSION held before this run; in a run with a window, of
 	// those that came before it. A dataset that the spec appends to need not exist yet. The option is where a mistake
 	// goes. Plan is given the dataset's columns, and may be called after the step's own Plan has returned.

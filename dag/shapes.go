@@ -11,13 +11,13 @@ import (
 const BatchBytes = 2 << 20
 
 // Shape is how a step runs: a *[Source], *[Map], *[Expand], *[Ask], *[Group], *[Select], *[Whole], *[Gate],
-// *[Sink], *[Outage] or [Chain].
+// *[Sink], *[Fit], *[Outage] or [Chain].
 //
 // A shape's Schema may hold Arrow's null, boolean, integer, float, decimal128, decimal256, date32, time, timestamp,
 // string, binary, fixed-size binary, list, map and struct types. Every field counts as nullable.
 type Shape interface{ shape() }
 
-// Chain is several shapes that make one step, each fed by the one before it. A [Sink] cannot be one of them.
+// Chain is several shapes that make one step, each fed by the one before it. None can be a [Sink] or a [Fit].
 type Chain []Shape
 
 // Source makes rows from something outside the run.

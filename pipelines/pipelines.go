@@ -66,6 +66,9 @@ type Config struct {
 	Progress func(Progress)
 	Spent    func([]Spend)
 
+	// Log, if set, is called in the same way with lines in which a step says how it is doing, such as a training's.
+	Log func(step, lines string)
+
 	// Started, if set, is called as a run starts, with what its record has by then.
 	Started func(Record)
 
@@ -178,6 +181,7 @@ func start(ctx context.Context, spec *specs.Spec, config Config) (*engine.Engine
 		Repeated:  config.repeated,
 		RunsUntil: config.runsUntil,
 		Window:    lake.Window(windowOf(spec)),
+		Log:       config.Log,
 		Progress: func(p engine.Progress) {
 			if config.Progress != nil {
 				config.Progress(Progress(p))

@@ -147,6 +147,9 @@ type Output struct {
 
 	// CopiedTo is the place outside the lake to which the sink delivers the rows, if it does.
 	CopiedTo string `json:"copied_to,omitempty"`
+
+	// Verdict is what the sink says of the dataset, if anything, such as whether a policy keeps to its limits.
+	Verdict string `json:"verdict,omitempty"`
 }
 
 func newRecord(spec *specs.Spec) *Record {
@@ -235,6 +238,7 @@ func (r *Record) succeed(outcome *engine.Outcome, versions []*lake.Summary) {
 		output := Output{
 			Step: made.Step, Dataset: made.Name, Version: versions[i].Number, Rows: made.Segment.Rows,
 			ContentSHA256: versions[i].ContentSHA256, Unchanged: versions[i].RunID != r.RunID,
+			Verdict: made.Facts[dag.Verdict],
 		}
 		if output.CopiedTo = made.Facts[dag.CopiedTo]; made.Append {
 			output.AppendedSHA256 = made.Segment.ContentSHA256

@@ -56,7 +56,7 @@ mistake, and 3 if it published but lost rows to faults, such as lines that could
 // run runs a spec, and prints its progress and its record.
 func (a *app) run(ctx context.Context, spec string, config pipelines.Config) error {
 	progress := display.NewProgress(a.stderr)
-	config.Progress, config.Spent = progress.Report, progress.Spent
+	config.Progress, config.Spent, config.Log = progress.Report, progress.Spent, progress.Log
 
 	record, err := pipelines.Run(ctx, spec, a.readyToRun(config))
 	progress.Close()
@@ -96,7 +96,7 @@ func (a *app) try(ctx context.Context, spec string, config pipelines.Config, lim
 	}
 
 	progress := display.NewProgress(a.stderr)
-	config.Progress, config.Spent = progress.Report, progress.Spent
+	config.Progress, config.Spent, config.Log = progress.Report, progress.Spent, progress.Log
 
 	trial, err := pipelines.Try(ctx, spec, a.readyToRun(config), limit)
 	progress.Close()

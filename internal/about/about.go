@@ -9,6 +9,13 @@ const Format = "format"
 // CopiedTo is the fact in which a sink of any kind names a copy of its rows outside the lake.
 const CopiedTo = "copied_to"
 
+// Verdict is the fact in which a sink says whether its dataset is what was asked for.
+const Verdict = "verdict"
+
+// BuiltOn is the fact that names, with spaces between them, the datasets that went into a fit other than as its
+// input, such as by their attachments. Each has its version, unless the same run made it.
+const BuiltOn = "built_on"
+
 // The values of [Format].
 const (
 	SFTOpenAI   = "sft/openai"

@@ -22,8 +22,8 @@ func (p *Plan) Steps() []StepPlan {
 	for i, s := range p.steps {
 		described[i] = StepPlan{ID: s.ID, Uses: s.Uses, From: s.from(), Columns: columns.Describe(s.output().out)}
 
-		if sink := s.sink(); sink != nil {
-			described[i].Dataset = sink.Dataset
+		if s.publishes() {
+			described[i].Dataset = s.sinks()[0].Dataset
 		}
 	}
 
@@ -34,6 +34,12 @@ func (s *step) from() []string {
 	ids := []string{}
 	for _, l := range s.links() {
 		ids = append(ids, l.ID)
+	}
+
+	for _, fit := range s.awaits {
+		if !slices.Contains(ids, fit.ID) {
+			ids = append(ids, fit.ID)
+		}
 	}
 
 	return ids

@@ -99,8 +99,10 @@ func (e *earlier) settle(p *planner, steps []*step) (err error) {
 
 func sinkOf(steps []*step, dataset string) *dag.Sink {
 	for _, s := range steps {
-		if sink := s.sink(); sink != nil && sink.Dataset == dataset {
-			return sink
+		for _, sink := range s.sinks() {
+			if sink.Dataset == dataset {
+				return sink
+			}
 		}
 	}
 
@@ -121,7 +123,7 @@ func (e *earlier) refuse(p *planner, steps []*step) error {
 			return nil
 		}
 
-		if sink := s.sink(); sink != nil {
+		for _, sink := range s.sinks() {
 			names = append(names, sink.Dataset)
 		}
 	}

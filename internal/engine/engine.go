@@ -54,9 +54,10 @@ type Config struct {
 	// Asking says whether requests go out to models.
 	Asking ask.Mode
 
-	// Progress and Spent, if set, are called from one goroutine at a time.
+	// Progress, Spent and Log, if set, are called from one goroutine at a time.
 	Progress func(Progress)
 	Spent    func([]Spend)
+	Log      func(step, lines string)
 }
 
 // Engine compiles and executes specs.
@@ -186,6 +187,7 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 	}
 
 	c.warnOfWaste(ordered)
+	c.warnOfOlderFiles(ordered)
 
 	if c.rewrite != nil {
 		ordered = c.rewrite(ordered)
@@ -219,6 +221,9 @@ type compiler struct {
 	reads    []*lake.Version
 	consults []*lake.Version
 	guards   []lake.Guard
+
+	// planned has the steps that have had their turn, with or without success.
+	planned []*step
 
 	// rewrite, if set, changes the planned steps, and returns those that are to run.
 	rewrite func(ordered []*step) []*step

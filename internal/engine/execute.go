@@ -223,18 +223,15 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 			return s.blame(fmt.Errorf("%d of its rows are unaccounted for, which is a bug in Rowmill", missing))
 		}
 
-		sink := s.sink()
-		if sink == nil {
-			continue
-		}
+		for _, sink := range s.sinks() {
+			output, err := x.finish(ctx, s, sink)
+			if err != nil {
+				return s.blame(err)
+			}
 
-		output, err := x.finish(ctx, s.ID, sink)
-		if err != nil {
-			return s.blame(err)
+			output.Segment.Partial = x.outcome.Partial() || plan.drawsOnPartial()
+			outputs = append(outputs, Output{Step: s.ID, Output: output, deliver: sink.Deliver})
 		}
-
-		output.Segment.Partial = x.outcome.Partial() || plan.drawsOnPartial()
-		outputs = append(outputs, Output{Step: s.ID, Output: output, deliver: sink.Deliver})
 	}
 
 	x.outcome.Outputs, x.outcome.Warnings = outputs, append(x.outcome.Warnings, plan.outdated(outputs)...)
@@ -242,20 +239,27 @@ func (x *execution) seal(ctx context.Context, plan *Plan) error {
 	return nil
 }
 
-// drawsOnPartial reports whether anything is made of a partial version: of its rows, or of queries over them.
+// drawsOnPartial reports whether anything is made of a partial version: of its rows, its files or queries over it.
 func (p *Plan) drawsOnPartial() bool {
 	partial := func(v *lake.Version) bool { return v.Partial }
 
-	return slices.ContainsFunc(p.Reads, partial) ||
-		slices.ContainsFunc(p.steps, func(s *step) bool { return slices.ContainsFunc(s.browses, partial) })
+	return slices.ContainsFunc(p.Reads, partial) || slices.ContainsFunc(p.steps, func(s *step) bool {
+		return slices.ContainsFunc(slices.Concat(s.browses, s.opens), partial)
+	})
 }
 
 // finish makes a sink's shards into an output.
-func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (output lake.Output, err error) {
-	tally := x.made.tally(step)
+func (x *execution) finish(ctx context.Context, s *step, sink *dag.Sink) (output lake.Output, err error) {
+	tally, shards := x.made.tally(s.ID), x.made.Shards[sink.Dataset]
+
+	if s.fit() != nil {
+		if err := x.complete(ctx, s, sink); err != nil {
+			return output, err
+		}
+	}
 
 	if sink.Finish != nil {
-		done := export{step: step, tally: tally, shards: x.made.Shards[step], warnings: &x.outcome.Warnings}
+		done := export{step: s.ID, tally: tally, shards: shards, warnings: &x.outcome.Warnings}
 		if err := shielded(func() error { return sink.Finish(ctx, done) }); err != nil {
 			return output, err
 		}
@@ -267,7 +271,7 @@ func (x *execution) finish(ctx context.Context, step string, sink *dag.Sink) (ou
 	}
 
 	provenance := output.Segment.Provenance
-	output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, x.made.Shards[step])
+	output.Segment, err = x.engine.Lake.Seal(ctx, output.Layout, shards)
 	output.Segment.Provenance = provenance
 	output.Segment.Measures, output.Segment.Packing = tally.Measures, lake.Packing(sink.Packing)
 

@@ -41,7 +41,7 @@ func (w *work) outOf(o *operator) pipe {
 		}
 
 		// A sink passes on all of its input, but puts out only what it exports.
-		if o.last() && o.step.sink() == nil {
+		if o.last() && !o.step.publishes() {
 			w.tally(o).RowsOut += rows.NumRows()
 		}
 
@@ -74,6 +74,8 @@ func (w *work) into(o *operator) pipe {
 		take = w.intoGate(o, shape)
 	case *dag.Sink:
 		take = w.intoSink(o, shape)
+	case *dag.Fit:
+		take = w.intoFit(o, shape)
 	case *dag.Select:
 		take = w.intoSelect(o, shape)
 	case *dag.Ask:
@@ -94,7 +96,7 @@ func (w *work) into(o *operator) pipe {
 // passesAll reports whether the operator's input flows on as it is.
 func (o *operator) passesAll() bool {
 	switch o.shape.(type) {
-	case *dag.Sink, *dag.Gate:
+	case *dag.Sink, *dag.Fit, *dag.Gate:
 		return true
 	default:
 		return false

@@ -58,12 +58,12 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 
 // inputOf hashes a spec's steps together with all that its sources read. Its models and the options of the steps that
 // ask them are no part of that, as those are mended to finish a partial run. It is empty if the result also depends on
-// the lake.
+// the lake, or on a fit without input.
 func inputOf(spec *specs.Spec, steps []*step) string {
 	facts := []any{spec.Name}
 
 	for _, s := range steps {
-		if len(s.indexes) > 0 {
+		if len(s.indexes)+len(s.opens) > 0 || s.fit() != nil && len(s.inputs) == 0 {
 			return ""
 		}
 
@@ -88,8 +88,10 @@ func flowFrom(from *step, ordered []*step) (steps, datasets []string) {
 			continue
 		}
 
-		if steps = append(steps, s.ID); s.sink() != nil {
-			datasets = append(datasets, s.sink().Dataset)
+		steps = append(steps, s.ID)
+
+		for _, sink := range s.sinks() {
+			datasets = append(datasets, sink.Dataset)
 		}
 	}
 

@@ -56,6 +56,8 @@ func (o *operator) last() bool  { return o == o.step.output() }
 
 // plan asks a step's module for its shape, and makes the operators.
 func (c *compiler) plan(ctx context.Context, s *step) error {
+	defer func() { c.planned = append(c.planned, s) }()
+
 	if s.broken || slices.ContainsFunc(s.links(), func(l link) bool { return len(l.operators) == 0 }) {
 		return nil // its columns are unknown, so nothing more can be said of it
 	}
@@ -150,7 +152,8 @@ func (c *compiler) stack(s *step) *arrow.Schema {
 func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 	if chain, ok := shape.(dag.Chain); ok && len(chain) > 0 {
 		for _, each := range chain {
-			if _, isSink := each.(*dag.Sink); isSink {
+			switch each.(type) {
+			case *dag.Sink, *dag.Fit:
 				return fmt.Errorf("module %s planned a Sink in a Chain", s.Uses)
 			}
 
@@ -191,7 +194,9 @@ func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 		return fmt.Errorf("module %s planned a shape that cannot run: %w", s.Uses, err)
 	}
 
-	s.operators = append(s.operators, o)
+	if s.operators = append(s.operators, o); s.fit() != nil {
+		s.attached = newAttached(s)
+	}
 
 	return nil
 }
@@ -259,6 +264,8 @@ func (o *operator) reads() []string {
 	case *dag.Ask:
 		return shape.Reads
 	case *dag.Gate:
+		return shape.Reads
+	case *dag.Fit:
 		return shape.Reads
 	default:
 		return nil

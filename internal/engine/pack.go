@@ -96,7 +96,7 @@ func (w *work) shuffleRows(o *operator, seed int64) error {
 
 // pack writes the shards of the task's range.
 func (w *work) pack(o *operator, sink *dag.Sink) error {
-	p := &packer{work: w, step: o.step.ID, sink: sink, schema: columns.PlainSchema(sink.Schema)}
+	p := &packer{work: w, sink: sink, schema: columns.PlainSchema(sink.Schema)}
 	if sink.Format != dag.JSONL {
 		p.decoder = columns.NewDecoder(p.schema)
 	}
@@ -120,7 +120,6 @@ func (w *work) pack(o *operator, sink *dag.Sink) error {
 // packer writes shards one after another.
 type packer struct {
 	work    *work
-	step    string
 	sink    *dag.Sink
 	schema  *arrow.Schema
 	decoder *columns.Decoder // nil for JSONL
@@ -163,5 +162,5 @@ func (p *packer) finish() error {
 		}
 	}
 
-	return p.work.finishShard(p.step, p.shard)
+	return p.work.finishShard(p.sink.Dataset, p.shard)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/purpose"
 )
@@ -12,13 +13,17 @@ import (
 // between any other two purposes. A side input, such as the references of a decontamination, passes on no rows.
 func (c *compiler) checkPurposes(steps []*step) {
 	for _, s := range steps {
-		sink := s.sink()
-		if sink == nil || sink.Purpose == "" || sink.Purpose == purpose.Candidate {
+		if !s.publishes() {
+			continue
+		}
+
+		sink := s.sinks()[0]
+		if sink.Purpose == "" || sink.Purpose == purpose.Candidate {
 			continue
 		}
 
 		for _, origin := range s.upstream(nil) {
-			c.checkBrowsed(s, origin)
+			c.checkBrowsed(s, sink, origin)
 
 			switch name, from := origin.dataset(); {
 			case from == "" || from == purpose.Candidate || from == sink.Purpose:
@@ -35,11 +40,11 @@ func (c *compiler) checkPurposes(steps []*step) {
 }
 
 // checkBrowsed refuses to make training data with a step that can query such items, as a model may quote what it finds.
-func (c *compiler) checkBrowsed(s, origin *step) {
+func (c *compiler) checkBrowsed(s *step, sink *dag.Sink, origin *step) {
 	for _, version := range origin.browses {
-		if s.sink().Purpose == purpose.Training && version.Status != lake.Retired && purpose.Evaluates(version.Purpose) {
+		if sink.Purpose == purpose.Training && version.Status != lake.Retired && purpose.Evaluates(version.Purpose) {
 			c.problems.Addf(s.At, "%s would be training data, but step %s can quote the rows of %s, whose purpose is %s",
-				s.sink().Dataset, origin.ID, version.Ref(), version.Purpose)
+				sink.Dataset, origin.ID, version.Ref(), version.Purpose)
 		}
 	}
 }

@@ -98,6 +98,12 @@ func (r *rehearsal) rehearse(s *step, needed need) *rehearsed {
 		its.unknown = "its rows depend on the window; give one with --window"
 	}
 
+	if len(s.awaits) > 0 {
+		its.unknown = fmt.Sprintf("step %s needs what step %s has yet to make", s.ID, s.awaits[0].ID)
+	} else if s.fit() != nil && len(s.inputs) == 0 {
+		its.unknown = fmt.Sprintf("step %s has no rows", s.ID)
+	}
+
 	switch source, reads := s.operators[0].shape.(*dag.Source); {
 	case its.unknown != "":
 	case reads && (s.outage != nil || len(source.Splits) == 0):
@@ -120,7 +126,7 @@ func (its *rehearsed) standIn(s *step) {
 	blind := s.readsAny(its.madeUp)
 
 	switch {
-	case s.sink() != nil || s.gates():
+	case s.publishes() || s.gates():
 		its.bypass(s)
 	case s.poses():
 		for _, o := range s.operators {

@@ -30,6 +30,13 @@ type step struct {
 	// browses are those that its queries can read.
 	browses []*lake.Version
 
+	// attached holds the files that its fit makes. It reads those of the fits of awaits and of the versions in opens,
+	// and builtOn names them all.
+	attached *operator
+	awaits   []*step
+	opens    []*lake.Version
+	builtOn  []string
+
 	// outage is set if the step has no rows because a source could not be reached.
 	outage *outage
 
@@ -199,7 +206,7 @@ func unusedSteps(steps []*step) []string {
 	var warnings []string
 
 	for _, s := range steps {
-		if !used[s] && s.sink() == nil && !s.gates() && s.outage == nil {
+		if !used[s] && !s.publishes() && !s.gates() && s.outage == nil {
 			warnings = append(warnings, s.ID+": no step takes its rows, so they are not published")
 		}
 	}

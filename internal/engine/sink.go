@@ -142,7 +142,7 @@ func (s *shards) writer(split string) (rowWriter, error) {
 	}
 
 	s.writers[split] = shard
-	s.work.atEnd(func() error { return s.work.finishShard(s.operator.step.ID, shard) })
+	s.work.atEnd(func() error { return s.work.finishShard(s.sink.Dataset, shard) })
 
 	return shard, nil
 }
@@ -156,9 +156,9 @@ func (w *work) createShard(sink *dag.Sink, split string, schema *arrow.Schema) (
 	return shard, err
 }
 
-func (w *work) finishShard(step string, writer *lake.ShardWriter) error {
+func (w *work) finishShard(dataset string, writer *lake.ShardWriter) error {
 	shard, err := writer.Finish()
-	w.result.Shards[step] = append(w.result.Shards[step], shard)
+	w.result.Shards[dataset] = append(w.result.Shards[dataset], shard)
 
 	return err
 }

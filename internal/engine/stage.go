@@ -49,11 +49,12 @@ func (p pass) placesRows() bool {
 }
 
 // private reports whether the pass's own files hold something of rows that must not outlive the run. One that makes
-// its operator's rows writes only their drops, or shards, unless it is a gate's.
+// its operator's rows writes only their drops, or shards, unless it is a gate's or a fit's.
 func (p pass) private() bool {
 	_, observes := p.operator.shape.(*dag.Gate)
+	_, fits := p.operator.shape.(*dag.Fit)
 
-	return (p.name != "" || observes) && (p.operator.private || p.operator.step.holdsSecrets)
+	return (p.name != "" || observes || fits) && (p.operator.private || p.operator.step.holdsSecrets)
 }
 
 // outlet is where rows go, within the stage that makes them.
@@ -115,6 +116,8 @@ func (f *fuser) place(o *operator) {
 		o.outlet.stage = f.placeGate(o, shape)
 	case *dag.Sink:
 		o.outlet.stage = f.placeSink(o, shape)
+	case *dag.Fit:
+		o.outlet.stage = f.placeFit(o, shape)
 	default:
 		o.outlet.stage = f.feed(o, "")
 	}
@@ -186,6 +189,10 @@ func (o *operator) sides() []*operator {
 	sides := make([]*operator, len(o.step.sides))
 	for i, side := range o.step.sides {
 		sides[i] = side.output()
+	}
+
+	for _, fit := range o.step.awaits {
+		sides = append(sides, fit.attached)
 	}
 
 	return sides

@@ -41,7 +41,8 @@ type noteFile struct {
 type result struct {
 	Parts   map[port][]part            `json:"parts,omitempty"`
 	Notes   map[port][]noteFile        `json:"notes,omitempty"`
-	Shards  map[string][]lake.NewShard `json:"shards,omitempty"`  // by step
+	Shards  map[string][]lake.NewShard `json:"shards,omitempty"`  // by dataset
+	Facts   map[string][][2]string     `json:"facts,omitempty"`   // by dataset: names and values
 	Tallies map[string]*Tally          `json:"tallies,omitempty"` // by step
 	Drops   []lake.File                `json:"drops,omitempty"`
 
@@ -59,6 +60,7 @@ func newResult() *result {
 		Parts:   map[port][]part{},
 		Notes:   map[port][]noteFile{},
 		Shards:  map[string][]lake.NewShard{},
+		Facts:   map[string][][2]string{},
 		Tallies: map[string]*Tally{},
 	}
 }
@@ -76,6 +78,7 @@ func (r *result) add(other *result) {
 	appendEach(r.Parts, other.Parts)
 	appendEach(r.Notes, other.Notes)
 	appendEach(r.Shards, other.Shards)
+	appendEach(r.Facts, other.Facts)
 	r.Drops = append(r.Drops, other.Drops...)
 
 	for step, tally := range other.Tallies {

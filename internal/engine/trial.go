@@ -21,7 +21,9 @@ func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs
 
 	c.rewrite = func(ordered []*step) []*step {
 		for _, s := range ordered {
-			if (len(s.inputs) == 0 || s.mixes()) && limitsAfter(s, ordered) {
+			if s.fit() != nil {
+				c.warnings = append(c.warnings, s.ID+": it needs its input whole, so a trial does all of its work")
+			} else if (len(s.inputs) == 0 || s.mixes()) && limitsAfter(s, ordered) {
 				at := lastFilterAfter(s, ordered)
 				limit(s, at, rows)
 				c.warnOfCut(at, ordered)
@@ -54,6 +56,8 @@ func limitsAfter(from *step, ordered []*step) bool {
 			return true
 		case s.mixes():
 			mixed = true
+		case s.fit() != nil:
+			reached, mixed = append(reached, s), true
 		default:
 			reached, ends = append(reached, s), ends || s.sink() != nil || s.gates()
 		}

@@ -19,6 +19,10 @@ func outputOf(shape dag.Shape, takes dag.Inputs, in *arrow.Schema) (*arrow.Schem
 	_, isSource := shape.(*dag.Source)
 	_, isWhole := shape.(*dag.Whole)
 
+	if _, fits := shape.(*dag.Fit); fits && takes == dag.None {
+		isSource, in = true, onlyIDs()
+	}
+
 	if isSource != (takes == dag.None) || isWhole != (takes == dag.Separate) {
 		return nil, errors.New("a Source goes with Inputs None, a Whole with Separate, and any other shape with Stacked")
 	}
@@ -49,6 +53,8 @@ func outputOf(shape dag.Shape, takes dag.Inputs, in *arrow.Schema) (*arrow.Schem
 		err = checkColumns(shape.Findings)
 	case *dag.Sink:
 		err = checkSink(shape)
+	case *dag.Fit:
+		err = checkFit(shape)
 	default:
 		return nil, errors.New("it is empty")
 	}
@@ -103,24 +109,22 @@ func (c *compiler) checkSinks(ctx context.Context, steps []*step) error {
 	writers := map[string]*step{}
 
 	for _, s := range steps {
-		sink := s.sink()
-		if sink == nil {
-			continue
+		for _, sink := range s.sinks() {
+			if !datasetName.MatchString(sink.Dataset) {
+				c.problems.Addf(s.Locate("name"), "a dataset's name is a-z, 0-9 and _, starting with a letter, not %q",
+					sink.Dataset)
+			} else if other := writers[sink.Dataset]; other != nil {
+				c.problems.Addf(s.Locate("name"), "step %s writes the dataset %q too; list both inputs in one sink's `from`",
+					other.ID, sink.Dataset)
+			} else if err := c.checkOffer(ctx, s, c.engine.offer(sink)); err != nil {
+				return err
+			}
+
+			c.checkPacking(s, sink.Packing)
+			c.checkRetention(s, sink)
+
+			writers[sink.Dataset] = s
 		}
-
-		if !datasetName.MatchString(sink.Dataset) {
-			c.problems.Addf(s.Locate("name"), "a dataset's name is a-z, 0-9 and _, starting with a letter, not %q", sink.Dataset)
-		} else if other := writers[sink.Dataset]; other != nil {
-			c.problems.Addf(s.Locate("name"), "step %s writes the dataset %q too; list both inputs in one sink's `from`",
-				other.ID, sink.Dataset)
-		} else if err := c.checkOffer(ctx, s, c.engine.offer(sink)); err != nil {
-			return err
-		}
-
-		c.checkPacking(s, sink.Packing)
-		c.checkRetention(s, sink)
-
-		writers[sink.Dataset] = s
 	}
 
 	return nil

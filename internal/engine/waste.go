@@ -25,7 +25,7 @@ func (c *compiler) warnOfWaste(steps []*step) {
 func needlesslyAfter(asking *step, steps []*step) *step {
 	made, thinned := asking.added(), false
 
-	for s := soleReader(asking, steps); s != nil && s.sink() == nil && !s.gates() && !s.mixes(); s = soleReader(s, steps) {
+	for s := soleReader(asking, steps); s != nil && !s.publishes() && !s.gates() && !s.mixes(); s = soleReader(s, steps) {
 		_, rowByRow := s.output().shape.(*dag.Map)
 
 		switch reads := s.readsAny(made); {

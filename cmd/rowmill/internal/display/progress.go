@@ -20,6 +20,7 @@ import (
 type Progress interface {
 	Report(p pipelines.Progress)
 	Spent(spends []pipelines.Spend)
+	Log(step, lines string)
 	Close()
 }
 
@@ -84,6 +85,12 @@ func (l *lines) Spent(spends []pipelines.Spend) {
 	}
 }
 
+func (l *lines) Log(step, text string) { logged(l.out, step, text) }
+
+func logged(w io.Writer, step, text string) {
+	fmt.Fprintf(w, "%s:\n%s\n", step, Lines(text))
+}
+
 func (*lines) Close() {}
 
 // bars shows a bar for the stage that is running, and leaves nothing behind.
@@ -121,6 +128,9 @@ func (b *bars) Spent(spends []pipelines.Spend) {
 			mpb.PrependDecorators(decor.Any(func(decor.Statistics) string { return *b.spent.Load() })))
 	}
 }
+
+// Log prints above the bars.
+func (b *bars) Log(step, text string) { logged(b.container, step, text) }
 
 func (b *bars) Close() {
 	for _, bar := range []*mpb.Bar{b.current, b.meter} {

@@ -137,6 +137,12 @@ func outputs(w io.Writer, outputs []pipelines.Output) {
 	}
 
 	table(w, "", "lrll", rows)
+
+	for _, output := range outputs {
+		if output.Verdict != "" {
+			fmt.Fprintf(w, "\n%s: %s\n", ref(output), visible.Text(output.Verdict))
+		}
+	}
 }
 
 func ref(output pipelines.Output) string {
