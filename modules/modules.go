@@ -3,6 +3,7 @@ package modules
 
 import (
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/modules/internal/act"
 	"github.com/rowmill/rowmill/modules/internal/assert"
 	"github.com/rowmill/rowmill/modules/internal/cluster"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
@@ -58,6 +59,9 @@ func All() []dag.Module {
 		reward.Module(),
 		rollouts.Module(),
 		rollouts.Features(),
+
+		// Policies.
+		act.Module(),
 
 		// Sampling.
 		cluster.Module(),

@@ -7,6 +7,7 @@ import (
 	"github.com/rowmill/rowmill/sinks/internal/postgres"
 	"github.com/rowmill/rowmill/sinks/internal/preference"
 	"github.com/rowmill/rowmill/sinks/internal/rl"
+	"github.com/rowmill/rowmill/sinks/internal/safeppo"
 	"github.com/rowmill/rowmill/sinks/internal/sft"
 )
 
@@ -17,6 +18,7 @@ func All() []dag.Module {
 		sft.Module(),
 		preference.Module(),
 		rl.Module(),
+		safeppo.Module(),
 		postgres.Module(),
 	}
 }

@@ -57,7 +57,7 @@ func Logged(ctx context.Context, c Config, rollouts *Rollouts) (*Result, error) 
 			return nil, err
 		}
 
-		if point.Update, err = t.update(c.LearningRate * (1 - share)); err != nil {
+		if point.Update, err = t.update(c.rateAt(share)); err != nil {
 			return nil, err
 		}
 
@@ -100,11 +100,30 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 
 	// An episode may cost its limit for each of its steps, so an action that makes it longer also allows it more.
 	for k, limit := range limits {
-		point.Costs, t.excess[k] = append(point.Costs, totals[1+k]/point.Length), totals[1+k]-limit*point.Length
+		point.Costs = append(point.Costs, t.plausible(1+k, totals[1+k]/point.Length))
+		t.excess[k] = totals[1+k] - limit*point.Length
 		floats.AddScaled(advantages[1+k], -limit, advantages[last])
 	}
 
 	return point, nil
+}
+
+// plausible returns a critic's estimate of a signal's mean, if that lies between the least and the most that any step
+// has. Otherwise it is the critic's noise, which could make a cost seem to meet or miss a limit of 0, and the weighted
+// mean of the steps takes its place.
+func (t *logged) plausible(signal int, estimate float64) float64 {
+	r, least, most, mean := t.rollouts, math.Inf(1), math.Inf(-1), 0.0
+
+	for step, weight := range t.weights {
+		payoff := r.payoffs[step*r.signals+signal]
+		least, most, mean = min(least, payoff), max(most, payoff), mean+weight*payoff/float64(r.Len())
+	}
+
+	if least < estimate && estimate < most {
+		return estimate
+	}
+
+	return mean
 }
 
 // anchor freezes the policy's log-probabilities, and weighs each step by how much likelier it is than it was.

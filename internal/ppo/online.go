@@ -53,7 +53,7 @@ func Online(ctx context.Context, c Config, env Env, space Space, steps int, keep
 
 		point.Updates, point.Steps, point.Limits = len(result.Curves), done+t.rollouts.Len(), c.limitsAt(share)
 
-		if point.Update, err = t.update(ctx, point, c.LearningRate*(1-share)); err != nil {
+		if point.Update, err = t.update(ctx, point, c.rateAt(share)); err != nil {
 			return nil, err
 		}
 

@@ -11,8 +11,9 @@ import (
 
 // Config says how to train. The settings that Stable-Baselines3 has mean what they do there.
 type Config struct {
-	// LearningRate is the rate at the start. It falls in a line to 0.
+	// LearningRate is the rate at the start. It falls in a line to 0, unless it is a ConstantRate.
 	LearningRate float64
+	ConstantRate bool
 
 	NSteps, BatchSize, NEpochs int
 	Gamma, GAELambda           float64
@@ -66,6 +67,14 @@ func (c *Config) limitsAt(done float64) []float64 {
 	}
 
 	return limits
+}
+
+func (c *Config) rateAt(done float64) float64 {
+	if c.ConstantRate {
+		return c.LearningRate
+	}
+
+	return c.LearningRate * (1 - done)
 }
 
 func (c *Config) random() *rand.Rand {

@@ -10,9 +10,6 @@ import (
 	"slices"
 )
 
-// File is the name under which a policy is kept.
-const File = "policy.safetensors"
-
 const (
 	metadataKey = "__metadata__"
 	layoutKey   = "rowmill_policy"

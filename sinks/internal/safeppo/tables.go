@@ -1,0 +1,110 @@
+package safeppo
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+)
+
+type types struct{ text, flag, count, number arrow.DataType }
+
+func columnTypes() types {
+	return types{
+		arrow.BinaryTypes.String, arrow.FixedWidthTypes.Boolean, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64,
+	}
+}
+
+func listOf(t arrow.DataType) arrow.DataType { return columns.Plain(arrow.ListOf(t)) }
+
+// cells is a row of a small table, by column. What it lacks is null.
+type cells map[string]any
+
+func write(out dag.Fitted, dataset string, schema *arrow.Schema, rows ...cells) error {
+	text, err := json.Marshal(rows)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", dataset, err)
+	}
+
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, bytes.NewReader(text))
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", dataset, err)
+	}
+
+	return out.WriteRows(dataset, batch)
+}
+
+// summarySchema describes the one row of a policy's dataset. It has no _id, so an erasure lists it as out of reach.
+func summarySchema() *arrow.Schema {
+	t, field := columnTypes(), columns.Field
+
+	return arrow.NewSchema([]arrow.Field{
+		field("limits_met", t.flag), field("basis", t.text), field("verdict", t.text),
+		field("cost_names", listOf(t.text)), field("costs", listOf(t.number)), field("limits", listOf(t.number)),
+		field("mean_return", t.number), field("mean_length", t.number),
+		field("effective_steps", t.number), field("coverage", t.number),
+		field("obs_size", t.count), field("actions", t.count), field("action_names", listOf(t.text)),
+		field("action_size", t.count), field("reward_version", t.text), field("episodes", t.count),
+		field("steps", t.count), field("weights_sha256", t.text),
+	}, nil)
+}
+
+func (t *training) summary(met *bool, weights string) cells {
+	last := t.last()
+	row := cells{
+		"limits_met": met, "basis": t.basis, "verdict": t.Verdict,
+		"cost_names": t.CostNames, "costs": append([]float64{}, last.Costs...), "limits": t.Limits,
+		"mean_return": last.Return, "mean_length": last.Length, "effective_steps": t.Effective, "coverage": t.Coverage,
+		"obs_size": t.Policy.Obs, "reward_version": t.RewardVersion, "episodes": t.episodes, "steps": last.Steps,
+		"weights_sha256": weights,
+	}
+
+	if t.Policy.Continuous {
+		row["action_size"] = t.Policy.Actions
+	} else {
+		row["actions"], row["action_names"] = t.Policy.Actions, t.ActionNames
+	}
+
+	return row
+}
+
+func curveSchema() *arrow.Schema {
+	t, field := columnTypes(), columns.Field
+
+	return arrow.NewSchema([]arrow.Field{
+		field(dag.ID, t.text), field("updates", t.count), field("steps", t.count),
+		field("mean_return", t.number), field("mean_length", t.number),
+		field("cost_names", listOf(t.text)), field("costs", listOf(t.number)), field("limits", listOf(t.number)),
+		field("multipliers", listOf(t.number)), field("penalty", t.number), field("learning_rate", t.number),
+		field("policy_loss", t.number), field("value_loss", t.number), field("entropy", t.number),
+		field("approx_kl", t.number), field("clip_fraction", t.number), field("minibatches", t.count),
+		field("stopped_early", t.flag),
+	}, nil)
+}
+
+func (t *training) curves(dataset string) (rows []cells) {
+	for _, p := range t.Curves {
+		row := cells{
+			dag.ID: fmt.Sprint(dataset, "-", p.Updates), "updates": p.Updates, "steps": p.Steps,
+			"mean_return": p.Return, "mean_length": p.Length,
+			"cost_names": t.CostNames, "costs": append([]float64{}, p.Costs...), "limits": append([]float64{}, p.Limits...),
+		}
+
+		if u := p.Update; u != nil {
+			row["multipliers"], row["penalty"], row["learning_rate"] = u.Multipliers, u.Penalty, u.LearningRate
+			row["policy_loss"], row["value_loss"], row["entropy"] = u.PolicyLoss, u.ValueLoss, u.Entropy
+			row["approx_kl"], row["clip_fraction"] = u.KL, u.ClipFraction
+			row["minibatches"], row["stopped_early"] = u.Minibatches, u.StoppedEarly
+		}
+
+		rows = append(rows, row)
+	}
+
+	return rows
+}
