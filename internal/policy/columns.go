@@ -20,6 +20,7 @@ const (
 	ActionColumn     = "action"
 	ActionNameColumn = "action_name"
 	LogprobColumn    = "logprob"
+	ProbsColumn      = "probs"
 	EstimatedColumn  = "logprob_estimated"
 	RewardColumn     = "reward"
 	CostsColumn      = "costs"

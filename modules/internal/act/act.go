@@ -94,7 +94,7 @@ func (o *options) added(p dag.Planner, continuous bool) *arrow.Schema {
 	fields := []arrow.Field{
 		actionAt:  columns.Field(o.Prefix+policy.ActionColumn, arrow.PrimitiveTypes.Int64),
 		logprobAt: columns.Field(o.Prefix+policy.LogprobColumn, number),
-		probsAt:   columns.Field(o.Prefix+"probs", columns.Plain(arrow.ListOf(number))),
+		probsAt:   columns.Field(o.Prefix+policy.ProbsColumn, columns.Plain(arrow.ListOf(number))),
 		nameAt:    columns.Field(o.Prefix+policy.ActionNameColumn, arrow.BinaryTypes.String),
 	}
 

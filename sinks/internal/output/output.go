@@ -1,4 +1,4 @@
-// Package output holds the options that every sink has.
+// Package output holds what sinks share: their options, and the writing of small tables.
 package output
 
 import (

@@ -8,9 +8,6 @@ import (
 	"github.com/rowmill/rowmill/internal/ppo"
 )
 
-// mostActions keeps a stray number in a log from making a huge network.
-const mostActions = 65536
-
 type options struct {
 	Name string `spec:"name,required" pattern:"[a-z][a-z0-9_]*" doc:"The dataset to publish the policy as."`
 

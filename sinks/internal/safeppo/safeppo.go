@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/ppo"
 	"github.com/rowmill/rowmill/internal/purpose"
+	"github.com/rowmill/rowmill/sinks/internal/output"
 )
 
 // Module returns the safe_ppo sink.
@@ -175,9 +176,11 @@ func (t *trainer) publish(done *training, out dag.Fitted) error {
 	}
 
 	weights := sha256.Sum256(files[policy.WeightsFile])
-	if err := write(out, t.Name, summarySchema(), done.summary(met, hex.EncodeToString(weights[:]))); err != nil {
+
+	summary := done.summary(met, hex.EncodeToString(weights[:]))
+	if err := output.WriteCells(out, t.Name, summarySchema(), summary); err != nil {
 		return err
 	}
 
-	return write(out, t.curves(), curveSchema(), done.curves(t.curves())...)
+	return output.WriteCells(out, t.curves(), curveSchema(), done.curves(t.curves())...)
 }

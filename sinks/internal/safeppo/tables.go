@@ -1,16 +1,13 @@
 package safeppo
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/sinks/internal/output"
 )
 
 type types struct{ text, flag, count, number arrow.DataType }
@@ -22,23 +19,6 @@ func columnTypes() types {
 }
 
 func listOf(t arrow.DataType) arrow.DataType { return columns.Plain(arrow.ListOf(t)) }
-
-// cells is a row of a small table, by column. What it lacks is null.
-type cells map[string]any
-
-func write(out dag.Fitted, dataset string, schema *arrow.Schema, rows ...cells) error {
-	text, err := json.Marshal(rows)
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", dataset, err)
-	}
-
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, bytes.NewReader(text))
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", dataset, err)
-	}
-
-	return out.WriteRows(dataset, batch)
-}
 
 // summarySchema describes the one row of a policy's dataset. It has no _id, so an erasure lists it as out of reach.
 func summarySchema() *arrow.Schema {
@@ -55,9 +35,9 @@ func summarySchema() *arrow.Schema {
 	}, nil)
 }
 
-func (t *training) summary(met *bool, weights string) cells {
+func (t *training) summary(met *bool, weights string) output.Cells {
 	last := t.last()
-	row := cells{
+	row := output.Cells{
 		"limits_met": met, "basis": t.basis, "verdict": t.Verdict,
 		"cost_names": t.CostNames, "costs": append([]float64{}, last.Costs...), "limits": t.Limits,
 		"mean_return": last.Return, "mean_length": last.Length, "effective_steps": t.Effective, "coverage": t.Coverage,
@@ -88,9 +68,9 @@ func curveSchema() *arrow.Schema {
 	}, nil)
 }
 
-func (t *training) curves(dataset string) (rows []cells) {
+func (t *training) curves(dataset string) (rows []output.Cells) {
 	for _, p := range t.Curves {
-		row := cells{
+		row := output.Cells{
 			dag.ID: fmt.Sprint(dataset, "-", p.Updates), "updates": p.Updates, "steps": p.Steps,
 			"mean_return": p.Return, "mean_length": p.Length,
 			"cost_names": t.CostNames, "costs": append([]float64{}, p.Costs...), "limits": append([]float64{}, p.Limits...),

@@ -1,4 +1,4 @@
-package safeppo
+package logbook
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,7 +15,7 @@ type wanted struct {
 	optional      bool
 }
 
-func (o *options) wanted() []wanted {
+func allWanted(hasCosts bool) []wanted {
 	const flag, numbers = "true or false", "a list of numbers"
 
 	number, list := policy.IsNumber, policy.IsList
@@ -30,7 +30,7 @@ func (o *options) wanted() []wanted {
 		{policy.ActionColumn, "a number from 0, or " + numbers, either, false},
 		{policy.LogprobColumn, "the log-probability with which the action was taken", number, false},
 		{policy.RewardColumn, "a number", number, false},
-		{policy.CostsColumn, "a list with a number for each of the constraint_thresholds", list, len(o.Thresholds) == 0},
+		{policy.CostsColumn, "a list with a number for each of the constraint_thresholds", list, !hasCosts},
 		{policy.TerminatedColumn, flag, number, false},
 		{policy.TruncatedColumn, flag, number, false},
 		{policy.VersionColumn, "a text or a number that names how the reward was computed", plain, false},
@@ -43,34 +43,34 @@ func (o *options) wanted() []wanted {
 	}
 }
 
-// checkColumns returns those of the input's that are read, and whether its actions are continuous.
-func (o *options) checkColumns(p dag.Planner) (reads []string, continuous bool) {
-	for _, w := range o.wanted() {
+// Layout is what the columns of some rollout rows tell.
+type Layout struct {
+	// Reads names those that [Read] looks at.
+	Reads []string
+
+	// The actions are one of these, or neither after a mistake.
+	Discrete, Continuous bool
+}
+
+// Check reports the columns that a module's input lacks, or has with another type.
+func Check(p dag.Planner, module string, hasCosts bool) (l Layout) {
+	for _, w := range allWanted(hasCosts) {
 		at := columns.Index(p.Schema(), w.name)
 		if at < 0 {
 			if !w.optional {
-				p.Errorf("", "safe_ppo needs the column `%s`: %s", w.name, w.meaning)
+				p.Errorf("", "%s needs the column `%s`: %s", module, w.name, w.meaning)
 			}
 
 			continue
 		}
 
 		t := p.Schema().Field(at).Type
-		if reads = append(reads, w.name); !w.fits(t) {
+		if l.Reads = append(l.Reads, w.name); !w.fits(t) {
 			p.Errorf("", "the column `%s` is %s, but must be %s", w.name, columns.TypeName(t), w.meaning)
 		} else if w.name == policy.ActionColumn {
-			continuous = t.ID() == arrow.LIST
-			o.checkKind(p, continuous)
+			l.Discrete, l.Continuous = t.ID() != arrow.LIST, t.ID() == arrow.LIST
 		}
 	}
 
-	return reads, continuous
-}
-
-func (o *options) checkKind(p dag.Planner, continuous bool) {
-	if continuous && (o.Actions != nil || o.ActionNames != nil) {
-		p.Errorf("actions", "the column `action` has lists, which are continuous; leave out `actions` and `action_names`")
-	} else if !continuous && o.ActionSize != nil {
-		p.Errorf("action_size", "the column `action` has no lists, so it is discrete; leave out `action_size`")
-	}
+	return l
 }

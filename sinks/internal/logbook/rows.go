@@ -1,7 +1,9 @@
-package safeppo
+// Package logbook reads rollout rows into whole episodes, and refuses those that would give nonsense.
+package logbook
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,34 +16,56 @@ import (
 	"github.com/rowmill/rowmill/internal/ppo"
 )
 
-// row is one logged step.
-type row struct {
+// mostActions keeps a stray number in a log from making a huge network.
+const mostActions = 65536
+
+// Row is one logged step.
+type Row struct {
 	ppo.Step
 
-	id, episode, task string
-	number            int
+	// Task is "" if the row has none.
+	Episode, Task string
+
+	// Probs has the logger's chance of each action. It is nil unless the row has them, and the step reads them.
+	Probs []float64
+
+	id     string
+	number int
 }
 
-func (r *row) errorf(format string, args ...any) error {
+// Errorf returns an error that names the row.
+func (r *Row) Errorf(format string, args ...any) error {
 	return fmt.Errorf("row %s: %w", r.id, fmt.Errorf(format, args...))
 }
 
-// logbook gathers the rows of an input, and refuses those that are wrong by themselves or disagree with earlier ones.
-type logbook struct {
+// Book is the rows of an input, and what they agree on.
+type Book struct {
+	Rows []Row
+
+	// CostNames and ActionNames have the names that some row gives.
+	Version     string
+	CostNames   []string
+	ActionNames map[int]string
+
+	// Estimated says that the log-probability of some row was not logged.
+	Estimated bool
+
 	continuous bool
 	costs      int
+}
 
-	rows        []row
-	version     string
-	costNames   []string
-	actionNames map[int]string
-	estimated   bool
+// Read gathers rows whose columns have passed [Check]. It refuses those that are wrong by themselves, or disagree with
+// earlier ones.
+func Read(ctx context.Context, in dag.Rows, continuous bool, costs int) (*Book, error) {
+	l := &Book{continuous: continuous, costs: costs, ActionNames: map[int]string{}}
+
+	return l, in.Scan(ctx, l.add)
 }
 
 // batch is the columns of some rollout rows.
 type batch struct {
 	id, episode, task, step, obs, mask, action, actionName, logprob, estimated policy.Column
-	reward, costs, costNames, terminated, truncated, next, version             policy.Column
+	reward, costs, costNames, terminated, truncated, next, version, probs      policy.Column
 }
 
 func newBatch(rows arrow.RecordBatch) *batch {
@@ -54,15 +78,16 @@ func newBatch(rows arrow.RecordBatch) *batch {
 		estimated: of(policy.EstimatedColumn), reward: of(policy.RewardColumn), costs: of(policy.CostsColumn),
 		costNames: of(policy.CostNamesColumn), terminated: of(policy.TerminatedColumn),
 		truncated: of(policy.TruncatedColumn), next: of(policy.NextObsColumn), version: of(policy.VersionColumn),
+		probs: of(policy.ProbsColumn),
 	}
 }
 
-func (l *logbook) add(rows arrow.RecordBatch) error {
+func (l *Book) add(rows arrow.RecordBatch) error {
 	b := newBatch(rows)
 
 	for at := range int(rows.NumRows()) {
-		r := row{
-			id: strings.Clone(b.id.Text(at)), episode: strings.Clone(b.episode.Text(at)), task: strings.Clone(b.task.Text(at)),
+		r := Row{
+			id: strings.Clone(b.id.Text(at)), Episode: strings.Clone(b.episode.Text(at)), Task: strings.Clone(b.task.Text(at)),
 		}
 
 		err := cmp.Or(r.readPlace(b, at), r.readChoice(b, at, l.continuous), r.readOutcome(b, at, l.costs))
@@ -71,17 +96,17 @@ func (l *logbook) add(rows arrow.RecordBatch) error {
 		}
 
 		if err != nil {
-			return r.errorf("%w", err)
+			return r.Errorf("%w", err)
 		}
 
-		l.rows = append(l.rows, r)
+		l.Rows = append(l.Rows, r)
 	}
 
 	return nil
 }
 
-func (r *row) readPlace(b *batch, at int) (err error) {
-	if r.episode == "" {
+func (r *Row) readPlace(b *batch, at int) (err error) {
+	if r.Episode == "" {
 		return errors.New("`episode_id` is null or empty")
 	}
 
@@ -98,7 +123,7 @@ func (r *row) readPlace(b *batch, at int) (err error) {
 	return err
 }
 
-func (r *row) readChoice(b *batch, at int, continuous bool) (err error) {
+func (r *Row) readChoice(b *batch, at int, continuous bool) (err error) {
 	// rounding is how far above 0 the log of a certainty may come out.
 	const rounding = 1e-6
 
@@ -120,6 +145,12 @@ func (r *row) readChoice(b *batch, at int, continuous bool) (err error) {
 		return err
 	}
 
+	if !b.probs.IsNull(at) {
+		if r.Probs, err = policy.List[float64](b.probs, at); err != nil {
+			return err
+		}
+	}
+
 	action, err := b.action.Index(at)
 
 	switch r.Action = []float32{float32(action)}; {
@@ -132,7 +163,7 @@ func (r *row) readChoice(b *batch, at int, continuous bool) (err error) {
 	}
 }
 
-func (r *row) readOutcome(b *batch, at, costs int) (err error) {
+func (r *Row) readOutcome(b *batch, at, costs int) (err error) {
 	if r.Reward, err = b.reward.Number(at); err != nil {
 		return err
 	}
@@ -154,38 +185,38 @@ func (r *row) readOutcome(b *batch, at, costs int) (err error) {
 	return err
 }
 
-func (l *logbook) noteVersion(b *batch, at int) error {
+func (l *Book) noteVersion(b *batch, at int) error {
 	switch version := b.version.Text(at); {
 	case version == "":
 		return errors.New("`reward_version` is null or empty")
-	case l.version == "":
-		l.version = strings.Clone(version)
-	case version != l.version:
+	case l.Version == "":
+		l.Version = strings.Clone(version)
+	case version != l.Version:
 		return fmt.Errorf("`reward_version` is %q, but earlier rows have %q; rewards of two versions are not on one scale, "+
-			"so score all rows again, or filter them", version, l.version)
+			"so score all rows again, or filter them", version, l.Version)
 	}
 
 	return nil
 }
 
-func (l *logbook) noteCostNames(b *batch, at int) error {
+func (l *Book) noteCostNames(b *batch, at int) error {
 	switch names := b.costNames.Texts(at); {
 	case names == nil:
 	case len(names) != l.costs:
 		return fmt.Errorf("`cost_names` has %d names for %d costs", len(names), l.costs)
-	case l.costNames == nil:
-		l.costNames = names
-	case !slices.Equal(names, l.costNames):
-		return fmt.Errorf("`cost_names` is %q, but earlier rows have %q", names, l.costNames)
+	case l.CostNames == nil:
+		l.CostNames = names
+	case !slices.Equal(names, l.CostNames):
+		return fmt.Errorf("`cost_names` is %q, but earlier rows have %q", names, l.CostNames)
 	}
 
 	return nil
 }
 
-func (l *logbook) noteAction(b *batch, at int, r *row) error {
+func (l *Book) noteAction(b *batch, at int, r *Row) error {
 	if !b.estimated.IsNull(at) {
 		estimated, err := b.estimated.Flag(at)
-		if l.estimated = l.estimated || estimated; err != nil {
+		if l.Estimated = l.Estimated || estimated; err != nil {
 			return err
 		}
 	}
@@ -197,8 +228,8 @@ func (l *logbook) noteAction(b *batch, at int, r *row) error {
 
 	action := int(r.Action[0])
 
-	if known, named := l.actionNames[action]; !named {
-		l.actionNames[action] = strings.Clone(name)
+	if known, named := l.ActionNames[action]; !named {
+		l.ActionNames[action] = strings.Clone(name)
 	} else if known != name {
 		return fmt.Errorf("`action_name` is %q, but earlier rows call action %d %q; list the same `actions` wherever "+
 			"rollouts are made", name, action, known)
