@@ -57,6 +57,7 @@ func All() []dag.Module {
 
 		// Rewards.
 		reward.Module(),
+		reward.Check(),
 		rollouts.Module(),
 		rollouts.Features(),
 

@@ -45,6 +45,11 @@ func (t *Trajectory) Verified() bool {
 	return t.Succeeded() && Rank(t.OutcomeSource) > Rank(ByModel)
 }
 
+// VerifiedFailure reports whether the run failed by the word of someone other than the model.
+func (t *Trajectory) VerifiedFailure() bool {
+	return t.Outcome == Failed && Rank(t.OutcomeSource) > Rank(ByModel)
+}
+
 // ParseOutcome returns the outcome that the text names, in any case.
 func ParseOutcome(text string) (string, bool) { return oneOf(Outcomes(), text) }
 

@@ -48,7 +48,7 @@ func checkProxy(p dag.Planner, option string) {
 			option)
 	case p.Schema().HasField("reward_version"):
 		p.Warn(fmt.Sprintf("trials are scored by what a `reward` step computed, which is no verified result; "+
-			"`rowmill rewards DATASET` compares the two, and `%s: reward` says that you mean it", option))
+			"a `check_reward` step compares the two, and `%s: reward` says that you mean it", option))
 	}
 }
 
@@ -90,7 +90,7 @@ func byDefault(reward *float64, t *trajectory.Trajectory) (*float64, string) {
 		return nil, "only the model says how it went"
 	case t.Verified():
 		verdict = new(1.0)
-	case t.Outcome == trajectory.Failed && trajectory.Rank(t.OutcomeSource) > 0:
+	case t.VerifiedFailure():
 		verdict = new(0.0)
 	}
 

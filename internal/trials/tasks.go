@@ -44,6 +44,17 @@ func PlanTasks(p dag.Planner, group specs.Expr) Tasks {
 // Known reports whether any row can have a task.
 func (t Tasks) Known() bool { return t.id != nil }
 
+// Reads names the columns that Eval looks at.
+func (t Tasks) Reads() (names []string) {
+	for _, expr := range []dag.Expr{t.tenant, t.id} {
+		if expr != nil {
+			names = append(names, expr.Columns()...)
+		}
+	}
+
+	return names
+}
+
 // Task is what the trials of one task have in common. The ID is empty if a row has none.
 type Task struct {
 	Tenant, ID string
