@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,7 @@ func (a *app) initCommand() *cobra.Command {
 	}
 }
 
-// writeRecipe writes a recipe's spec to a folder, and the demo's sample with the demo. It replaces no file.
+// writeRecipe writes a recipe's spec to a folder, with what it reads of the built-in sample. It replaces no file.
 func writeRecipe(folder, name string) ([]string, error) {
 	var names []string
 
@@ -55,6 +56,7 @@ func writeRecipe(folder, name string) ([]string, error) {
 
 	for _, recipe := range recipes.All() {
 		if names = append(names, recipe.Name); recipe.Name == name {
+			files = sampleFor(recipe)
 			files[name+".yaml"] = recipe.Text
 		}
 	}
@@ -63,20 +65,12 @@ func writeRecipe(folder, name string) ([]string, error) {
 		return nil, exitf(exitMisused, "no recipe %q%s", name, suggest.Hint(name, names))
 	}
 
-	if name == demoRecipe {
-		for path, content := range synthetic.Sample(demoTasks) {
-			files[demoSample+"/"+path] = content
-		}
+	var paths []string
 
-		for name, content := range synthetic.Tokenizer() {
-			files[demoSample+"/tokenizer/"+name] = content
-		}
-	}
-
-	paths := slices.Sorted(maps.Keys(files))
-
-	for _, path := range paths {
-		if _, err := os.Lstat(filepath.Join(folder, path)); !errors.Is(err, fs.ErrNotExist) {
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if _, err := os.Lstat(filepath.Join(folder, path)); errors.Is(err, fs.ErrNotExist) {
+			paths = append(paths, path)
+		} else if path == name+".yaml" || !holds(filepath.Join(folder, path), files[path]) {
 			return nil, exitf(exitMisused, "%s is there already; move it away first", path)
 		}
 	}
@@ -91,4 +85,31 @@ func writeRecipe(folder, name string) ([]string, error) {
 	}
 
 	return paths, nil
+}
+
+// holds reports whether a file has just that content, as a sample has which came with another recipe.
+func holds(path string, content []byte) bool {
+	found, err := os.ReadFile(path)
+
+	return err == nil && bytes.Equal(found, content)
+}
+
+// sampleFor returns files of the built-in sample by path: all for the demo, and for another recipe those that it names.
+func sampleFor(recipe recipes.Recipe) map[string][]byte {
+	files := map[string][]byte{}
+
+	for path, content := range synthetic.Sample(demoTasks) {
+		top, _, _ := strings.Cut(path, "/")
+		if recipe.Name == demoRecipe || bytes.Contains(recipe.Text, []byte(demoSample+"/"+top)) {
+			files[demoSample+"/"+path] = content
+		}
+	}
+
+	if recipe.Name == demoRecipe {
+		for name, content := range synthetic.Tokenizer() {
+			files[demoSample+"/tokenizer/"+name] = content
+		}
+	}
+
+	return files
 }

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 )
 
@@ -16,6 +17,8 @@ Rowmill made these files up. No real person, shop, model or credential is behind
 
 - traces/: OTLP/JSON of a support agent, in three instrumentations
 - tickets.jsonl: how each task ended, as a ticket system would record it
+- runs.jsonl: the same runs as transcripts, each with its ticket's outcome
+- code.jsonl: a few answers to one coding task, some of them unsafe
 - eval.jsonl: questions that the agent is to be tested on, and so must not be trained on
 - tokenizer/: a toy tokenizer that was learned from such conversations, with a chat template
 `
@@ -26,6 +29,10 @@ func Sample(tasks int) map[string][]byte {
 
 	for i := range 12 {
 		s.line("eval.jsonl", object{"id": fmt.Sprintf("eval-%02d", i+1), "question": evalQuestion(i)})
+	}
+
+	for _, answer := range codeAnswers() {
+		s.line("code.jsonl", answer)
 	}
 
 	var earlier []task
@@ -91,7 +98,7 @@ func (s *sample) nextTask(earlier []task) task {
 	return again
 }
 
-// record writes a task's spans and its ticket.
+// record writes a task's spans, its ticket and its transcript.
 func (s *sample) record(number int, t task) {
 	instrumentation := dialects[number%len(dialects)]
 	path := "traces/" + instrumentation.name + ".jsonl"
@@ -107,12 +114,18 @@ func (s *sample) record(number int, t task) {
 		s.line(path, export(healthCheck(2*number+2)))
 	}
 
+	run := object{"task_id": t.id, "messages": transcript(t.conversation())}
+
 	if s.chance(88) { // the rest are still open
 		outcome := "accepted"
 		if t.failure != "" || s.chance(10) {
 			outcome = "failed"
 		}
 
-		s.line("tickets.jsonl", object{"task_id": t.id, "outcome": outcome, "outcome_source": "business_system"})
+		ticket := object{"task_id": t.id, "outcome": outcome, "outcome_source": "business_system"}
+		s.line("tickets.jsonl", ticket)
+		maps.Copy(run, ticket)
 	}
+
+	s.line("runs.jsonl", run)
 }

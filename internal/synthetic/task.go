@@ -109,6 +109,25 @@ func (t task) conversation() []message {
 	return append(messages, message{role: "assistant", text: t.reply})
 }
 
+// transcript returns a conversation in OpenAI's layout.
+func transcript(messages []message) []object {
+	all := make([]object, len(messages))
+
+	for i, m := range messages {
+		switch {
+		case m.tool != "":
+			call := object{"id": m.callID, "type": "function", "function": object{"name": m.tool, "arguments": m.arguments}}
+			all[i] = object{"role": m.role, "tool_calls": []object{call}}
+		case m.callID != "":
+			all[i] = object{"role": m.role, "tool_call_id": m.callID, "content": m.text}
+		default:
+			all[i] = object{"role": m.role, "content": m.text}
+		}
+	}
+
+	return all
+}
+
 // tools returns the definitions of the agent's tools, without the wrapper that OpenAI's layout has.
 func tools() []object {
 	names := []string{"find_order"}

@@ -76,8 +76,9 @@ func (o *observer) after(last *int) []float32 {
 	return obs
 }
 
+// kindOf has a rule of its own for errors, since the one for a call's status is free to improve.
 func kindOf(m *trajectory.Message) string {
-	if m.Role == trajectory.Tool && trajectory.SaysError(m.Content) {
+	if m.Role == trajectory.Tool && strings.HasPrefix(strings.TrimSpace(m.Content), "Error") {
 		return "error"
 	}
 

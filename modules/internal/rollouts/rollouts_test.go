@@ -103,6 +103,13 @@ func TestTheReadyMadeObservationIsPinned(t *testing.T) {
 	)}, `- {uses: rollouts, with: {logprob: -1, obs_size: 16}}`)
 
 	check(t, "[0.0, 1.5, -1.0, 0.0, 0.0, 0.0, -0.5, 0.0, 0.0, 1.0, 0.0, -1.0, 0.0, 1.0, 0.0, 0.5]", column(mill, "obs")[2])
+
+	mill, _ = cut(t, []row{chat("a", 1, user("Go"),
+		calls("find"), result("ok"), calls("find"), result("ok"), calls("find"), result(" Error: busy"), says("Sorry"),
+	)}, `- {uses: rollouts, with: {logprob: -1, obs_size: 17}}`)
+
+	check(t, "[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, -1.0, 1.0, 0.0, -1.0, 0.0, 0.75, 0.0, 0.0]",
+		column(mill, "obs")[3])
 }
 
 func TestAnObservationSeesOnlyItsOwnPast(t *testing.T) {
