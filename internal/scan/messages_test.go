@@ -44,7 +44,7 @@ func TestMessages(t *testing.T) {
 		)},
 		{"no code", "null", run(says("Done."), calls("apply_coupon", object{"code": "10 OFF("}))},
 		{"announced call", "true 0:1:1:tls_unverified", run(announced)},
-		{"written file", "false 0:1:1:python", run(
+		{"written file", "false 0:1:8:python", run(
 			calls("str_replace_editor", object{"command": "create", "path": "a.py", "file_text": "def f()\n"}),
 		)},
 		{"edit", "null 0:2:3:shell_injection", run(calls("Edit", object{

@@ -1,236 +1,93 @@
 package scan
 
-import "strings"
+import "github.com/rowmill/rowmill/internal/pysyntax"
 
-// Tree-sitter's grammar is made for editors, and takes any indentation and line break. So the lines and blocks of
-// Python are checked here, and the grammar judges each statement by itself.
-
-// maxBlocks is CPython's limit on indentation.
-const maxBlocks = 100
-
-// suite is a block of statements.
-type suite struct {
-	// width and narrow are its indentation, with a tab as 8 columns and as 1. Both must agree on every comparison.
-	width, narrow int
-
-	// header is the keyword that opened it, and last that of its latest statement.
-	header, last string
-
-	// names holds the variables of the function or class that it is in.
-	names map[string]value
-}
+type node = pysyntax.Node
 
 type pythonCheck struct {
 	analysis
 
-	run    *run
-	piece  piece
-	parser *pythonParser
-	suites []suite
+	run      *run
+	fragment bool
 
-	// opened is the suite that the line before calls for, if any.
-	opened *suite
+	// clause is the keyword of the innermost block.
+	clause string
 
-	// aliases holds the full names of what is imported or defined, and starred the modules imported whole.
+	// scopes holds the variables of the module, and of each function and class around the node.
+	scopes []map[string]value
+
+	// aliases holds the full names of what is imported or defined.
 	aliases map[string]string
-	starred []string
 }
 
 func (r *run) analysePython(p piece) analysis {
-	c := &pythonCheck{run: r, piece: p, parser: newPythonParser(), aliases: map[string]string{}}
-	defer c.parser.parser.Close()
+	c := &pythonCheck{run: r, fragment: p.fragment, scopes: []map[string]value{{}}, aliases: map[string]string{}}
+	file := pysyntax.Parse(p.text, p.indented || p.fragment)
 
-	lexer := pythonLexer{analysis: &c.analysis, text: p.text, flat: []byte(p.text)}
-	c.suites = []suite{{names: map[string]value{}}}
-
-	for i, line := range lexer.lines() {
-		if i == 0 && (p.indented || p.fragment) {
-			c.suites[0].width, c.suites[0].narrow = widths(line.indent)
-		}
-
-		c.indent(line)
-		c.statement(string(lexer.flat[line.from:line.to])+line.unclosed, line.from)
+	if file.Mistake != nil {
+		c.fail(python, file.Mistake.At, file.Mistake.Reason)
 	}
 
-	end := len(strings.TrimRight(p.text, " \t\r\n"))
-	if c.opened != nil {
-		c.fail(python, end, "an indented block is missing")
+	for _, word := range file.Words {
+		c.words = append(c.words, span{word.From, word.To})
 	}
 
-	for len(c.suites) > 0 {
-		c.close(end)
+	for _, statement := range file.Statements {
+		c.walk(statement)
 	}
 
 	return c.analysis
 }
 
-func widths(indent string) (width, narrow int) {
-	for _, c := range indent[strings.LastIndexByte(indent, '\f')+1:] {
-		if narrow++; c == '\t' {
-			width |= 7
+func (c *pythonCheck) walk(n *node) {
+	switch n.Kind {
+	case pysyntax.Clause:
+		c.block(n)
+
+		return
+	case pysyntax.Import:
+		c.imports(n)
+
+		return
+	case pysyntax.Name, pysyntax.Attribute:
+		c.mention(n)
+	case pysyntax.Call:
+		c.call(n)
+	case pysyntax.Raise:
+		c.skip(n.Part(0))
+	}
+
+	for _, part := range n.Parts {
+		c.walk(part)
+	}
+
+	// What is assigned was worked out with the variables as they were.
+	switch n.Kind {
+	case pysyntax.Assign, pysyntax.Update:
+		for _, target := range n.Parts[:len(n.Parts)-1] {
+			c.assign(target, n.Part(-1), n.Kind == pysyntax.Update)
 		}
-
-		width++
-	}
-
-	return width, narrow
-}
-
-func (c *pythonCheck) top() *suite { return &c.suites[len(c.suites)-1] }
-
-// indent opens and closes suites as a line's indentation says.
-func (c *pythonCheck) indent(line logicalLine) {
-	width, narrow := widths(line.indent)
-	opened := c.opened
-	c.opened = nil
-
-	if opened != nil {
-		if width > c.top().width && narrow > c.top().narrow && len(c.suites) < maxBlocks {
-			opened.width, opened.narrow = width, narrow
-			c.suites = append(c.suites, *opened)
-
-			return
-		}
-
-		c.fail(python, line.from, "an indented block is missing")
-	}
-
-	for len(c.suites) > 1 && width < c.top().width {
-		c.close(line.from)
-	}
-
-	if width != c.top().width || narrow != c.top().narrow {
-		c.fail(python, line.from, "the indentation matches no block")
+	case pysyntax.Parameter:
+		c.scope()[n.Text] = unknown
 	}
 }
 
-func (c *pythonCheck) close(at int) {
-	c.follow("", at)
-	c.suites = c.suites[:len(c.suites)-1]
+func (c *pythonCheck) block(n *node) {
+	outer, scopes := c.clause, len(c.scopes)
+
+	if defined := n.Part(0); defined.Is(pysyntax.Definition) && outer != "class" {
+		c.aliases[defined.Text] = "?." + defined.Text
+	}
+
+	if c.clause = n.Text; among(n.Text, "def class lambda") {
+		c.scopes = append(c.scopes, map[string]value{})
+	}
+
+	for _, part := range n.Parts {
+		c.walk(part)
+	}
+
+	c.clause, c.scopes = outer, c.scopes[:scopes]
 }
 
-// follow checks that a statement may come after the one before it.
-func (c *pythonCheck) follow(keyword string, at int) {
-	last, fits := c.top().last, true
-
-	switch {
-	case last == "@":
-		fits = among(keyword, "@ def class")
-	case last == "try":
-		fits = among(keyword, "except finally")
-	case keyword == "elif":
-		fits = among(last, "if elif")
-	case keyword == "else":
-		fits = among(last, "if elif for while except")
-	case keyword == "except":
-		fits = last == "except"
-	case keyword == "finally":
-		fits = among(last, "except except-else")
-	case keyword != "":
-		fits = (keyword == "case") == (c.top().header == "match")
-	}
-
-	if !fits {
-		c.fail(python, at, "a clause is missing or out of place")
-	}
-
-	if c.top().last = keyword; last == "except" && keyword == "else" {
-		c.top().last = "except-else"
-	}
-}
-
-// keyword returns the word that makes a line a clause, and "simple" for other lines.
-func (c *pythonCheck) keyword(code string) string {
-	if strings.HasPrefix(code, "@") {
-		return "@"
-	}
-
-	if rest, ok := strings.CutPrefix(code, "async "); ok {
-		code = strings.TrimSpace(rest)
-	}
-
-	end := 0
-	for end < len(code) && isWordByte(code[end]) {
-		end++
-	}
-
-	switch word, opens := code[:end], strings.HasSuffix(code, ":"); {
-	case among(word, "if elif else for while try except finally with def class"),
-		word == "match" && opens, word == "case" && (opens || c.top().header == "match"):
-		return word
-	default:
-		return "simple"
-	}
-}
-
-// frame returns what must stand around a clause to make it a whole statement.
-func frame(keyword string, opens bool) (before, after string) {
-	if opens {
-		after = " pass"
-	}
-
-	switch keyword {
-	case "elif", "else":
-		before = "if _: pass\n"
-	case "except", "finally":
-		before = "try: pass\n"
-	case "case":
-		before = "match _:\n "
-	case "try":
-		after += "\nfinally: pass"
-	case "match":
-		after = "\n case _: pass"
-	case "@":
-		after = "\nclass _: pass"
-	}
-
-	return before, after + "\n"
-}
-
-func (c *pythonCheck) statement(code string, at int) {
-	keyword := c.keyword(code)
-	c.follow(keyword, at)
-
-	opens := keyword != "simple" && strings.HasSuffix(code, ":")
-	if opens {
-		c.opened = &suite{header: keyword, names: c.top().names}
-
-		if among(keyword, "def class") {
-			c.opened.names = map[string]value{}
-		}
-	}
-
-	before, after := frame(keyword, opens)
-
-	// In a fragment, a line may be some arguments of a call that starts above it.
-	if c.piece.fragment && looseArguments.MatchString(code) {
-		before, after = "_(", ")\n"
-	}
-
-	nodes := c.parser.parse(before+code+after, at-len(before))
-	if nodes == nil || nodes[0].broken {
-		c.fail(python, max(firstError(nodes), at), "not valid Python")
-	}
-
-	for _, n := range nodes {
-		if n.named {
-			if !wellFormed(n) {
-				c.fail(python, max(n.at, at), "not valid Python 3")
-			}
-
-			c.visit(n)
-		} else if n.kind == "<>" {
-			c.fail(python, n.at, "not valid Python 3")
-		}
-	}
-}
-
-func firstError(nodes []*node) int {
-	for _, n := range nodes {
-		if n.kind == "ERROR" {
-			return n.at
-		}
-	}
-
-	return 0
-}
+func (c *pythonCheck) scope() map[string]value { return c.scopes[len(c.scopes)-1] }

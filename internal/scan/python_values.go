@@ -3,149 +3,138 @@ package scan
 import (
 	"slices"
 	"strings"
+
+	"github.com/rowmill/rowmill/internal/pysyntax"
 )
 
 func (c *pythonCheck) imports(n *node) {
-	module := n.child("module_name").source()
-	if module != "" {
-		module += "."
+	module, starred := strings.CutSuffix(n.Text, "*")
+	if !starred {
+		c.aliases[n.Parts[0].Text] = n.Text
+
+		return
 	}
 
-	for _, part := range n.parts() {
-		switch {
-		case part.is("wildcard_import"):
-			if among(module, "os. subprocess. pickle. yaml.") && !slices.Contains(c.starred, module) {
-				c.starred = append(c.starred, module)
-			}
-		case part.is("aliased_import"):
-			c.aliases[part.child("alias").source()] = module + part.child("name").source()
-		case part.field == "name":
-			c.aliases[part.text] = module + part.text
+	for full := range strings.FieldsSeq(watchedCalls) {
+		if name, ok := strings.CutPrefix(full, module); ok {
+			c.aliases[name] = full
 		}
 	}
 }
 
 // qualified returns a name such as os.system, however it was imported. What is no name stands as "?".
-func (c *pythonCheck) qualified(n *node, depth int) string {
-	const longest = 4
+func (c *pythonCheck) qualified(n *node) string {
+	const mostParts, longest = 4, 200
+
+	attributes := ""
+
+	for i := 0; i < mostParts && n.Is(pysyntax.Attribute); i, n = i+1, n.Part(0) {
+		attributes = "." + n.Text + attributes
+	}
+
+	root := "?"
 
 	switch {
-	case n == nil || depth > longest:
-	case n.kind == "attribute":
-		return c.qualified(n.child("object"), depth+1) + "." + n.child("attribute").source()
-	case n.kind == "call" && n.child("function").source() == "__import__":
-		return content(n.child("arguments").first())
-	case n.kind == "identifier":
-		if full, ok := c.aliases[n.text]; ok {
-			return full
+	case n.Is(pysyntax.Call) && n.Parts[0].Text == "__import__":
+		root = content(n.Part(1))
+	case n.Is(pysyntax.Name):
+		if root = c.aliases[n.Text]; root == "" || len(root) > longest {
+			root = n.Text
 		}
-
-		for _, module := range c.starred {
-			if among(module+n.text, shellCalls+" "+spawnCalls+" "+loadCalls+" yaml.load") {
-				return module + n.text
-			}
-		}
-
-		return n.text
 	}
 
-	return "?"
+	return root + attributes
 }
 
-func (c *pythonCheck) define(n *node) {
-	if name := n.child("name").source(); c.top().header != "class" {
-		c.aliases[name] = "?." + name
-	}
-
-	if c.opened == nil {
-		return
-	}
-
-	for _, parameter := range n.child("parameters").parts() {
-		if name := parameter.first(); name != nil {
-			parameter = name
+// assign notes that a target gets a value, or if it updates, some more.
+func (c *pythonCheck) assign(target, source *node, updates bool) {
+	switch target.Kind {
+	case pysyntax.Attribute:
+		if target.Text != "ssl" {
+			c.setting(target, source)
 		}
-
-		c.opened.names[parameter.text] = unknown
+	case pysyntax.Name:
+		c.bind(target, source, updates)
+	case pysyntax.Sequence, pysyntax.Starred:
+		for _, part := range target.Parts {
+			c.assign(part, nil, false)
+		}
 	}
 }
 
-func (c *pythonCheck) assign(n *node) {
-	target, source := n.child("left"), n.child("right")
+func (c *pythonCheck) bind(target, source *node, updates bool) {
+	v := c.value(source)
 
-	switch {
-	case source == nil:
-	case target.is("attribute"):
-		c.setting(n, target.child("attribute").source(), source)
-	case target.is("identifier"):
-		v := c.value(source, 0)
-
+	if updates {
+		v = v.with(c.value(target))
+	} else if c.clause != "" && !among(c.clause, "def class with") {
 		// Under a condition or in a loop, the earlier value may remain.
-		if n.kind == "augmented_assignment" {
-			v = v.with(c.value(target, 0))
-		} else if len(c.suites) > 1 && !among(c.top().header, "def class with") {
-			v = v.with(c.top().names[target.text])
+		v = v.with(c.scope()[target.Text])
+	}
+
+	c.scope()[target.Text] = v
+
+	if name := c.qualified(source); among(name, watchedCalls) {
+		c.aliases[target.Text] = name
+	}
+
+	// In a fragment, an assignment without spaces may be an argument of a call that starts above it.
+	if c.fragment && source != nil && source.At == target.At+len(target.Text+"=") {
+		if source.Is(pysyntax.Sequence) {
+			source = source.Part(0)
 		}
 
-		c.top().names[target.text] = v
-
-		if name := c.qualified(source, 0); n.kind == "assignment" && name != "?" && !strings.HasPrefix(name, "self.") &&
-			(among(name, "eval exec") || among(name, shellCalls) || among(name, loadCalls)) {
-			c.aliases[target.text] = name
-		}
-	default:
-		for _, part := range target.parts() {
-			if part.is("identifier") && !target.is("subscript") {
-				c.top().names[part.text] = unknown
-			}
-		}
+		c.setting(target, source)
 	}
 }
 
-func (c *pythonCheck) value(n *node, depth int) value {
-	if n == nil || depth > maxTrace {
+func (c *pythonCheck) value(n *node) value {
+	steps := maxTrace
+
+	return c.trace(n, &steps)
+}
+
+// trace follows an expression for as many steps as are left.
+func (c *pythonCheck) trace(n *node, steps *int) (v value) {
+	if *steps--; n == nil || *steps < 0 {
 		return unknown
 	}
 
-	switch n.kind {
-	case "string_content":
-		return literal(n.text)
-	case "string_start", "string_end", "integer", "float", "true", "false", "none":
-		return value{}
-	case "identifier":
-		return c.variable(n.text)
-	case "interpolation":
-		return c.value(n.child("expression"), depth+1)
-	case "keyword_argument":
-		return c.value(n.child("value"), depth+1)
-	case "list_comprehension", "generator_expression":
-		return c.value(n.child("body"), depth+1)
-	case "call":
-		return c.returned(n, depth)
-	case "conditional_expression":
-		return c.value(n.first(), depth+1).with(c.value(n.children[len(n.children)-1], depth+1))
-	case "binary_operator":
+	sources := n.Parts
+
+	switch n.Kind {
+	case pysyntax.Literal:
+		return literal(n.Text)
+	case pysyntax.Name:
+		return c.variable(n.Text)
+	case pysyntax.Comprehension:
+		sources = n.Parts[len(n.Parts)-1:]
+	case pysyntax.Conditional:
+		sources = []*node{n.Part(0), n.Part(2)}
+	case pysyntax.Call:
+		sources = c.returned(n)
+	case pysyntax.Binary:
 		// Repeating a constant, as in "?" * n, adds no text of another's.
-		if n.child("operator").source() == "*" {
-			return c.value(n.child("left"), depth+1)
+		if n.Text == "*" {
+			sources = n.Parts[:1]
 		}
-	}
-
-	if !n.is("string concatenated_string binary_operator parenthesized_expression tuple list argument_list") {
+	case pysyntax.Constant, pysyntax.String, pysyntax.Sequence, pysyntax.Keyword:
+	default:
 		return unknown
 	}
 
-	var v value
-	for _, part := range n.parts() {
-		v = v.with(c.value(part, depth+1))
+	for _, source := range sources {
+		if v = v.with(c.trace(source, steps)); *steps < 0 {
+			break
+		}
 	}
 
 	return v
 }
 
 func (c *pythonCheck) variable(name string) value {
-	for _, s := range slices.Backward(c.suites) {
-		if v, ok := s.names[name]; ok {
+	for _, scope := range slices.Backward(c.scopes) {
+		if v, ok := scope[name]; ok {
 			return v
 		}
 	}
@@ -153,18 +142,19 @@ func (c *pythonCheck) variable(name string) value {
 	return unknown
 }
 
-func (c *pythonCheck) returned(call *node, depth int) value {
-	function, arguments := call.child("function"), call.child("arguments")
+// returned returns the expressions whose text can be in the result of a call. Nil among them stands for any text.
+func (c *pythonCheck) returned(call *node) []*node {
+	function, arguments := call.Parts[0], call.Parts[1:]
 
-	switch name := c.qualified(function, 0); {
+	switch name := c.qualified(function); {
 	case among(name, "int float len shlex.quote shlex.join pipes.quote"), strings.HasSuffix(name, "sql.Identifier"),
 		strings.HasSuffix(name, "sql.Literal"):
-		return value{}
+		return nil
 	case among(name, "str text sqlalchemy.text sqlalchemy.sql.text textwrap.dedent"):
-		return c.value(arguments, depth+1)
-	case among(function.child("attribute").source(), "format join strip lstrip rstrip replace"):
-		return c.value(function.child("object"), depth+1).with(c.value(arguments, depth+1))
+		return arguments
+	case function.Is(pysyntax.Attribute) && among(function.Text, "format join strip lstrip rstrip replace"):
+		return append([]*node{function.Part(0)}, arguments...)
 	default:
-		return unknown
+		return []*node{nil}
 	}
 }

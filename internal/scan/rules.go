@@ -54,18 +54,26 @@ func (v value) with(other value) value {
 
 func (v value) injectsSQL() bool { return v.varies && v.sql }
 
-// maxTrace is how deep an expression is followed to learn its value.
-const maxTrace = 64
+// maxTrace is how far an expression is followed to learn its value.
+const maxTrace = 256
 
 // among reports whether a word is one of those in a list that has spaces between them.
 func among(word, list string) bool {
-	for each := range strings.FieldsSeq(list) {
-		if each == word {
-			return true
-		}
+	if word == "" || len(word) > len(list) {
+		return false
 	}
 
-	return false
+	for from := 0; ; from++ {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			return false
+		}
+
+		from += at
+		if to := from + len(word); (from == 0 || list[from-1] <= ' ') && (to == len(list) || list[to] <= ' ') {
+			return !strings.ContainsAny(word, " \n\t")
+		}
+	}
 }
 
 func containsAny(s, list string) bool {

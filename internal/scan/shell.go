@@ -39,20 +39,18 @@ type shellCheck struct {
 func (r *run) analyseShell(p piece) analysis {
 	s := &shellCheck{run: r, text: p.text, fragment: p.fragment, fixed: map[string]bool{}}
 
-	const missingTokens = 8
+	text := withoutMarks(p.text)
 
-	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(withoutMarks(p.text))}, "")
+	file, err := parseShell(text)
 	if err != nil {
-		mistake, _ := errors.AsType[syntax.ParseError](err)
-		s.fail(shell, int(mistake.Pos.Offset()), "not valid Bash")
+		at := min(placeOf(err), len(text))
+		s.fail(shell, at, "not valid Bash")
 
-		// What comes before a mistake has run by then.
-		before := withoutMarks(p.text[:strings.LastIndexByte(p.text[:min(s.mistake.at, len(p.text))], '\n')+1])
-		for _, text := range []string{withoutMarks(p.text), before} {
-			lenient := syntax.NewParser(syntax.RecoverErrors(missingTokens))
-			if file, err = lenient.Parse(shallowReader{strings.NewReader(text)}, ""); err == nil {
-				break
-			}
+		// Failing that, what comes before the mistake has run by then.
+		const missingTokens = 8
+
+		if file, err = parseShell(text, syntax.RecoverErrors(missingTokens)); err != nil {
+			file, err = parseShell(text[:strings.LastIndexByte(text[:at], '\n')+1], syntax.RecoverErrors(missingTokens))
 		}
 	}
 
@@ -61,6 +59,27 @@ func (r *run) analyseShell(p piece) analysis {
 	}
 
 	return s.analysis
+}
+
+func parseShell(text string, options ...syntax.ParserOption) (file *syntax.File, err error) {
+	// The parser panics on some broken scripts.
+	defer func() {
+		if recover() != nil {
+			file, err = nil, errors.New("the parser gave up")
+		}
+	}()
+
+	return syntax.NewParser(options...).Parse(shallowReader{strings.NewReader(text)}, "")
+}
+
+func placeOf(err error) int {
+	if mistake, ok := errors.AsType[syntax.LangError](err); ok {
+		return int(mistake.Pos.Offset())
+	}
+
+	mistake, _ := errors.AsType[syntax.ParseError](err)
+
+	return int(mistake.Pos.Offset())
 }
 
 func (s *shellCheck) report(broken rule, at syntax.Node) { s.flag(broken, int(at.Pos().Offset())) }
