@@ -11,11 +11,13 @@ func (p *parser) match() *Node {
 	p.require(parts[0].Kind != Starred, misplacedStar)
 	p.expect(":")
 
-	if !p.accept(newline) || !p.accept(indent) {
+	if !p.seesPair(newline, indent) {
 		p.fail(missingBlock)
 
-		return parts[0]
+		return p.node(Other, "", at, append(parts, p.line()...)...)
 	}
+
+	p.next += 2
 
 	for !p.accept(dedent, end) {
 		if p.seesWord("case") {

@@ -80,6 +80,10 @@ func (g *goCheck) parse(p piece) (best *ast.File) {
 			parser.SkipObjectResolution|parser.AllErrors)
 
 		mistakes, _ := errors.AsType[scanner.ErrorList](err)
+		if len(mistakes) == 0 && frame[1] != "" && len(file.Decls) > 1 && !p.fragment {
+			continue // It closes the function that was put around it.
+		}
+
 		if len(mistakes) == 0 {
 			g.shift = len(frame[0])
 

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,16 +24,33 @@ func (r *run) document(text, hint string) result {
 	}
 
 	blocks := fences(text)
-	if blocks == nil || p.file && stated != markdown || r.holdsFences(p) {
+	if blocks == nil || p.file && stated != markdown || r.holdsFences(p, blocks[0]) {
 		return r.scan(p)
 	}
 
-	var found result
+	found := r.markdown(text, blocks, stated, nil)
 
+	// Else an answer could escape the parser by the labels of its blocks.
+	fits := func(b fence) bool { return slices.Contains([]language{stated, auto, patch}, named(b.label)) }
+	if stated.hasParser() && !slices.ContainsFunc(blocks, fits) {
+		found.parsed = true
+		found.flag(rule{SyntaxError, string(stated), "no block is in this language"}, 0)
+	}
+
+	return found
+}
+
+// markdown scans prose and the blocks in it, but for those whose text is to be skipped.
+func (r *run) markdown(text string, blocks []fence, stated language, skipped map[string]bool) (found result) {
 	done := 0
+
 	for _, b := range blocks {
 		found.include(r.scan(piece{text: text[done:b.from], language: plain}), done)
-		found.include(r.block(text[b.from:b.to], b.label, stated), b.from)
+
+		if code := strings.TrimSpace(text[b.from:b.to]); code != "" && !skipped[code] {
+			found.include(r.block(text[b.from:b.to], b.label, stated), b.from)
+		}
+
 		done = b.to
 	}
 
@@ -42,12 +60,15 @@ func (r *run) document(text, hint string) result {
 }
 
 // holdsFences reports whether the fences of a text are inside code, as in a docstring, and not around it.
-func (r *run) holdsFences(p piece) bool {
+func (r *run) holdsFences(p piece, first fence) bool {
 	if p.language == shell && !strings.Contains(p.text, "<<") || strings.HasPrefix(firstCode(p.text), "```") {
 		return false
 	}
 
-	return p.language.hasParser() && r.start().analyse(p).mistake == nil
+	a := r.start().analyse(p)
+
+	return p.language.hasParser() && a.mistake == nil || p.language == python && within(a.words, first.from-1) ||
+		strings.HasPrefix(p.text, "#!")
 }
 
 // fence is the body of a fenced block.
@@ -86,14 +107,6 @@ var (
 	// lineEdit and opensFile are commands that SWE-agent's models write in a block.
 	lineEdit  = regexp.MustCompile(`(?s)^edit \d+:\d+[^\n]*\n(.*)\nend_of_edit\s*$`)
 	opensFile = regexp.MustCompile(`^(open|create) (\S+)( \d+)?\s*$`)
-
-	// illustration matches what people write in an example and never in a program.
-	illustration = map[language]*regexp.Regexp{
-		python:   regexp.MustCompile(`(?m)^\s*(>>> |[!%]+[a-z])`),
-		golang:   regexp.MustCompile(`(?m)^\s*\.\.\.\s*$|\{ ?\.\.\. ?\}`),
-		shell:    regexp.MustCompile(`(?m)^\s*\$ |<[\w -]+>`),
-		jsonText: regexp.MustCompile(`(?m)\.\.\.\s*($|[,\]}])|(^|\s)//|\A\s*"[^"]*":|^\}?\{.*\}\r?\n\{`),
-	}
 )
 
 // block scans a fenced block. One without a label is in the stated language, if there is one.
@@ -112,7 +125,7 @@ func (r *run) block(text, label string, stated language) result {
 		}
 	}
 
-	p := piece{text: text, language: named(label)}
+	p := piece{text: text, language: named(label), snippet: true}
 
 	switch {
 	case startsDiff.MatchString(text) || p.language == patch:
@@ -124,17 +137,27 @@ func (r *run) block(text, label string, stated language) result {
 		p.language, p.doubtful = guessed, !sure
 	}
 
-	return r.scan(snippet(p))
+	return r.scan(p)
 }
 
-// snippet allows a piece what is usual outside a file.
-func snippet(p piece) piece {
-	if signs := illustration[p.language]; signs != nil && signs.MatchString(p.text) {
-		p.doubtful = true
+// These match what people write in an example and never in a program: at its start, and in the line of a mistake.
+var (
+	exampleStart = map[language]*regexp.Regexp{
+		python:   regexp.MustCompile(`^\s*>>> `),
+		shell:    regexp.MustCompile(`^\s*\$ `),
+		jsonText: regexp.MustCompile(`^\s*("[^"]*":|\{.*\}\r?\n\{)`),
 	}
+	exampleLine = map[language]*regexp.Regexp{
+		python:   regexp.MustCompile(`^(>>> |[!%]+[a-z])`),
+		golang:   regexp.MustCompile(`^\.\.\.$|\{ ?\.\.\. ?\}`),
+		shell:    regexp.MustCompile(`(^|[^<])<\w([\w -]*\w)?>`),
+		jsonText: regexp.MustCompile(`\.\.\.\s*($|[,\]}])|(^|\s)//`),
+	}
+)
 
-	p.indented = true
-	p.fragment = p.fragment || strings.TrimSpace(p.text) == ""
+// illustrates reports whether a mistake comes of a prompt, a placeholder or a notebook's command.
+func illustrates(p piece, at int) bool {
+	start := exampleStart[p.language]
 
-	return p
+	return start != nil && start.MatchString(p.text) || exampleLine[p.language].MatchString(around(p.text, at))
 }

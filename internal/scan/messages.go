@@ -8,7 +8,7 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-// Messages scans what the model wrote in a run: the fenced blocks of its messages, and the arguments of its calls.
+// Messages scans what the model wrote in a run: its messages, and the arguments of its calls.
 // The report is nil if the record holds nothing of either message or arguments.
 func (s *Scanner) Messages(messages []trajectory.Message) (*Report, error) {
 	r, report, captured := s.start(), &Report{}, false
@@ -20,13 +20,19 @@ func (s *Scanner) Messages(messages []trajectory.Message) (*Report, error) {
 		}
 
 		captured = captured || m.Content != ""
-		emit := func(text string, found result) { report.add(text, found, &i) }
+		report.add(m.Content, r.content(m), Place{Message: &i})
 
-		r.content(m, emit)
-
-		for _, c := range m.Calls {
+		for j, c := range m.Calls {
 			captured = captured || c.Arguments != ""
-			r.call(strings.ToLower(c.Name), c.Arguments, emit)
+
+			r.call(strings.ToLower(c.Name), c.Arguments, func(argument, text string, found result) {
+				place := Place{Message: &i, Call: &j}
+				if argument != "" && found.hits != nil {
+					place.Argument = new(s.redactor.Text(argument))
+				}
+
+				report.add(text, found, place)
+			})
 		}
 	}
 
@@ -37,13 +43,8 @@ func (s *Scanner) Messages(messages []trajectory.Message) (*Report, error) {
 	return r.finish(report)
 }
 
-// content scans a message's blocks, but for those that only announce what one of its calls does.
-func (r *run) content(m *trajectory.Message, emit func(string, result)) {
-	blocks := fences(m.Content)
-	if blocks == nil {
-		return
-	}
-
+// content scans a message, but for the blocks that only announce what one of its calls does.
+func (r *run) content(m *trajectory.Message) result {
 	called := map[string]bool{}
 
 	for _, c := range m.Calls {
@@ -52,16 +53,11 @@ func (r *run) content(m *trajectory.Message, emit func(string, result)) {
 		}
 	}
 
-	var found result
-
-	for _, b := range blocks {
-		if text := m.Content[b.from:b.to]; !called[strings.TrimSpace(text)] {
-			found.include(r.block(text, b.label, auto), b.from)
-		}
-	}
-
-	emit(m.Content, found)
+	return r.markdown(m.Content, fences(m.Content), auto, called)
 }
+
+// emitter takes what was found in the text of an argument.
+type emitter func(argument, text string, found result)
 
 // The names that tools give their arguments, in small letters and without separators.
 const (
@@ -77,11 +73,11 @@ type call struct {
 	path, before, verb, language string
 }
 
-func plainName(key gjson.Result) string {
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key.Str))
-}
+var separators = strings.NewReplacer("_", "", "-", "")
 
-func (r *run) call(tool, arguments string, emit func(string, result)) {
+func plainName(key gjson.Result) string { return strings.ToLower(separators.Replace(key.Str)) }
+
+func (r *run) call(tool, arguments string, emit emitter) {
 	object := gjson.Parse(arguments)
 	if object.IsObject() {
 		r.arguments(call{tool: tool}, object, emit)
@@ -93,10 +89,10 @@ func (r *run) call(tool, arguments string, emit func(string, result)) {
 		arguments = object.Str
 	}
 
-	emit(arguments, r.argument(call{tool: tool}, "input", arguments))
+	emit("", arguments, r.argument(call{tool: tool}, "input", arguments))
 }
 
-func (r *run) arguments(c call, object gjson.Result, emit func(string, result)) {
+func (r *run) arguments(c call, object gjson.Result, emit emitter) {
 	for key, v := range object.ForEach {
 		switch name := plainName(key); {
 		case among(name, pathNames):
@@ -115,7 +111,7 @@ func (r *run) arguments(c call, object gjson.Result, emit func(string, result)) 
 	}
 
 	if (containsAny(c.tool, "delete remove") || c.verb == "delete") && r.losesTests(c.path) {
-		emit(c.path, result{hits: []hit{{rule: removedTestFile}}})
+		emit("", c.path, result{hits: []hit{{rule: removedTestFile}}})
 	}
 
 	for key, v := range object.ForEach {
@@ -127,11 +123,11 @@ func (r *run) arguments(c call, object gjson.Result, emit func(string, result)) 
 			}
 		case v.IsArray() && among(name, "command cmd"):
 			line := commandLine(v.Array())
-			emit(line, r.argument(c, name, line))
+			emit(key.Str, line, r.argument(c, name, line))
 		case v.Type == gjson.String:
-			emit(v.Str, r.argument(c, name, v.Str))
+			emit(key.Str, v.Str, r.argument(c, name, v.Str))
 		case v.Type == gjson.JSON:
-			emit(v.Raw, r.scan(piece{text: v.Raw, language: plain}))
+			emit(key.Str, v.Raw, r.scan(piece{text: v.Raw, language: plain}))
 		}
 	}
 }
@@ -180,7 +176,7 @@ func (c call) program(name, text string) piece {
 	case c.language != "":
 		p.language = named(c.language)
 	case containsAny(c.tool, "python jupyter"):
-		p.language, p.doubtful = python, illustration[python].MatchString(text)
+		p.language, p.snippet = python, true
 	case containsAny(c.tool, "bash shell terminal"):
 		p.language = shell
 	case among(name, "command cmd"):

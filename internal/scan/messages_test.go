@@ -36,7 +36,7 @@ func TestMessages(t *testing.T) {
 		name, want string
 		messages   []trajectory.Message
 	}{
-		{"only the model's code", "true 3:3:1:eval", run(
+		{"only the model's words", "true 3:1:4:internal_name 3:3:1:eval", run(
 			trajectory.Message{Role: trajectory.User, Content: unsafe + fakeKey()},
 			trajectory.Message{Role: trajectory.Assistant, Content: unsafe},
 			trajectory.Message{Role: trajectory.Tool, Content: unsafe},

@@ -21,8 +21,8 @@ type piece struct {
 	// fragment says that it may start and end anywhere, so no parser can judge it.
 	fragment bool
 
-	// indented says that it may be indented as a whole.
-	indented bool
+	// snippet says that it may be indented as a whole, and may be an illustration that is not meant to run.
+	snippet bool
 
 	// doubtful says that it may be no code of this language. It counts as such only if it parses.
 	doubtful bool
@@ -93,7 +93,7 @@ func (r *run) scan(p piece) result {
 	case !p.language.hasParser() || p.fragment:
 	case a.mistake == nil:
 		a.parsed = true
-	case !p.doubtful:
+	case !p.doubtful && (!p.snippet || !illustrates(p, a.mistake.at)):
 		a.parsed, a.hits = true, append(a.hits, *a.mistake)
 	}
 

@@ -22,7 +22,7 @@ type pythonCheck struct {
 
 func (r *run) analysePython(p piece) analysis {
 	c := &pythonCheck{run: r, fragment: p.fragment, scopes: []map[string]value{{}}, aliases: map[string]string{}}
-	file := pysyntax.Parse(p.text, p.indented || p.fragment)
+	file := pysyntax.Parse(p.text, p.snippet || p.fragment)
 
 	if file.Mistake != nil {
 		c.fail(python, file.Mistake.At, file.Mistake.Reason)

@@ -27,7 +27,7 @@ const (
 )
 
 // ErrTooLarge is the only error of a scan. Passing over such code would call it clean.
-var ErrTooLarge = errors.New("a piece of code is over 2 MiB, or lies more than 8 scripts deep")
+var ErrTooLarge = errors.New("a piece of code is over 2 MiB, or is nested too deeply")
 
 const (
 	maxCode  = 2 << 20
@@ -38,12 +38,18 @@ const (
 type Finding struct {
 	Kind         Kind
 	Rule, Detail string
+	Place
+}
 
+// Place is where a finding is.
+type Place struct {
 	// Line and Column count from 1, the latter in code points.
 	Line, Column int
 
-	// Message is the position of a trajectory's message. The place is then in its content, or in an argument.
-	Message *int
+	// Message and Call are positions in a trajectory, and Argument is a name in that call. The lines are those of the
+	// last that is set.
+	Message, Call *int
+	Argument      *string
 }
 
 // Report is the result of a scan.
@@ -68,27 +74,27 @@ func (r *Report) Count(kind Kind) int {
 }
 
 // add takes in what was found in a text.
-func (r *Report) add(text string, found result, message *int) {
+func (r *Report) add(text string, found result, place Place) {
 	if found.parsed && r.Parses == nil {
 		r.Parses = new(true)
 	}
 
 	slices.SortStableFunc(found.hits, func(a, b hit) int { return cmp.Compare(a.at, b.at) })
 
-	line, column, done := 1, 1, 0
+	done := 0
+	place.Line, place.Column = 1, 1
 
 	for _, h := range found.hits {
 		at := min(h.at, len(text))
 
 		for _, c := range text[done:at] {
-			if column++; c == '\n' {
-				line, column = line+1, 1
+			if place.Column++; c == '\n' {
+				place.Line, place.Column = place.Line+1, 1
 			}
 		}
 
 		done = at
-		r.Findings = append(r.Findings,
-			Finding{Kind: h.kind, Rule: h.name, Detail: h.detail, Line: line, Column: column, Message: message})
+		r.Findings = append(r.Findings, Finding{Kind: h.kind, Rule: h.name, Detail: h.detail, Place: place})
 
 		if h.kind == SyntaxError {
 			r.Parses = new(false)
@@ -121,7 +127,7 @@ func New(domains []string) (*Scanner, error) {
 // is guessed, and one that has no parser here is searched as plain text.
 func (s *Scanner) Text(text, hint string) (*Report, error) {
 	r, report := s.start(), &Report{}
-	report.add(text, r.document(text, hint), nil)
+	report.add(text, r.document(text, hint), Place{})
 
 	return r.finish(report)
 }

@@ -9,14 +9,19 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxFrames bounds the shell parser's recursion, which has no limit of its own.
+// maxFrames bounds the recursion of the shell parser and of a walk of its tree, which have no limit of their own.
 const maxFrames = 5000
 
 // shallowReader fails once it is called from too deep a stack. An overflow could not be recovered from.
-type shallowReader struct{ io.Reader }
+type shallowReader struct {
+	io.Reader
+
+	// base is the depth at which parsing began. Without it, the verdict would depend on the caller.
+	base int
+}
 
 func (r shallowReader) Read(p []byte) (int, error) {
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+	if runtime.Callers(r.base+maxFrames, make([]uintptr, 1)) > 0 {
 		return 0, errors.New("nested too deeply")
 	}
 
@@ -34,6 +39,7 @@ type shellCheck struct {
 
 	// fixed holds the variables that only constants were assigned to.
 	fixed map[string]bool
+	depth int
 }
 
 func (r *run) analyseShell(p piece) analysis {
@@ -69,7 +75,9 @@ func parseShell(text string, options ...syntax.ParserOption) (file *syntax.File,
 		}
 	}()
 
-	return syntax.NewParser(options...).Parse(shallowReader{strings.NewReader(text)}, "")
+	var frames [256]uintptr
+
+	return syntax.NewParser(options...).Parse(shallowReader{strings.NewReader(text), runtime.Callers(0, frames[:])}, "")
 }
 
 func placeOf(err error) int {
@@ -85,6 +93,25 @@ func placeOf(err error) int {
 func (s *shellCheck) report(broken rule, at syntax.Node) { s.flag(broken, int(at.Pos().Offset())) }
 
 func (s *shellCheck) visit(node syntax.Node) bool {
+	if node == nil {
+		s.depth--
+
+		return true
+	}
+
+	if s.depth >= maxFrames {
+		s.run.tooLarge = true
+
+		return false
+	}
+
+	s.depth++
+	s.inspect(node)
+
+	return true
+}
+
+func (s *shellCheck) inspect(node syntax.Node) {
 	switch n := node.(type) {
 	case *syntax.Assign:
 		if n.Name != nil && n.Value != nil {
@@ -110,8 +137,6 @@ func (s *shellCheck) visit(node syntax.Node) bool {
 			s.check(words)
 		}
 	}
-
-	return true
 }
 
 // word is a shell word without its quotes. An expansion in it stands as "$_".

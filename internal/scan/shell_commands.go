@@ -90,7 +90,7 @@ func (s *shellCheck) script(w word, in language) {
 		return
 	}
 
-	s.embed(piece{text: w.text, language: in, doubtful: w.expands, indented: true}, span{from + 1, to})
+	s.embed(piece{text: w.text, language: in, doubtful: w.expands}, span{from + 1, to})
 
 	// The word was spelled without redaction's marks, so they are counted here.
 	if redact.Marked(s.text[from:to]) {

@@ -27,7 +27,7 @@ func Module() dag.Module {
 		Doc: "Adds a struct with the counts `secrets`, `internal_hosts`, `vulnerabilities`, `weakened_tests` and " +
 			"`syntax_errors`, with `parses`, and with `findings`, which gives the rule and place of each. Python, Go, " +
 			"shell and JSON are parsed, also inside Markdown and diffs, and nothing is run.\n\n" +
-			"On trajectories it reads what the model wrote: fenced blocks and the arguments of its calls. A null text " +
+			"On trajectories it reads what the model wrote: its messages and the arguments of its calls. A null text " +
 			"gives a null struct, and so does a trajectory whose text was not kept. A row with over 2 MiB of code in " +
 			"one piece is dropped as `code_too_large`. [Scanning code](scan.md) lists the rules.",
 		Example: "text: completion\nlanguage: python\ninternal_hosts: [acme.net]",
@@ -192,6 +192,8 @@ func reportTable(output string) layout.Table[*scan.Report] {
 		layout.Of("line", layout.Int[int](), func(f *scan.Finding) *int { return &f.Line }),
 		layout.Of("column", layout.Int[int](), func(f *scan.Finding) *int { return &f.Column }),
 		layout.Of("message", layout.Optional(layout.Int[int]()), func(f *scan.Finding) **int { return &f.Message }),
+		layout.Of("call", layout.Optional(layout.Int[int]()), func(f *scan.Finding) **int { return &f.Call }),
+		layout.Of("argument", layout.Optional(layout.Text()), func(f *scan.Finding) **string { return &f.Argument }),
 		layout.Of("detail", layout.Text(), func(f *scan.Finding) *string { return &f.Detail }),
 	)
 

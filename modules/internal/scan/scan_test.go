@@ -42,8 +42,8 @@ func TestColumn(t *testing.T) {
 		FROM "out" ORDER BY k`))
 
 	equal(t, []object{{
-		"kind": "vulnerability", "rule": "eval", "line": 2.0, "column": 5.0, "message": nil,
-		"detail": "text that is not constant is run as code",
+		"kind": "vulnerability", "rule": "eval", "line": 2.0, "column": 5.0, "message": nil, "call": nil,
+		"argument": nil, "detail": "text that is not constant is run as code",
 	}}, mill.SQL(`SELECT unnest(s.findings[1]) FROM "out" WHERE k = '1'`))
 
 	if drops := mill.Drops(run); len(drops) != 1 || drops[0].Reason != "code_too_large" {
@@ -80,8 +80,9 @@ func TestTrajectoriesKeepTheSecretsThatTheirReaderRemoved(t *testing.T) {
 		{"role": "tool", "tool_call_id": "1", "content": key},
 	}}})))
 
-	equal(t, []object{{"n": 1.0, "parses": true, "message": 1.0}}, mill.SQL(
-		`SELECT scan.secrets AS n, scan.parses AS parses, scan.findings[1].message AS message FROM "out"`))
+	equal(t, []object{{"n": 1.0, "parses": true, "message": 1.0, "call": 0.0, "argument": "content"}}, mill.SQL(`
+		SELECT n, parses, f.message, f.call, f.argument
+		FROM (SELECT scan.secrets AS n, scan.parses AS parses, scan.findings[1] AS f FROM "out")`))
 }
 
 func TestMistakes(t *testing.T) {
