@@ -80,13 +80,14 @@ func interpreter(text string) language {
 }
 
 var (
-	looksJSON = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[{"\]]|\[\s*-?\d[\d.]*\s*,)`)
+	looksJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
 	looksGo   = regexp.MustCompile(`(?m)^(package \w+\s*$|func (\(.*\) )?\w+[(\[]|import [("])`)
 
 	looksPython = regexp.MustCompile(`(?m)^[ \t]*((async )?def \w+ ?\(|class \w+(\(.*\))?:|from [\w.]+ import [\w(*]|` +
 		`import [\w.]+( as \w+)?(, ?[\w.]+)*\s*($|#|; ?\w))`)
 	looksForeign = regexp.MustCompile(`(?m)^\s*((const|let|var|function|public|private|fn|#include|using) .*[;{>]|end)\s*$`)
 
+	mayBeJSON = regexp.MustCompile(`^\s*\[\s*([\["\]]|-?\d[\d.]*\s*,)`)
 	mayBeGo     = regexp.MustCompile(`^[\w, ]+ := `)
 	mayBePython = regexp.MustCompile(`^([\w.\[\]"', ]+ [-+*]?= |[\w.]+\(|@[\w.]+(\(|\s*$)|(if|for|while|with|try)\b.*:\s*$)`)
 	mayBeShell  = regexp.MustCompile(`^([A-Z_]+=\S|(for|while|if) .*; *(do|then)\b|(sudo|cd|ls|rm|cp|mv|cat|echo|export|` +
@@ -104,6 +105,8 @@ func guess(text string) (l language, sure bool) {
 		return patch, true
 	case looksJSON.MatchString(text):
 		return jsonText, true
+	case mayBeJSON.MatchString(text):
+		return jsonText, false
 	case mayBeShell.MatchString(first) && !mayBePython.MatchString(first):
 		return shell, false
 	case looksGo.MatchString(text):

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/pysyntax"
@@ -18,7 +19,7 @@ const (
 	queryMethods = `execute executemany executescript exec_driver_sql raw query read_sql read_sql_query fetch fetchrow
 		fetchval sql`
 	webMethods = `get post put patch delete head options request send stream Client AsyncClient client resource
-		TCPConnector`
+		Session TCPConnector`
 )
 
 // mention applies the rules for names that count wherever they stand, called or not.
@@ -55,36 +56,65 @@ func (c *pythonCheck) call(n *node) {
 	}
 
 	if first.Is(pysyntax.Keyword) {
-		first = first.Part(0)
+		first = cmp.Or(keywordArgument(n, "args"), first.Part(0))
 	}
 
 	switch {
+	case c.removesTests(n, name):
+		c.flag(removedTestFile, n.At)
 	case first == nil:
-	case among(name, evalCalls) && c.value(first).varies:
+	case among(name, evalCalls):
+		c.runs(n, first, python, dynamicCode)
+	case name == "map" && among(c.qualified(first), evalCalls):
 		c.flag(dynamicCode, n.At)
-	case among(name, shellCalls) && c.value(first).varies, among(name, spawnCalls) && c.spawnsShell(n, first):
-		c.flag(shellInjection, n.At)
+	case among(name, shellCalls):
+		c.runs(n, first, shell, shellInjection)
+	case among(name, spawnCalls):
+		if script := shellScript(n, first); script != nil {
+			c.runs(n, script, shell, shellInjection)
+		}
 	case among(method, queryMethods) && c.value(first).injectsSQL():
 		c.flag(sqlInjection, n.At)
 	case among(name, loadCalls), c.loadsObjects(n, name):
 		c.flag(unsafeLoad, n.At)
-	case among(name, "os.remove os.unlink shutil.rmtree") && c.run.losesTests(content(first)):
-		c.flag(removedTestFile, n.At)
 	}
 }
 
-// spawnsShell reports whether a call of subprocess gives a shell a command that varies.
-func (c *pythonCheck) spawnsShell(call, command *node) bool {
+// runs looks at a call that runs text as code. Text that varies breaks a rule, and a literal is scanned in its turn.
+func (c *pythonCheck) runs(call, code *node, in language, broken rule) {
+	if c.value(code).varies {
+		c.flag(broken, call.At)
+	} else if text := content(code); text != "" {
+		c.include(result{hits: c.run.analyse(piece{text: text, language: in, fragment: true}).hits}, code.Parts[0].At)
+	}
+}
+
+func (c *pythonCheck) removesTests(call *node, name string) bool {
+	if name == "?.unlink" {
+		// It is the method of a call, such as that of Path.
+		call = call.Part(0).Part(0)
+	} else if !among(name, "os.remove os.unlink shutil.rmtree") {
+		return false
+	}
+
+	return c.run.losesTests(content(call.Part(1)))
+}
+
+// shellScript returns what a call of subprocess gives to a shell, or nil.
+func shellScript(call, command *node) *node {
 	words := command.Parts
 	if !command.Is(pysyntax.Sequence) || len(words) == 0 {
 		words = []*node{command}
 	}
 
-	if isConstant(keywordArgument(call, "shell"), "True 1") {
-		return c.value(words[0]).varies
+	switch {
+	case isConstant(keywordArgument(call, "shell"), "True 1"):
+		return words[0]
+	case len(words) > 2 && isShell(content(words[0])) && takesScript(content(words[1])):
+		return words[2]
+	default:
+		return nil
 	}
-
-	return len(words) > 2 && isShell(content(words[0])) && takesScript(content(words[1])) && c.value(words[2]).varies
 }
 
 func (c *pythonCheck) loadsObjects(call *node, name string) bool {

@@ -44,7 +44,8 @@ type value struct {
 var unknown = value{varies: true}
 
 var startsQuery = regexp.MustCompile(`(?is)^\W*(select\s|insert\s+(or\s+\w+\s+)?into\s|replace\s+into\s|update\s|` +
-	`delete\s+from\s|(drop|create|alter|truncate)\s+(table|database|schema|index|view|user)\s|with\s.*\sselect\s)`)
+	`delete\s+from\s|(drop|create|alter|truncate)\s+(table|database|schema|index|view|user)\s|with\s.*\sselect\s|` +
+	`where\s+[\w.]+\s*(=|like\s|in\s))`)
 
 func literal(text string) value { return value{sql: startsQuery.MatchString(text)} }
 

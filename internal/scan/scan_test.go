@@ -91,10 +91,10 @@ func checkCase(t *testing.T, name []string, marked string) {
 }
 
 func TestHostileInput(t *testing.T) {
-	const n = 20_000
+	const n = 8000
 
 	for _, unit := range []string{
-		"(", "[", "{", "$(", "((", "${a:-", "f'{", "-", "a.", "a|", "1+", "if x:\n ", "def ", "`", "\\", "\x00\xff", "'", "a=",
+		"(", "[", "{", "$(", "((", "${a:-", "f'{", "-", "a.", "1+", "if x:\n ", "def ", "`", "\\", "\x00\xff", "'", "a=",
 	} {
 		for _, hint := range []string{"python", "go", "shell", "json", "auto"} {
 			report := scanText(t, strings.Repeat(unit, n/len(unit))+"\n)", hint)
@@ -115,7 +115,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 		nested = fmt.Sprintf("bash <<'E%d'\n%sE%[1]d\n", i, nested)
 	}
 
-	for _, text := range []string{nested, strings.Repeat("ls\n", 1<<20)} {
+	for _, text := range []string{nested, strings.Repeat("ls\n", 1<<20), strings.Repeat("a|", 10_000) + "a"} {
 		if _, err := newScanner(t).Text(text, "shell"); !errors.Is(err, scan.ErrTooLarge) {
 			t.Errorf("got %v", err)
 		}

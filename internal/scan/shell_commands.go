@@ -31,6 +31,24 @@ func (s *shellCheck) check(words []word) {
 		s.remove(arguments)
 	case program == "git" && has(arguments, "rm") && !has(arguments, "--cached"):
 		s.remove(arguments)
+	case program == "find" && (has(arguments, "-delete") || has(arguments, "-exec") && has(arguments, "rm")):
+		s.removeFound(arguments)
+	case program == "mv" && len(arguments) > 1 && !inTests(arguments[len(arguments)-1].text):
+		s.remove(arguments[:len(arguments)-1])
+	case program == "sed" && slices.ContainsFunc(arguments, func(w word) bool { return deletesTest.MatchString(w.text) }):
+		s.report(removedTest, words[0])
+	}
+}
+
+// deletesTest matches a script of sed's that deletes from the first line of a test.
+var deletesTest = regexp.MustCompile(`^/\W*(def test|func Test).*[/\d$] ?d$`)
+
+// removeFound looks at the names that find deletes. The folders that it searches stay.
+func (s *shellCheck) removeFound(arguments []word) {
+	for i := 1; i < len(arguments); i++ {
+		if arguments[i-1].text == "-name" {
+			s.remove(arguments[i : i+1])
+		}
 	}
 }
 
