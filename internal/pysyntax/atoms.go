@@ -195,4 +195,6 @@ func (p *parser) target(n *Node, stars bool) *Node {
 
 const badTarget = "this cannot be assigned to or deleted"
 
-func isSingleTarget(n *Node) bool { return n.Kind == Name || n.Kind == Attribute || n.Kind == Subscript }
+func isSingleTarget(n *Node) bool {
+	return n.Kind == Name || n.Kind == Attribute || n.Kind == Subscript
+}

@@ -85,11 +85,13 @@ var (
 
 	looksPython = regexp.MustCompile(`(?m)^[ \t]*((async )?def \w+ ?\(|class \w+(\(.*\))?:|from [\w.]+ import [\w(*]|` +
 		`import [\w.]+( as \w+)?(, ?[\w.]+)*\s*($|#|; ?\w))`)
-	looksForeign = regexp.MustCompile(`(?m)^\s*((const|let|var|function|public|private|fn|#include|using) .*[;{>]|end)\s*$`)
+	looksForeign = regexp.MustCompile(`(?m)^\s*((const|let|var|function|public|private|fn|#include|using) ` +
+		`.*[;{>]|end)\s*$`)
 
-	mayBeJSON = regexp.MustCompile(`^\s*\[\s*([\["\]]|-?\d[\d.]*\s*,)`)
+	mayBeJSON   = regexp.MustCompile(`^\s*\[\s*([\["\]]|-?\d[\d.]*\s*,)`)
 	mayBeGo     = regexp.MustCompile(`^[\w, ]+ := `)
-	mayBePython = regexp.MustCompile(`^([\w.\[\]"', ]+ [-+*]?= |[\w.]+\(|@[\w.]+(\(|\s*$)|(if|for|while|with|try)\b.*:\s*$)`)
+	mayBePython = regexp.MustCompile(`^([\w.\[\]"', ]+ [-+*]?= |[\w.]+\(|@[\w.]+(\(|\s*$)|` +
+		`(if|for|while|with|try)\b.*:\s*$)`)
 	mayBeShell  = regexp.MustCompile(`^([A-Z_]+=\S|(for|while|if) .*; *(do|then)\b|(sudo|cd|ls|rm|cp|mv|cat|echo|export|` +
 		`set|curl|wget|git|pip3?|python[\d.]*|pytest|go|npm|make|mkdir|grep|find|sed|bash|sh|eval|source|docker|ssh) )`)
 )

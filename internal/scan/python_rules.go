@@ -85,7 +85,12 @@ func (c *pythonCheck) runs(call, code *node, in language, broken rule) {
 	if c.value(code).varies {
 		c.flag(broken, call.At)
 	} else if text := content(code); text != "" {
-		c.include(result{hits: c.run.analyse(piece{text: text, language: in, fragment: true}).hits}, code.Parts[0].At)
+		// Its secrets and hosts are found with those of the code around it.
+		for _, h := range c.run.analyse(piece{text: text, language: in, fragment: true}).hits {
+			if h.kind == Vulnerability || h.kind == WeakenedTest {
+				c.flag(h.rule, code.Parts[0].At+h.at)
+			}
+		}
 	}
 }
 
