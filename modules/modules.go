@@ -6,6 +6,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/act"
 	"github.com/rowmill/rowmill/modules/internal/assert"
 	"github.com/rowmill/rowmill/modules/internal/cluster"
+	"github.com/rowmill/rowmill/modules/internal/credit"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
 	"github.com/rowmill/rowmill/modules/internal/reward"
@@ -58,6 +59,7 @@ func All() []dag.Module {
 		// Rewards.
 		reward.Module(),
 		reward.Check(),
+		credit.Advantage(),
 		rollouts.Module(),
 		rollouts.Features(),
 

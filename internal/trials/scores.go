@@ -46,7 +46,7 @@ func checkProxy(p dag.Planner, option string) {
 	case label.Is(p.Schema(), trajectory.RewardColumn):
 		p.Errorf("", "`reward` is model-labelled, and no verified result; to train on it all the same, write `%s: reward`",
 			option)
-	case p.Schema().HasField("reward_version"):
+	case p.Schema().HasField(VersionColumn):
 		p.Warn(fmt.Sprintf("trials are scored by what a `reward` step computed, which is no verified result; "+
 			"a `check_reward` step compares the two, and `%s: reward` says that you mean it", option))
 	}
@@ -54,7 +54,7 @@ func checkProxy(p dag.Planner, option string) {
 
 // Eval returns the score of each of the rows, which is finite, or why it has none.
 func (s Scores) Eval(ctx context.Context, rows arrow.RecordBatch) (func(row int) (float64, *dag.Drop), error) {
-	value, err := texts(ctx, s.value, rows)
+	value, err := Texts(ctx, s.value, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +77,11 @@ func (s Scores) Eval(ctx context.Context, rows arrow.RecordBatch) (func(row int)
 
 		return *score, nil
 	}, nil
+}
+
+// Columns names the columns that Eval reads.
+func (s Scores) Columns() []string {
+	return append(columnsOf(s.value), trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
 }
 
 func (s Scores) reason() string { return "no_" + s.option }

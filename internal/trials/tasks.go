@@ -4,6 +4,7 @@ package trials
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -26,19 +27,31 @@ type Tasks struct {
 
 // PlanTasks binds a step's option `group`, which is the column task_id if it is not given.
 func PlanTasks(p dag.Planner, group specs.Expr) Tasks {
-	column := func(name string) dag.Expr {
-		if !p.Schema().HasField(name) {
-			return nil
-		}
-
-		return p.Text(specs.Expr{SQL: name})
-	}
-
 	if group.Given() {
-		return Tasks{tenant: column(trajectory.TenantColumn), id: p.Text(group), given: true}
+		return Tasks{tenant: Column(p, trajectory.TenantColumn), id: p.Text(group), given: true}
 	}
 
-	return Tasks{tenant: column(trajectory.TenantColumn), id: column(trajectory.TaskColumn)}
+	return Tasks{tenant: Column(p, trajectory.TenantColumn), id: Column(p, trajectory.TaskColumn)}
+}
+
+// Column binds a column as text, or returns nil if the rows have none of that name.
+func Column(p dag.Planner, name string) dag.Expr {
+	if !p.Schema().HasField(name) {
+		return nil
+	}
+
+	return p.Text(specs.Expr{SQL: name})
+}
+
+// Columns names the columns that Eval reads.
+func (t Tasks) Columns() []string { return append(columnsOf(t.tenant), columnsOf(t.id)...) }
+
+func columnsOf(expr dag.Expr) []string {
+	if expr == nil {
+		return nil
+	}
+
+	return slices.Clone(expr.Columns())
 }
 
 // Known reports whether any row can have a task.
@@ -72,12 +85,12 @@ func (t Task) Key(otherwise string) []byte {
 
 // Eval returns the task of each of the rows. An id that redaction changed is none, as it would join different tasks.
 func (t Tasks) Eval(ctx context.Context, rows arrow.RecordBatch) (func(row int) Task, error) {
-	tenant, err := texts(ctx, t.tenant, rows)
+	tenant, err := Texts(ctx, t.tenant, rows)
 	if err != nil {
 		return nil, err
 	}
 
-	id, err := texts(ctx, t.id, rows)
+	id, err := Texts(ctx, t.id, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +104,8 @@ func (t Tasks) Eval(ctx context.Context, rows arrow.RecordBatch) (func(row int) 
 	}, nil
 }
 
-// texts returns the values of an expression that yields text. They are empty for null, and without an expression.
-func texts(ctx context.Context, expr dag.Expr, rows arrow.RecordBatch) (func(row int) string, error) {
+// Texts returns the values of an expression that yields text. They are empty for null, and without an expression.
+func Texts(ctx context.Context, expr dag.Expr, rows arrow.RecordBatch) (func(row int) string, error) {
 	if expr == nil {
 		return func(int) string { return "" }, nil
 	}
