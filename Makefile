@@ -59,7 +59,7 @@ lint-python: ruff mypy
 
 ruff: $(VENV)/has-linters
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/ruff format --check interop bench
+	$(VENV)/bin/ruff format --check interop bench internal/trainers
 
 mypy: $(VENV)/has-linters
 	$(VENV)/bin/mypy

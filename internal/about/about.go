@@ -16,6 +16,12 @@ const Verdict = "verdict"
 // input, such as by their attachments. Each has its version, unless the same run made it.
 const BuiltOn = "built_on"
 
+// The entry Advantages has the value PerToken in an export of rollouts that has them. Other exports lack it.
+const (
+	Advantages = "advantages"
+	PerToken   = "per_token"
+)
+
 // The values of [Format].
 const (
 	SFTOpenAI   = "sft/openai"

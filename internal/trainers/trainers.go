@@ -99,6 +99,10 @@ func recipesFor(d Dataset) []recipe {
 	case about.RLPrompts:
 		return []recipe{trlPrompts(d), verlPrompts(d)}
 	case about.RLTokens:
+		if d.About[about.Advantages] == about.PerToken {
+			return []recipe{trlRollouts(d)}
+		}
+
 		return []recipe{{note: "These are stored rollouts, under verl's names. Neither verl's PPO nor TRL's GRPO takes " +
 			"such a dataset, so it needs a loader of your own. Only ids whose `response_mask` is 1 were sampled."}}
 	default:

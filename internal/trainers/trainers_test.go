@@ -75,13 +75,17 @@ func TestSettingsKeepTheMaskAndCutNothing(t *testing.T) {
 }
 
 func TestTheCardSaysWhatToRun(t *testing.T) {
+	credited := export("rl/tokens", "train")
+	credited.About["advantages"] = "per_token"
+
 	for want, dataset := range map[string]trainers.Dataset{
-		"| TRL | `trl kto --config trl.yaml":   export("preference/kto", "train"),
-		"pull with `--arrow`":                  export("sft/tokens", "train"),
-		"split `train`, which this dataset la": export("sft/swift", "holdout"),
-		"< verl.args":                          export("rl/prompts", "train"),
-		"a loader of your own":                 export("rl/tokens", "train"),
-		"`weight` 1":                           export("sft/openai", "train"),
+		"| TRL | `python train_trl.py --config": credited,
+		"| TRL | `trl kto --config trl.yaml":    export("preference/kto", "train"),
+		"pull with `--arrow`":                   export("sft/tokens", "train"),
+		"split `train`, which this dataset la":  export("sft/swift", "holdout"),
+		"< verl.args":                           export("rl/prompts", "train"),
+		"a loader of your own":                  export("rl/tokens", "train"),
+		"`weight` 1":                            export("sft/openai", "train"),
 	} {
 		if _, howTo := trainers.Settings(dataset); !strings.Contains(howTo, want) {
 			t.Errorf("%v: %q is not in:\n%s", dataset.About, want, howTo)

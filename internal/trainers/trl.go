@@ -1,6 +1,12 @@
 package trainers
 
-import "fmt"
+import (
+	_ "embed"
+	"fmt"
+)
+
+//go:embed train_trl.py
+var trlAdapter string
 
 // trl returns the recipe for one of TRL's commands.
 func trl(d Dataset, command string, settings ...string) recipe {
@@ -36,6 +42,17 @@ func trlMessages(d Dataset) recipe {
 func trlPrompts(d Dataset) recipe {
 	r := trl(d, "grpo", "remove_unused_columns: false  # reward functions are handed the other columns")
 	r.command += " --reward_funcs MODULE.FUNCTION"
+
+	return r
+}
+
+func trlRollouts(d Dataset) recipe {
+	r := trl(d, "grpo", "num_generations: 2  # nothing is sampled, but TRL wants batch sizes that this divides")
+	r.command = "python train_trl.py --config trl.yaml --model_name_or_path MODEL --output_dir OUT"
+	r.files["train_trl.py"] = trlAdapter
+	r.note = "These are stored rollouts with an advantage for each token. Neither verl nor TRL loads such advantages " +
+		"unaided: `train_trl.py` hands them to the loss of TRL's GRPO. The ids are right only for a model with the " +
+		"tokenizer that made them."
 
 	return r
 }

@@ -21,7 +21,8 @@ func Module() dag.Module {
 			"that verl and TRL's GRPO take. Further trials are dropped as `duplicate_prompt` or `same_task`.\n\n" +
 			"`tokens` has the ids, the mask and the reward of every run, failed ones too. It uses recorded ids where " +
 			"a log has them, and only those have log-probs. By default the reward is the column `reward`, else 1 or " +
-			"0 for a verified success or failure; a run without is dropped as `no_reward`.\n\n" +
+			"0 for a verified success or failure; a run without is dropped as `no_reward`. After an " +
+			"`advantage` step, it also has each token's advantages.\n\n" +
 			"Besides trajectories, the rows may be plain chats, whose `messages` have just `role` and `content`. " +
 			"[Preferences and RL](preferences.md) has the columns.",
 		Example: "name: support_prompts\nformat: prompts\nground_truth: task_id\ndata_source: support",

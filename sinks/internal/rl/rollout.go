@@ -27,6 +27,8 @@ type rollout struct {
 
 	// turns has the places of the replies in the response.
 	turns []chat.Turn
+
+	credited
 }
 
 // set fills in what comes from a sample of the trajectory. The row is valid as long as the sample is.
@@ -54,6 +56,10 @@ func (r *rollout) set(sample chat.Sample) {
 			copy(r.logprobs[turn.Start:turn.End], turn.Logprobs)
 		}
 	}
+
+	if len(r.credit.Turns) > 0 {
+		r.spread()
+	}
 }
 
 func hasLogprobs(turn chat.Turn) bool { return turn.Logprobs != nil }
@@ -61,9 +67,9 @@ func hasLogprobs(turn chat.Turn) bool { return turn.Logprobs != nil }
 // zeros returns n zeros, in the buffer if they fit.
 func zeros[V any](buffer []V, n int) []V { return append(buffer[:0], make([]V, n)...) }
 
-// rollouts has the names of verl's agent loop, but for the log-probs, which have the name of its batch. Its trainer
-// computes old_log_probs itself.
-var rollouts = layout.NewTable(
+// rolloutFields has the names of verl's agent loop, but for the log-probs, which have the name of its batch. Its
+// trainer computes old_log_probs itself.
+var rolloutFields = []layout.Field[rollout]{
 	layout.Of("prompt_ids", layout.Int32s(), func(r *rollout) *[]int32 { return &r.prompt }),
 	layout.Of("response_ids", layout.Int32s(), func(r *rollout) *[]int32 { return &r.response }),
 	layout.Of("response_mask", layout.Int32s(), func(r *rollout) *[]int32 { return &r.mask }),
@@ -79,4 +85,4 @@ var rollouts = layout.NewTable(
 	text(trajectory.TenantColumn, func(r *rollout) string { return r.task.Tenant }),
 	text(trajectory.TaskColumn, func(r *rollout) string { return r.task.ID }),
 	text("model_version", func(r *rollout) string { return r.ModelVersion }),
-)
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/chat"
+	"github.com/rowmill/rowmill/internal/layout"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/sinks/internal/intake"
@@ -30,17 +31,26 @@ type roller struct {
 	tasks   trials.Tasks
 	rewards trials.Scores
 	tokens  *tokenize.Tokens
-	schema  *arrow.Schema
+
+	// credited says that the rows have advantages. The schema has the table's columns, and then the provenance.
+	credited bool
+	table    layout.Table[rollout]
+	schema   *arrow.Schema
 }
 
 // planTokens returns the sink, or nil after a mistake.
 func (o *options) planTokens(
 	ctx context.Context, p dag.Planner, reading *intake.Intake, tasks trials.Tasks,
 ) (dag.Shape, error) {
-	e := &roller{
-		intake: reading, tasks: tasks, rewards: trials.PlanScores(p, "reward", o.Reward),
-		schema: arrow.NewSchema(slices.Concat(rollouts.Schema().Fields(), intake.ProvenanceFields()), nil),
+	e := &roller{intake: reading, tasks: tasks, rewards: trials.PlanScores(p, "reward", o.Reward)}
+	fields, says := rolloutFields, map[string]string{about.Format: about.RLTokens}
+
+	if e.credited = planCredit(p); e.credited {
+		fields, says[about.Advantages] = slices.Concat(fields, creditFields()), about.PerToken
 	}
+
+	e.table = layout.NewTable(fields...)
+	e.schema = arrow.NewSchema(slices.Concat(e.table.Schema().Fields(), intake.ProvenanceFields()), nil)
 
 	var err error
 	if e.tokens, err = o.tokenOptions.Plan(ctx, p); e.tokens == nil {
@@ -48,8 +58,7 @@ func (o *options) planTokens(
 	}
 
 	sink := o.Sink(dag.Parquet, e.schema)
-	sink.Write, sink.Finish = e.write, e.advise
-	sink.About = map[string]string{about.Format: about.RLTokens}
+	sink.Write, sink.Finish, sink.About = e.write, e.advise, says
 	e.tokens.Describe(sink)
 
 	return sink, nil
@@ -71,13 +80,17 @@ func (e *roller) write(ctx context.Context, in dag.Batch, out dag.Shards) error 
 		return err
 	}
 
-	w := &rolloutWriter{schema: e.schema, out: out}
+	w, readCredit := &rolloutWriter{table: e.table, schema: e.schema, out: out}, creditReader(in.Rows())
 
 	for row := range in.Len() {
 		var why *dag.Drop
 
 		if w.next.Row, why = rows.At(row); why == nil {
 			w.next.reward, why = rewardOf(row)
+		}
+
+		if why == nil && e.credited {
+			why = readCredit(row, &w.next)
 		}
 
 		if w.next.task = taskOf(row); why == nil {
@@ -130,14 +143,15 @@ func (e *roller) advise(_ context.Context, export dag.Export) error {
 
 // rolloutWriter gathers rows into batches, one for each split.
 type rolloutWriter struct {
+	table  layout.Table[rollout]
 	schema *arrow.Schema
 	out    dag.Shards
 
 	next rollout
 	held []heldRows
 
-	// tokens counts those of all held rows.
-	tokens int
+	// bytes is the most that all held rows take.
+	bytes int
 }
 
 type heldRows struct {
@@ -146,9 +160,6 @@ type heldRows struct {
 }
 
 func (w *rolloutWriter) add(sample chat.Sample) error {
-	// A token takes that many bytes at most.
-	const tokenBytes = 16
-
 	at := slices.IndexFunc(w.held, func(h heldRows) bool { return h.split == w.next.Split })
 	if at < 0 {
 		rows := array.NewRecordBuilder(memory.DefaultAllocator, w.schema)
@@ -156,8 +167,8 @@ func (w *rolloutWriter) add(sample chat.Sample) error {
 	}
 
 	w.next.set(sample)
-	rollouts.Append(w.held[at].rows, &w.next)
-	w.next.AppendProvenance(w.held[at].rows.Fields()[rollouts.Schema().NumFields():])
+	w.table.Append(w.held[at].rows, &w.next)
+	w.next.AppendProvenance(w.held[at].rows.Fields()[w.table.Schema().NumFields():])
 
 	if len(w.next.logprobs) > 0 {
 		w.out.Measure(scoredRows, 1)
@@ -165,7 +176,11 @@ func (w *rolloutWriter) add(sample chat.Sample) error {
 		w.out.Measure(partlyScoredRows, 1)
 	}
 
-	if w.tokens += len(sample.IDs); w.tokens*tokenBytes < dag.BatchBytes {
+	// A token takes that many bytes at most, and so many more for each of its advantages.
+	const tokenBytes, advantageBytes = 16, 8
+
+	w.bytes += tokenBytes*len(sample.IDs) + advantageBytes*len(w.next.net)*(2+len(w.next.ofCosts))
+	if w.bytes < dag.BatchBytes {
 		return nil
 	}
 
@@ -179,7 +194,7 @@ func (w *rolloutWriter) flush() error {
 		}
 	}
 
-	w.held, w.tokens = w.held[:0], 0
+	w.held, w.bytes = w.held[:0], 0
 
 	return nil
 }
