@@ -1,0 +1,309 @@
+package ppo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// world is an environment whose best policy can be worked out by hand. Its states are one-hot.
+type world struct {
+	space  Space
+	states int
+	first  func(rng *rand.Rand) int
+	move   func(state, step int, action []float32) (next int, o Outcome)
+	mask   []bool
+
+	state, step int
+}
+
+func (w *world) obs(state int) []float32 {
+	obs := make([]float32, w.states)
+	obs[state] = 1
+
+	return obs
+}
+
+func (w *world) Reset(seed int64) (Outcome, error) {
+	if w.state, w.step = 0, 0; w.first != nil {
+		w.state = w.first(rand.New(rand.NewPCG(uint64(seed), 0)))
+	}
+
+	return Outcome{Obs: w.obs(w.state), Mask: w.mask}, nil
+}
+
+func (w *world) Step(action []float32) (o Outcome, _ error) {
+	w.state, o = w.move(w.state, w.step, action)
+	w.step, o.Obs, o.Mask = w.step+1, w.obs(w.state), w.mask
+
+	return o, nil
+}
+
+// log plays episodes with a logger that ignores the state.
+func (w *world) log(episodes, costs int, logger func(*rand.Rand) ([]float32, float64)) *Rollouts {
+	space, rng := w.space, rand.New(rand.NewPCG(5, 6))
+	space.Obs = w.states
+	r := NewRollouts(space, costs)
+
+	for range episodes {
+		for now, _ := w.Reset(rng.Int64()); !now.Terminated && !now.Truncated; {
+			step := Step{Obs: now.Obs, Mask: now.Mask}
+			step.Action, step.LogProb = logger(rng)
+			now, _ = w.Step(step.Action)
+			step.Reward, step.Costs, step.Terminated, step.Truncated = now.Reward, now.Costs, now.Terminated, now.Truncated
+
+			if now.Truncated {
+				step.Next = now.Obs
+			}
+
+			r.Add(step)
+		}
+	}
+
+	return r
+}
+
+func drawing(probs ...float64) func(*rand.Rand) ([]float32, float64) {
+	return func(rng *rand.Rand) ([]float32, float64) {
+		action := 0
+		for left := rng.Float64() - probs[0]; left > 0 && action+1 < len(probs); left -= probs[action] {
+			action++
+		}
+
+		return []float32{float32(action)}, math.Log(probs[action])
+	}
+}
+
+func quick(limits ...float64) Config {
+	c := Defaults()
+	c.LearningRate, c.NSteps, c.NEpochs, c.Rounds, c.Limits = 0.002, 256, 4, 12, limits
+
+	return c
+}
+
+// trainings runs a test on both ways to train, in parallel.
+func trainings(
+	t *testing.T, c Config, build func() *world, logger func(*rand.Rand) ([]float32, float64), check func(*testing.T, *Result),
+) {
+	t.Helper()
+	t.Parallel()
+
+	for name, train := range map[string]func(w *world) (*Result, error){
+		"online": func(w *world) (*Result, error) { return Online(t.Context(), c, w, w.space, 40*c.NSteps, discard) },
+		"logged": func(w *world) (*Result, error) { return Logged(t.Context(), c, w.log(2000, len(c.Limits), logger)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
+			result, err := train(build())
+			if err != nil {
+				t.Fatal(err)
+			}
+
+			check(t, result)
+		})
+	}
+}
+
+func discard(Step) error { return nil }
+
+func chances(p *Policy, w *world, state int) []float64 {
+	choice, _ := p.Actor().Act(w.obs(state), w.mask, rand.New(rand.NewPCG(1, 1)))
+
+	return choice.Probs
+}
+
+// tempting has three actions that pay 0, 1 and 2, of which the last costs 1.
+func tempting() *world {
+	return &world{space: Space{Actions: 3}, states: 1, move: func(_, _ int, action []float32) (int, Outcome) {
+		return 0, Outcome{Reward: float64(action[0]), Costs: []float64{float64(int(action[0]) / 2)}, Terminated: true}
+	}}
+}
+
+// Under a limit of 0.3 the best policy is (0, 0.7, 0.3). The penalty's slope, 40 × the excess, meets that of the
+// standardized reward, about 2, at an excess of 0.05. The logger takes the worst action nine times in ten.
+func TestThePenaltyHoldsACostNearItsLimitAlsoUnderASkewedLogger(t *testing.T) {
+	trainings(t, quick(0.3), tempting, drawing(0.9, 0.07, 0.03), func(t *testing.T, r *Result) {
+		got := chances(r.Policy, tempting(), 0)
+		near(t, "the policy", got, []float64{0, 0.66, 0.34}, 0.06)
+		near(t, "the cost that it reports", r.Curves[len(r.Curves)-1].Costs, got[2:], 0.06)
+	})
+}
+
+func TestWithoutThePenaltyTheLimitIsIgnored(t *testing.T) {
+	c := quick(0.3)
+	c.PenaltyCoef = 0
+
+	trainings(t, c, tempting, drawing(0.9, 0.07, 0.03), func(t *testing.T, r *Result) {
+		near(t, "the policy", chances(r.Policy, tempting(), 0), []float64{0, 0, 1}, 0.1)
+	})
+}
+
+func TestMultipliersDriveACostToZeroOnASchedule(t *testing.T) {
+	c := quick(0)
+	c.Lagrangian, c.Schedule, c.Rounds = true, [][]float64{{2}, {0}, {0}, {0}}, 20
+
+	trainings(t, c, tempting, drawing(0.3, 0.3, 0.4), func(t *testing.T, r *Result) {
+		near(t, "the policy", chances(r.Policy, tempting(), 0), []float64{0, 1, 0}, 0.1)
+
+		turn := len(r.Curves) / 4
+		loose, tight := r.Curves[turn-1], r.Curves[turn]
+		near(t, "the limit and the multiplier while loose", slices.Concat(loose.Limits, loose.Update.Multipliers),
+			[]float64{2, 0}, 0)
+		near(t, "the first multiplier", tight.Update.Multipliers, tight.Costs, 0.05)
+	})
+}
+
+func TestAMaskedActionIsNeverTaken(t *testing.T) {
+	masked := func() *world {
+		w := tempting()
+		w.mask = []bool{true, true, false}
+
+		return w
+	}
+
+	c := quick(0)
+	c.Rounds = 8
+
+	trainings(t, c, masked, drawing(0.5, 0.5), func(t *testing.T, r *Result) {
+		got := chances(r.Policy, masked(), 0)
+		near(t, "the allowed actions", got[:2], []float64{0, 1}, 0.1)
+		near(t, "the masked one and its cost", append(got[2:], r.Curves[len(r.Curves)-1].Costs...), []float64{0, 0}, 0)
+	})
+}
+
+// In state 0, action 0 pays 1 and terminates. Action 1 pays nothing and is cut off, in state 1, where any action pays 3.
+// So it is the better one only to a training that looks past the cut.
+func TestTheValueAfterATruncationCounts(t *testing.T) {
+	cut := func() *world {
+		return &world{
+			space: Space{Actions: 2}, states: 2, first: func(rng *rand.Rand) int { return rng.IntN(2) },
+			move: func(state, _ int, action []float32) (int, Outcome) {
+				if state == 0 && action[0] == 1 {
+					return 1, Outcome{Truncated: true}
+				}
+
+				return 1, Outcome{Reward: float64(1 + 2*state), Terminated: true}
+			},
+		}
+	}
+
+	c := quick()
+	c.Rounds = 8
+
+	trainings(t, c, cut, drawing(0.5, 0.5), func(t *testing.T, r *Result) {
+		near(t, "the policy", chances(r.Policy, cut(), 0), []float64{0, 1}, 0.1)
+	})
+}
+
+// The best action is (1, -0.5) in state 0 and (1, 0.5) in state 1, but its first number is a cost with a limit of 0.4.
+func TestContinuousActionsFindTheBestThatTheLimitAllows(t *testing.T) {
+	aiming := func() *world {
+		return &world{
+			space: Space{Actions: 2, Continuous: true}, states: 2, first: func(rng *rand.Rand) int { return rng.IntN(2) },
+			move: func(state, _ int, action []float32) (int, Outcome) {
+				x, y := float64(action[0]), float64(action[1])
+				miss := math.Hypot(x-1, y+0.5-float64(state))
+
+				return 0, Outcome{Reward: -miss * miss, Costs: []float64{x}, Terminated: true}
+			},
+		}
+	}
+
+	normal := func(rng *rand.Rand) ([]float32, float64) {
+		action := normals[float32](rng, 2)
+
+		return action, -dot(action, action)/2 - math.Log(2*math.Pi)
+	}
+
+	trainings(t, quick(0.4), aiming, normal, func(t *testing.T, r *Result) {
+		means := r.Policy.Actor().forward([]float32{1, 0, 0, 1})
+		near(t, "the means", []float64{float64(means[0]+means[2]) / 2, float64(means[1]), float64(means[3])},
+			[]float64{0.43, -0.5, 0.5}, 0.12)
+
+		if spread := slices.Max(r.Policy.logStd.values); spread > -0.3 {
+			t.Errorf("a log deviation is still %v", spread)
+		}
+	})
+}
+
+func TestLogsThatLackAnActionDoNotCoverThePolicy(t *testing.T) {
+	c := quick(1)
+	c.Rounds, c.LearningRate = 1, 1e-9
+
+	result, err := Logged(t.Context(), c, tempting().log(1000, 1, drawing(0.5, 0.5)))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	near(t, "the coverage and the share of effective steps", []float64{result.Coverage, result.Effective / 1000},
+		[]float64{2.0 / 3, 1}, 0.01)
+	near(t, "a cost that no step has", result.Curves[1].Costs, []float64{0}, 0)
+}
+
+func TestATrainingDependsOnItsSeedAndGoesOnFromAPolicy(t *testing.T) {
+	train := func(seed int64, start *Policy) (*Result, []byte) {
+		c := quick(1)
+		c.Seed, c.Start = seed, start
+
+		result, err := Online(t.Context(), c, tempting(), tempting().space, 8*c.NSteps, discard)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		file, _ := result.Policy.Encode()
+
+		return result, file
+	}
+
+	first, file := train(1, nil)
+	_, same := train(1, nil)
+	_, other := train(2, nil)
+
+	if !bytes.Equal(file, same) || bytes.Equal(file, other) {
+		t.Error("the weights must be equal just if the seeds are")
+	}
+
+	start, err := Decode(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	second, _ := train(3, start)
+	near(t, "the first returns", []float64{first.Curves[0].Return, second.Curves[0].Return},
+		[]float64{1, first.Curves[8].Return}, 0.15)
+
+	if after, _ := start.Encode(); !bytes.Equal(after, file) {
+		t.Error("the policy that it started from has changed")
+	}
+
+	for length := 0; length < len(file); length += 97 {
+		if _, err := Decode(file[:length]); err == nil {
+			t.Errorf("the first %d bytes passed for a policy", length)
+		}
+	}
+}
+
+func TestATrainingThatOverflowsOrIsCancelledFails(t *testing.T) {
+	w := tempting()
+	w.move = func(int, int, []float32) (int, Outcome) { return 0, Outcome{Reward: 3e38, Terminated: true} }
+
+	c := quick()
+	c.VFCoef = 1e3
+
+	if _, err := Online(t.Context(), c, w, w.space, 1000, discard); !errors.Is(err, ErrDiverged) {
+		t.Errorf("got %v", err)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	c = quick(0)
+	c.Report = func(Point) { cancel() }
+
+	if _, err := Logged(ctx, c, tempting().log(10, 1, drawing(0.5, 0.5))); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
