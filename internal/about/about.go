@@ -9,6 +9,9 @@ const Format = "format"
 // CopiedTo is the fact in which a sink of any kind names a copy of its rows outside the lake.
 const CopiedTo = "copied_to"
 
+// Policy is the entry that a trained policy has. Its value is the kind of its actions.
+const Policy = "policy"
+
 // Verdict is the fact in which a sink says whether its dataset is what was asked for.
 const Verdict = "verdict"
 

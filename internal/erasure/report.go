@@ -187,7 +187,7 @@ func (r *Report) describeRemoval(ctx context.Context, c *lake.Catalog, e *estate
 		}
 	}
 
-	return nil
+	return r.addPolicies(ctx, c, e, t)
 }
 
 func (r *Report) addChanges(d *dataset, changes []Change, remove removal) {

@@ -173,9 +173,15 @@ func (h *History) holds(ctx context.Context, run *Run, output *pipelines.Output,
 
 	output.Version, output.ContentSHA256 = version.Number, version.ContentSHA256
 
+	has := func(name string) bool {
+		return slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return c.Name == name })
+	}
+
 	column := exportedID
-	if slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return c.Name == dag.ID }) {
+	if has(dag.ID) {
 		column = dag.ID
+	} else if version.Format == lake.Parquet && !has(column) {
+		return false, nil // it is made of all rows together, as a policy is
 	}
 
 	search := h.searchParquet

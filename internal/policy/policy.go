@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/ppo"
 )
 
@@ -19,9 +20,8 @@ const (
 	RecordFile  = "policy.json"
 )
 
-// The entry by which a dataset says that it is a policy, and its values.
+// The values of [about.Policy].
 const (
-	kindEntry  = "policy"
 	discrete   = "discrete"
 	continuous = "continuous"
 )
@@ -29,10 +29,10 @@ const (
 // About returns what the dataset of a policy says of itself.
 func About(isContinuous bool) map[string]string {
 	if isContinuous {
-		return map[string]string{kindEntry: continuous}
+		return map[string]string{about.Policy: continuous}
 	}
 
-	return map[string]string{kindEntry: discrete}
+	return map[string]string{about.Policy: discrete}
 }
 
 // Files is the attachments of a dataset, which may be one that the run has yet to make.
@@ -42,10 +42,10 @@ type Files interface {
 }
 
 // Is reports whether the files are a policy's.
-func Is(files Files) bool { return files.About()[kindEntry] != "" }
+func Is(files Files) bool { return files.About()[about.Policy] != "" }
 
 // IsContinuous reports whether they are those of a policy whose actions are lists of numbers.
-func IsContinuous(files Files) bool { return files.About()[kindEntry] == continuous }
+func IsContinuous(files Files) bool { return files.About()[about.Policy] == continuous }
 
 // Policy is a network, and what its numbers stand for.
 type Policy struct {
