@@ -21,7 +21,7 @@ func (r *Report) addPolicies(ctx context.Context, c *lake.Catalog, e *estate, t 
 		before = len(r.Unreached)
 
 		for _, d := range e.datasets {
-			if base := r.baseOf(d); base != "" && !r.hasPolicy(d.name) {
+			if base := r.baseOf(d); base != "" && d.latest().About[about.Policy] != "" && !r.hasPolicy(d.name) {
 				r.addUnreached(Unreached{Kind: Policy, Dataset: d.name, Where: "it was built on " + base})
 			}
 		}

@@ -32,19 +32,22 @@ const (
 	TaskColumn       = "task_id"
 )
 
-// IsNumber reports whether a [Column] can read values of a type as numbers. True is 1, and false is 0.
+// IsNumber reports whether a [Column] may read values of a type as numbers. True is 1, and false is 0. Text may do,
+// as that is the type of a JSON field which is always null.
 func IsNumber(t arrow.DataType) bool {
 	id := t.ID()
 
-	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) || id == arrow.BOOL || id == arrow.NULL
+	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) || id == arrow.BOOL || untyped(t)
 }
 
-// IsList reports whether it can read them as lists of numbers.
+// IsList reports whether it may read them as lists of numbers.
 func IsList(t arrow.DataType) bool {
 	list, ok := t.(*arrow.ListType)
 
-	return ok && IsNumber(list.Elem()) || t.ID() == arrow.NULL
+	return ok && IsNumber(list.Elem()) || untyped(t)
 }
+
+func untyped(t arrow.DataType) bool { return t.ID() == arrow.NULL || t.ID() == arrow.STRING }
 
 // Column reads one column of a batch, whatever kind of number its writer chose. Its errors name it, but not the row.
 type Column struct {
@@ -133,6 +136,10 @@ func (c Column) item(at int, verb string) (float64, error) {
 	}
 
 	number := c.number(at)
+	if math.IsNaN(number) && untyped(c.items.DataType()) {
+		return 0, fmt.Errorf("`%s` %s a text, not a number", c.name, verb)
+	}
+
 	if !(math.Abs(number) <= math.MaxFloat32) {
 		return 0, fmt.Errorf("`%s` %s %v, which is no finite 32-bit number", c.name, verb, number)
 	}
@@ -184,7 +191,12 @@ func List[T float32 | float64](c Column, row int) ([]T, error) {
 		return nil, fmt.Errorf("`%s` is null", c.name)
 	}
 
-	from, to := c.values.(*array.List).ValueOffsets(row)
+	lists, ok := c.values.(*array.List)
+	if !ok {
+		return nil, fmt.Errorf("`%s` is a text, not a list", c.name)
+	}
+
+	from, to := lists.ValueOffsets(row)
 	list := make([]T, to-from)
 
 	for i := range list {

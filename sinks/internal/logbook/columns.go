@@ -21,7 +21,7 @@ func allWanted(hasCosts bool) []wanted {
 	number, list := policy.IsNumber, policy.IsList
 	plain := func(t arrow.DataType) bool { return !arrow.IsNested(t.ID()) }
 	either := func(t arrow.DataType) bool { return number(t) || list(t) }
-	anyList := func(t arrow.DataType) bool { return t.ID() == arrow.LIST || t.ID() == arrow.NULL }
+	anyList := func(t arrow.DataType) bool { return t.ID() == arrow.LIST || list(t) }
 
 	return []wanted{
 		{policy.EpisodeColumn, "a text or a number that names the episode", plain, false},
