@@ -190,7 +190,8 @@ func TestALogOfChoicesNeedsNoMessages(t *testing.T) {
 	_, out := milltest.New(t).Through(rows,
 		`- {uses: rollouts, with: {per: trajectory, obs: "[size]", action: action, logprob: logprob}}`)
 
-	check(t, []any{[]any{3.0}, 1.0, -0.5, 2.0}, []any{out[0]["obs"], out[0]["action"], out[0]["logprob"], out[0]["reward"]})
+	step := out[0]
+	check(t, []any{[]any{3.0}, 1.0, -0.5, 2.0}, []any{step["obs"], step["action"], step["logprob"], step["reward"]})
 }
 
 func TestYourOwnObservationsActionsAndProbabilities(t *testing.T) {
