@@ -65,7 +65,7 @@ def test_python_parses_as_in_cpython(mill, seed):
     assert [code for code, a, b in zip(programs, got, expected, strict=True) if a != b] == []
 
 
-def test_no_script_parses_that_bash_refuses(mill, seed):
+def test_scripts_that_parse_do_so_in_bash(mill, seed):
     rng = random.Random(seed)
     inserts = [*";&|(){}'\"\n", " fi ", " do ", " then ", "$("]
     programs = [SCRIPT] + [broken(rng, SCRIPT, inserts) for _ in range(300)]

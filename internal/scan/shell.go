@@ -50,7 +50,7 @@ func (r *run) analyseShell(p piece) analysis {
 	file, err := parseShell(text)
 	if err != nil {
 		at := min(placeOf(err), len(text))
-		s.fail(shell, at, "not valid Bash")
+		s.fail(shell, at, notBash)
 
 		// Failing that, what comes before the mistake has run by then.
 		const missingTokens = 8
@@ -130,6 +130,8 @@ func (s *shellCheck) inspect(node syntax.Node) {
 			s.report(remoteScript, n.Y)
 		}
 	case *syntax.Stmt:
+		s.strict(n)
+
 		words := s.command(n)
 		s.redirects(words, n.Redirs)
 
