@@ -92,7 +92,7 @@ var (
 	mayBeGo     = regexp.MustCompile(`^[\w, ]+ := `)
 	mayBePython = regexp.MustCompile(`^([\w.\[\]"', ]+ [-+*]?= |[\w.]+\(|@[\w.]+(\(|\s*$)|` +
 		`(if|for|while|with|try)\b.*:\s*$)`)
-	mayBeShell  = regexp.MustCompile(`^([A-Z_]+=\S|(for|while|if) .*; *(do|then)\b|(sudo|cd|ls|rm|cp|mv|cat|echo|export|` +
+	mayBeShell = regexp.MustCompile(`^([A-Z_]+=\S|(for|while|if) .*; *(do|then)\b|(sudo|cd|ls|rm|cp|mv|cat|echo|export|` +
 		`set|curl|wget|git|pip3?|python[\d.]*|pytest|go|npm|make|mkdir|grep|find|sed|bash|sh|eval|source|docker|ssh) )`)
 )
 
