@@ -38,45 +38,63 @@ func (a *adam) step(rate float64) error {
 
 	a.steps++
 
-	clip := float32(min(1, a.maxNorm/(norm+1e-6)))
-	stride := float32(rate / (1 - math.Pow(firstDecay, a.steps)))
-	unbias := float32(1 / math.Sqrt(1-math.Pow(secondDecay, a.steps)))
+	s := stride{
+		clip:   float32(min(1, a.maxNorm/(norm+1e-6))),
+		length: float32(rate / (1 - math.Pow(firstDecay, a.steps))),
+		unbias: float32(1 / math.Sqrt(1-math.Pow(secondDecay, a.steps))),
+	}
 
 	for i, t := range a.tensors {
-		first, second := a.first[i], a.second[i]
-
-		for j, g := range t.gradient {
-			g *= clip
-			m, v := firstDecay*first[j]+(1-firstDecay)*g, secondDecay*second[j]+(1-secondDecay)*g*g
-
-			if g == 0 {
-				m, v = unlessFaded(m), unlessFaded(v)
-			}
-
-			first[j], second[j] = m, v
-			t.values[j] -= stride * m / (float32(math.Sqrt(float64(v)))*unbias + epsilon)
-		}
-
-		clear(t.gradient)
+		s.move(t, a.first[i], a.second[i])
 	}
 
 	return nil
 }
 
-func (a *adam) norm() float64 {
-	var squares float64
+// stride has the factors that all numbers of one step share.
+type stride struct {
+	clip, length, unbias float32
+}
 
+// movePortably takes the step for a tensor's numbers from one on.
+func (s stride) movePortably(t tensor, first, second []float32, from int) {
+	for j := from; j < len(t.values); j++ {
+		g := t.gradient[j] * s.clip
+		m := unlessFaded(firstDecay*first[j] + (1-firstDecay)*g)
+		v := unlessFaded(secondDecay*second[j] + (1-secondDecay)*g*g)
+
+		first[j], second[j], t.gradient[j] = m, v, 0
+		t.values[j] -= s.length * m / (float32(math.Sqrt(float64(v)))*s.unbias + epsilon)
+	}
+}
+
+func (a *adam) norm() float64 {
+	var sum float64
 	for _, t := range a.tensors {
-		for _, g := range t.gradient {
-			squares += float64(g) * float64(g)
-		}
+		sum += squares(t.gradient)
 	}
 
-	return math.Sqrt(squares)
+	return math.Sqrt(sum)
+}
+
+// squareLanes is the number of sums that squares are dealt to in turn, so that no addition waits for the one before.
+const squareLanes = 16
+
+// squaresPortably adds the squares of the values to some sums, and returns the total.
+func squaresPortably(sums [squareLanes]float64, values []float32) (total float64) {
+	for i, value := range values {
+		sums[i%squareLanes] += float64(value) * float64(value)
+	}
+
+	for _, sum := range sums {
+		total += sum
+	}
+
+	return total
 }
 
 func unlessFaded(moment float32) float32 {
-	if math.Abs(float64(moment)) < faded {
+	if -faded < moment && moment < faded {
 		return 0
 	}
 

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func addWideAVX2(c *float32, a *float32, b *float32, aStride int, bStride int, k int)
-// Requires: AVX
+// Requires: AVX, FMA3
 TEXT ·addWideAVX2(SB), NOSPLIT, $0-48
 	MOVQ    c+0(FP), AX
 	MOVQ    a+8(FP), CX
@@ -28,29 +28,21 @@ term:
 	JZ           next
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y0, Y0
+	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      32(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  Y9, Y8, Y1
 	VMOVUPS      64(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y2, Y2
+	VFMADD231PS  Y9, Y8, Y2
 	VMOVUPS      96(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  Y9, Y8, Y3
 	VMOVUPS      128(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y4, Y4
+	VFMADD231PS  Y9, Y8, Y4
 	VMOVUPS      160(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y5, Y5
+	VFMADD231PS  Y9, Y8, Y5
 	VMOVUPS      192(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y6, Y6
+	VFMADD231PS  Y9, Y8, Y6
 	VMOVUPS      224(DX), Y9
-	VMULPS       Y9, Y8, Y9
-	VADDPS       Y9, Y7, Y7
+	VFMADD231PS  Y9, Y8, Y7
 
 next:
 	LEAQ    (CX)(BX*4), CX
@@ -69,7 +61,7 @@ next:
 	RET
 
 // func addNarrowAVX2(c *float32, a *float32, b *float32, aStride int, bStride int, k int, lanes *[8]int32)
-// Requires: AVX
+// Requires: AVX, FMA3
 TEXT ·addNarrowAVX2(SB), NOSPLIT, $0-56
 	MOVQ       lanes+48(FP), AX
 	VMOVDQU    (AX), Y0
@@ -87,8 +79,7 @@ term:
 	JZ           next
 	VBROADCASTSS (CX), Y2
 	VMASKMOVPS   (DX), Y0, Y3
-	VMULPS       Y3, Y2, Y3
-	VADDPS       Y3, Y1, Y1
+	VFMADD231PS  Y3, Y2, Y1
 
 next:
 	LEAQ       (CX)(BX*4), CX
@@ -96,5 +87,350 @@ next:
 	DECQ       DI
 	JNZ        term
 	VMASKMOVPS Y1, Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func packAVX2(panel *float32, b *float32, bStride int, k int)
+// Requires: AVX
+TEXT ·packAVX2(SB), NOSPLIT, $0-32
+	MOVQ panel+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ bStride+16(FP), DX
+	MOVQ k+24(FP), BX
+
+term:
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS Y0, 32(AX)
+	LEAQ    (CX)(DX*4), CX
+	ADDQ    $0x00000040, AX
+	DECQ    BX
+	JNZ     term
+	VZEROUPPER
+	RET
+
+// func addTileAVX2(c *float32, a *float32, panel *float32, aStride int, k int, aDown int, cDown int)
+// Requires: AVX, FMA3
+TEXT ·addTileAVX2(SB), NOSPLIT, $0-56
+	MOVQ    c+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    panel+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	MOVQ    k+32(FP), SI
+	MOVQ    aDown+40(FP), DI
+	LEAQ    (DI)(DI*2), R8
+	MOVQ    cDown+48(FP), R9
+	LEAQ    (R9)(R9*2), R10
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS (AX)(R9*4), Y2
+	VMOVUPS 32(AX)(R9*4), Y3
+	VMOVUPS (AX)(R9*8), Y4
+	VMOVUPS 32(AX)(R9*8), Y5
+	VMOVUPS (AX)(R10*4), Y6
+	VMOVUPS 32(AX)(R10*4), Y7
+
+term:
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (CX)(DI*4), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (CX)(DI*8), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (CX)(R8*4), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	LEAQ         (CX)(BX*4), CX
+	ADDQ         $0x00000040, DX
+	DECQ         SI
+	JNZ          term
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, (AX)(R9*4)
+	VMOVUPS      Y3, 32(AX)(R9*4)
+	VMOVUPS      Y4, (AX)(R9*8)
+	VMOVUPS      Y5, 32(AX)(R9*8)
+	VMOVUPS      Y6, (AX)(R10*4)
+	VMOVUPS      Y7, 32(AX)(R10*4)
+	VZEROUPPER
+	RET
+
+// func packAVX512(panel *float32, b *float32, bStride int, k int)
+// Requires: AVX, AVX512F
+TEXT ·packAVX512(SB), NOSPLIT, $0-32
+	MOVQ panel+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ bStride+16(FP), DX
+	MOVQ k+24(FP), BX
+
+term:
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS Z0, 64(AX)
+	LEAQ    (CX)(DX*4), CX
+	ADDQ    $0x00000080, AX
+	DECQ    BX
+	JNZ     term
+	VZEROUPPER
+	RET
+
+// func addTileAVX512(c *float32, a *float32, panel *float32, aStride int, k int, aDown int, cDown int)
+// Requires: AVX, AVX512F
+TEXT ·addTileAVX512(SB), NOSPLIT, $0-56
+	MOVQ    c+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    panel+16(FP), DX
+	MOVQ    aStride+24(FP), BX
+	MOVQ    k+32(FP), SI
+	MOVQ    aDown+40(FP), DI
+	LEAQ    (DI)(DI*2), R8
+	MOVQ    cDown+48(FP), R9
+	LEAQ    (R9)(R9*2), R10
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS (AX)(R9*4), Z2
+	VMOVUPS 64(AX)(R9*4), Z3
+	VMOVUPS (AX)(R9*8), Z4
+	VMOVUPS 64(AX)(R9*8), Z5
+	VMOVUPS (AX)(R10*4), Z6
+	VMOVUPS 64(AX)(R10*4), Z7
+
+term:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VBROADCASTSS (CX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (CX)(DI*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (CX)(DI*8), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (CX)(R8*4), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	LEAQ         (CX)(BX*4), CX
+	ADDQ         $0x00000080, DX
+	DECQ         SI
+	JNZ          term
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, (AX)(R9*4)
+	VMOVUPS      Z3, 64(AX)(R9*4)
+	VMOVUPS      Z4, (AX)(R9*8)
+	VMOVUPS      Z5, 64(AX)(R9*8)
+	VMOVUPS      Z6, (AX)(R10*4)
+	VMOVUPS      Z7, 64(AX)(R10*4)
+	VZEROUPPER
+	RET
+
+// func squashAVX2(values *float32, fours int, constants *[14]float64)
+// Requires: AVX
+TEXT ·squashAVX2(SB), NOSPLIT, $0-24
+	MOVQ values+0(FP), AX
+	MOVQ fours+8(FP), CX
+	MOVQ constants+16(FP), DX
+
+four:
+	VCVTPS2PD    (AX), Y0
+	VBROADCASTSD (DX), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD 8(DX), Y1
+	VMINPD       Y0, Y1, Y0
+	VMULPD       Y0, Y0, Y1
+	VBROADCASTSD 56(DX), Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 48(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 40(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 32(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 24(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 16(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VBROADCASTSD 104(DX), Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 96(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 88(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 80(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 72(DX), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VBROADCASTSD 64(DX), Y1
+	VADDPD       Y1, Y2, Y2
+	VDIVPD       Y2, Y0, Y0
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	DECQ         CX
+	JNZ          four
+	VZEROUPPER
+	RET
+
+// func squaresAVX2(sums *[16]float64, values *float32, sixteens int)
+// Requires: AVX, FMA3
+TEXT ·squaresAVX2(SB), NOSPLIT, $0-24
+	MOVQ   sums+0(FP), AX
+	MOVQ   values+8(FP), CX
+	MOVQ   sixteens+16(FP), DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+
+sixteen:
+	VCVTPS2PD   (CX), Y4
+	VFMADD231PD Y4, Y4, Y0
+	VCVTPS2PD   16(CX), Y4
+	VFMADD231PD Y4, Y4, Y1
+	VCVTPS2PD   32(CX), Y4
+	VFMADD231PD Y4, Y4, Y2
+	VCVTPS2PD   48(CX), Y4
+	VFMADD231PD Y4, Y4, Y3
+	ADDQ        $0x40, CX
+	DECQ        DX
+	JNZ         sixteen
+	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y1, 32(AX)
+	VMOVUPD     Y2, 64(AX)
+	VMOVUPD     Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func moveAVX2(values *float32, gradient *float32, first *float32, second *float32, eights int, constants *[9]float32)
+// Requires: AVX, AVX2
+TEXT ·moveAVX2(SB), NOSPLIT, $0-48
+	MOVQ         eights+32(FP), CX
+	MOVQ         values+0(FP), DX
+	MOVQ         gradient+8(FP), BX
+	MOVQ         first+16(FP), SI
+	MOVQ         second+24(FP), DI
+	MOVQ         constants+40(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VBROADCASTSS 12(AX), Y3
+	VBROADCASTSS 16(AX), Y4
+	VBROADCASTSS 20(AX), Y5
+	VBROADCASTSS 24(AX), Y6
+	VBROADCASTSS 28(AX), Y7
+	VBROADCASTSS 32(AX), Y8
+	VXORPS       Y9, Y9, Y9
+	VPCMPEQD     Y10, Y10, Y10
+	VPSRLD       $0x01, Y10, Y10
+	XORQ         AX, AX
+
+eight:
+	VMULPS  (BX)(AX*1), Y0, Y11
+	VMOVUPS Y9, (BX)(AX*1)
+	VMULPS  Y11, Y6, Y12
+	VMULPS  Y11, Y8, Y13
+	VMULPS  Y11, Y13, Y13
+	VMULPS  (SI)(AX*1), Y5, Y11
+	VADDPS  Y11, Y12, Y12
+	VANDPS  Y12, Y10, Y11
+	VCMPPS  $0x05, Y4, Y11, Y11
+	VANDPS  Y11, Y12, Y12
+	VMOVUPS Y12, (SI)(AX*1)
+	VMULPS  (DI)(AX*1), Y7, Y11
+	VADDPS  Y11, Y13, Y13
+	VANDPS  Y13, Y10, Y11
+	VCMPPS  $0x05, Y4, Y11, Y11
+	VANDPS  Y11, Y13, Y13
+	VMOVUPS Y13, (DI)(AX*1)
+	VSQRTPS Y13, Y13
+	VMULPS  Y2, Y13, Y13
+	VADDPS  Y3, Y13, Y13
+	VMULPS  Y1, Y12, Y12
+	VDIVPS  Y13, Y12, Y12
+	VMOVUPS (DX)(AX*1), Y13
+	VSUBPS  Y12, Y13, Y13
+	VMOVUPS Y13, (DX)(AX*1)
+	ADDQ    $0x20, AX
+	DECQ    CX
+	JNZ     eight
+	VZEROUPPER
+	RET
+
+// func distanceAVX2(sums *[4]float64, action *float32, means *float32, precisions *float64, fours int)
+// Requires: AVX
+TEXT ·distanceAVX2(SB), NOSPLIT, $0-40
+	MOVQ   fours+32(FP), CX
+	MOVQ   action+8(FP), DX
+	MOVQ   means+16(FP), BX
+	MOVQ   precisions+24(FP), SI
+	XORQ   AX, AX
+	VXORPD Y0, Y0, Y0
+
+four:
+	VMOVUPS   (DX)(AX*4), X1
+	VSUBPS    (BX)(AX*4), X1, X1
+	VCVTPS2PD X1, Y1
+	VMULPD    (SI)(AX*8), Y1, Y1
+	VMULPD    Y1, Y1, Y1
+	VADDPD    Y1, Y0, Y0
+	ADDQ      $0x04, AX
+	DECQ      CX
+	JNZ       four
+	MOVQ      sums+0(FP), AX
+	VMOVUPD   Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func deriveAVX2(out *float32, gradient *float32, action *float32, means *float32, precisions *float64, fours int, constants *[3]float64)
+// Requires: AVX
+TEXT ·deriveAVX2(SB), NOSPLIT, $0-56
+	MOVQ         fours+40(FP), CX
+	MOVQ         action+16(FP), DX
+	MOVQ         means+24(FP), BX
+	MOVQ         precisions+32(FP), SI
+	XORQ         AX, AX
+	MOVQ         constants+48(FP), DI
+	VBROADCASTSD (DI), Y0
+	VBROADCASTSD 8(DI), Y1
+	VBROADCASTSD 16(DI), Y2
+	MOVQ         out+0(FP), DI
+	MOVQ         gradient+8(FP), R8
+
+four:
+	VMOVUPS    (DX)(AX*4), X3
+	VSUBPS     (BX)(AX*4), X3, X3
+	VCVTPS2PD  X3, Y3
+	VMULPD     (SI)(AX*8), Y3, Y3
+	VMULPD     Y0, Y3, Y4
+	VMULPD     (SI)(AX*8), Y4, Y4
+	VCVTPD2PSY Y4, X4
+	VMOVUPS    X4, (DI)(AX*4)
+	VMULPD     Y3, Y3, Y3
+	VSUBPD     Y2, Y3, Y3
+	VMULPD     Y0, Y3, Y3
+	VADDPD     Y1, Y3, Y3
+	VCVTPD2PSY Y3, X3
+	VADDPS     (R8)(AX*4), X3, X3
+	VMOVUPS    X3, (R8)(AX*4)
+	ADDQ       $0x04, AX
+	DECQ       CX
+	JNZ        four
 	VZEROUPPER
 	RET

@@ -112,23 +112,24 @@ func (g *gaussian) sample(action []float32, rng *rand.Rand) {
 	}
 }
 
-func (g *gaussian) logProb(action []float32) float64 {
-	var squares float64
+func (g *gaussian) logProb(action []float32) float64 { return g.peak - g.distance(action)/2 }
 
-	for i, mean := range g.means {
-		z := float64(action[i]-mean) * g.precisions[i]
-		squares += z * z
+// distancePortably adds the squared deviations of an action's numbers, from one on, to some sums, and totals those.
+func (g *gaussian) distancePortably(sums [4]float64, action []float32, from int) float64 {
+	for i := from; i < len(g.means); i++ {
+		z := float64(action[i]-g.means[i]) * g.precisions[i]
+		sums[i%len(sums)] += z * z
 	}
 
-	return g.peak - squares/2
+	return sums[0] + sums[1] + sums[2] + sums[3]
 }
 
 func (g *gaussian) entropy() float64 { return float64(len(g.precisions))/2 - g.peak }
 
-// derive also adds to the gradient of the deviations.
-func (g *gaussian) derive(out, action []float32, byLogProb, byEntropy float64) {
-	for i, mean := range g.means {
-		z := float64(action[i]-mean) * g.precisions[i]
+// derivePortably is derive for the numbers from one on. It also adds to the gradient of the deviations.
+func (g *gaussian) derivePortably(out, action []float32, byLogProb, byEntropy float64, from int) {
+	for i := from; i < len(g.means); i++ {
+		z := float64(action[i]-g.means[i]) * g.precisions[i]
 		out[i] = float32(byLogProb * z * g.precisions[i])
 		g.logStd.gradient[i] += float32(byLogProb*(z*z-1) + byEntropy)
 	}

@@ -31,20 +31,35 @@ func (p product) addPortably(c []float32) {
 
 // transpose writes the columns of a matrix with so many rows as the rows of another.
 func transpose(to, from []float32, rows int) {
-	width := len(from) / rows
+	width, i := len(from)/rows, 0
 
-	for i := range rows {
-		for j, value := range from[i*width:][:width] {
+	// With one row at a time, each number would go to another line of the cache.
+	for ; i+4 <= rows; i += 4 {
+		a, b, c, d := rowOf(from, i, width), rowOf(from, i+1, width), rowOf(from, i+2, width), rowOf(from, i+3, width)
+
+		for j := range a {
+			four := (*[4]float32)(to[j*rows+i:])
+			four[0], four[1], four[2], four[3] = a[j], b[j], c[j], d[j]
+		}
+	}
+
+	for ; i < rows; i++ {
+		for j, value := range rowOf(from, i, width) {
 			to[j*rows+i] = value
 		}
 	}
 }
 
-// squash replaces each number by its tanh, to within 1e-6. It is Lambert's continued fraction, cut off after eleven
-// terms, as math.Tanh would take longer than the products do.
-func squash(values []float32) {
-	const saturated = 7.6
+// These make Lambert's continued fraction for tanh, cut off after eleven terms.
+const (
+	p0, p1, p2, p3, p4 = 13749310575, 1964187225, 64324260, 675675, 2145
+	q1, q2, q3, q4, q5 = 6547290750, 413513100, 7567560, 45045, 66
 
+	saturated = 7.6
+)
+
+// squashPortably replaces each number by its tanh, to within 1e-6. math.Tanh would take longer than the products do.
+func squashPortably(values []float32) {
 	for i, value := range values {
 		x := float64(value)
 		if x > saturated {
@@ -54,8 +69,8 @@ func squash(values []float32) {
 		}
 
 		s := x * x
-		above := 13749310575 + s*(1964187225+s*(64324260+s*(675675+s*(2145+s))))
-		below := 13749310575 + s*(6547290750+s*(413513100+s*(7567560+s*(45045+s*66))))
+		above := p0 + s*(p1+s*(p2+s*(p3+s*(p4+s))))
+		below := p0 + s*(q1+s*(q2+s*(q3+s*(q4+s*q5))))
 		values[i] = float32(x * above / below)
 	}
 }

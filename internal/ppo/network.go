@@ -89,7 +89,7 @@ type pass struct {
 
 	// flows has the input of each layer, and then the output. Slopes has the loss's gradient by each but the first.
 	flows, slopes [4][]float32
-	flipped       []float32
+	flipped, ones []float32
 }
 
 // forward returns a row of outputs for each row of inputs. They are valid until the next call.
@@ -126,17 +126,15 @@ func (p *pass) outputSlopes() []float32 {
 // backward adds to the gradients of the network's tensors.
 func (p *pass) backward() {
 	rows := len(p.flows[0]) / p.network[0].in
+	for len(p.ones) < rows {
+		p.ones = append(p.ones, 1)
+	}
 
 	for i := len(p.network) - 1; i >= 0; i-- {
 		l, above := &p.network[i], p.slopes[i+1]
 
 		product{a: p.flows[i], b: above, m: l.in, k: rows, n: l.out, flipped: true}.addTo(l.weights.gradient)
-
-		for row := range rows {
-			for j, slope := range rowOf(above, row, l.out) {
-				l.biases.gradient[j] += slope
-			}
-		}
+		product{a: p.ones, b: above, m: 1, k: rows, n: l.out}.addTo(l.biases.gradient)
 
 		if i == 0 {
 			return
