@@ -32,6 +32,10 @@ type Command struct {
 	// Space need not have Obs. Costs is how many each step has.
 	Space Space
 	Costs int
+
+	// Ask, if set, replies to a line with the key `ask`, of which the program may send any number before an answer. The
+	// time that it takes is not the program's.
+	Ask func(line []byte) (reply []byte, err error)
 }
 
 // Process is an [Env] that speaks JSON lines to a program.
@@ -112,7 +116,11 @@ func (p *Process) Reset(seed int64) (Outcome, error) {
 
 // Step implements [Env].
 func (p *Process) Step(action []float32) (Outcome, error) {
-	p.request = appendAction(p.request[:0], action, p.command.Space.Continuous)
+	if continuous := p.command.Space.Continuous; continuous && p.parser.packed {
+		p.request = p.parser.packer.appendAction(p.request[:0], action)
+	} else {
+		p.request = appendAction(p.request[:0], action, continuous)
+	}
 
 	return p.exchange(false)
 }
@@ -120,30 +128,45 @@ func (p *Process) Step(action []float32) (Outcome, error) {
 func (p *Process) exchange(resets bool) (Outcome, error) {
 	p.answers++
 
-	line, err := p.ask()
+	for deadline := time.Now().Add(p.command.Timeout); ; {
+		line, err := p.ask(deadline)
+		if err != nil {
+			return p.failToRead(err)
+		}
 
+		outcome, err := p.parser.parse(line, resets)
+		if err == nil {
+			return outcome, nil
+		} else if !errors.Is(err, errAsks) || p.command.Ask == nil {
+			return p.fail("gave a wrong answer to request %d: %v", p.answers, err)
+		}
+
+		began := time.Now()
+
+		reply, err := p.command.Ask(line)
+		if err != nil {
+			return Outcome{}, fmt.Errorf("at request %d to the environment: %w", p.answers, err)
+		}
+
+		p.request, deadline = append(append(p.request[:0], reply...), '\n'), deadline.Add(time.Since(began))
+	}
+}
+
+func (p *Process) failToRead(err error) (Outcome, error) {
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return p.fail("gave no answer to request %d within %s; it must flush each line, or needs a longer `timeout`",
 			p.answers, p.command.Timeout)
 	case errors.Is(err, bufio.ErrTooLong):
 		return p.fail("answered request %d with a line of more than %d MiB", p.answers, mostLineBytes>>20)
-	case err != nil:
+	default:
 		p.Close()
 
 		return p.fail("ended before it answered request %d (%s)", p.answers, p.cmd.ProcessState)
 	}
-
-	outcome, err := p.parser.parse(line, resets)
-	if err != nil {
-		return p.fail("gave a wrong answer to request %d: %v", p.answers, err)
-	}
-
-	return outcome, nil
 }
 
-func (p *Process) ask() ([]byte, error) {
-	deadline := time.Now().Add(p.command.Timeout)
+func (p *Process) ask(deadline time.Time) ([]byte, error) {
 	if err := errors.Join(p.in.SetDeadline(deadline), p.out.SetDeadline(deadline)); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func fields() [6]field {
 	const numbers, boolean = "a list of finite numbers", "true or false"
 
 	return [...]field{
-		{"obs", numbers, func(p *parser, d *jx.Decoder) error { return list(d, &p.Obs, number[float32]) }},
+		{"obs", numbers + ", or those packed as base64", (*parser).readObs},
 		{"action_mask", "a list of true and false", func(p *parser, d *jx.Decoder) error {
 			return list(d, &p.Mask, (*jx.Decoder).Bool)
 		}},
@@ -51,6 +51,21 @@ type parser struct {
 	space   Space
 	costs   int
 	decoder jx.Decoder
+
+	// packed says that the latest observation was.
+	packed bool
+	packer packer
+}
+
+// errAsks says that a line is no answer, but a request of the program's own.
+var errAsks = errors.New("it has `ask`, but there is no model to ask")
+
+func (p *parser) readObs(d *jx.Decoder) error {
+	if p.packed = d.Next() == jx.String; p.packed {
+		return p.packer.read(d, &p.Obs)
+	}
+
+	return list(d, &p.Obs, number[float32])
 }
 
 func (p *parser) parse(line []byte, resets bool) (Outcome, error) {
@@ -64,6 +79,12 @@ func (p *parser) parse(line []byte, resets bool) (Outcome, error) {
 	p.decoder.ResetBytes(line)
 
 	err := p.decoder.ObjBytes(func(d *jx.Decoder, key []byte) error {
+		if string(key) == "ask" {
+			wrong = errAsks
+
+			return wrong
+		}
+
 		at := slices.IndexFunc(known[:], func(f field) bool { return f.name == string(key) })
 		if at < 0 || d.Next() == jx.Null {
 			return d.Skip()
