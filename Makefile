@@ -4,6 +4,7 @@
 LINTER_VERSION := v2.12.2
 UV_VERSION := 0.13.15
 FAISS_VERSION := 1.16.1
+SB3_VERSION := 2.9.2
 SERVERS := minio-server=2025.01.20.14.49.07 postgresql=18 llama.cpp=9222=cpu_*
 
 # Its name changes with the list, which is then installed anew.
@@ -59,7 +60,7 @@ lint-python: ruff mypy
 
 ruff: $(VENV)/has-linters
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/ruff format --check interop bench internal/trainers
+	$(VENV)/bin/ruff format --check interop bench internal/trainers pipelines
 
 mypy: $(VENV)/has-linters
 	$(VENV)/bin/mypy
@@ -79,13 +80,14 @@ $(VENV)/has-linters: PACKAGES := ruff mypy
 $(VENV)/has-gguf: PACKAGES := gguf huggingface-hub safetensors
 $(VENV)/has-transformers: PACKAGES := transformers jinja2 pyarrow
 $(VENV)/has-faiss: PACKAGES := faiss-cpu==$(FAISS_VERSION) pyarrow
+$(VENV)/has-sb3: PACKAGES := stable-baselines3==$(SB3_VERSION) gymnasium safetensors
 $(VENV)/has-everything: PACKAGES := -r $(PINS)
 $(VENV)/has-%: $(PINS) | $(VENV)/bin/uv
 	$(UV) pip install --native-tls --python $(VENV) --constraint $(PINS) $(PACKAGES)
 	@touch $@
 
 # Prints ratios measured in one run; see docs/performance.md. ARGS='-only tokens' goes to the program.
-bench: build $(VENV)/has-transformers $(VENV)/has-faiss
+bench: build $(VENV)/has-transformers $(VENV)/has-faiss $(VENV)/has-sb3
 	go run ./bench -tokenizer "$$($(VENV)/bin/python interop/stock.py qwen2_5)" $(ARGS)
 
 # Rewrites the assembly, the module reference and the JSON Schema from their sources.

@@ -33,7 +33,7 @@ type FitOutput struct {
 	About            map[string]string
 }
 
-// Fitted takes what a [Fit] makes, from one goroutine. Each dataset must be among its outputs.
+// Fitted takes what a [Fit] makes, one call at a time. Each dataset must be among its outputs.
 type Fitted interface {
 	// WriteRows adds rows to a dataset.
 	WriteRows(dataset string, rows arrow.RecordBatch) error

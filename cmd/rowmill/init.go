@@ -48,7 +48,7 @@ func (a *app) initCommand() *cobra.Command {
 	}
 }
 
-// writeRecipe writes a recipe's spec to a folder, with what it reads of the built-in sample. It replaces no file.
+// writeRecipe writes a recipe's files to a folder, with what it reads of the built-in sample. It replaces no file.
 func writeRecipe(folder, name string) ([]string, error) {
 	var names []string
 
@@ -58,6 +58,7 @@ func writeRecipe(folder, name string) ([]string, error) {
 		if names = append(names, recipe.Name); recipe.Name == name {
 			files = sampleFor(recipe)
 			files[name+".yaml"] = recipe.Text
+			maps.Copy(files, recipe.Files)
 		}
 	}
 

@@ -3,10 +3,11 @@ package recipes
 
 import (
 	"embed"
+	"io/fs"
 	"strings"
 )
 
-//go:embed *.yaml
+//go:embed *.yaml */*.py
 var files embed.FS
 
 // Recipe is a commented spec.
@@ -16,19 +17,34 @@ type Recipe struct {
 	// Summary is the spec's first comment.
 	Summary string
 	Text    []byte
+
+	// Files are the programs that the spec runs, by name. They belong beside it.
+	Files map[string][]byte
 }
 
 // All returns the recipes, in order of name.
 func All() []Recipe {
-	entries, _ := files.ReadDir(".") // embedded files cannot fail to be read
+	specs, _ := fs.Glob(files, "*.yaml") // embedded files cannot fail to be read
 
-	recipes := make([]Recipe, len(entries))
+	recipes := make([]Recipe, len(specs))
 
-	for i, entry := range entries {
-		text, _ := files.ReadFile(entry.Name())
+	for i, spec := range specs {
+		name := strings.TrimSuffix(spec, ".yaml")
+		text, _ := files.ReadFile(spec)
 		summary, _, _ := strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
-		recipes[i] = Recipe{Name: strings.TrimSuffix(entry.Name(), ".yaml"), Summary: summary, Text: text}
+		recipes[i] = Recipe{Name: name, Summary: summary, Text: text, Files: filesIn(name)}
 	}
 
 	return recipes
+}
+
+func filesIn(folder string) map[string][]byte {
+	entries, _ := files.ReadDir(folder) // most recipes have none
+
+	contents := make(map[string][]byte, len(entries))
+	for _, entry := range entries {
+		contents[entry.Name()], _ = files.ReadFile(folder + "/" + entry.Name())
+	}
+
+	return contents
 }

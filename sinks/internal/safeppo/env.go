@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/about"
@@ -27,6 +28,7 @@ import (
 type environment struct {
 	Command   []string `spec:"command,required" doc:"The program and its arguments, as a list. No shell reads them."`
 	Variables []string `spec:"variables" pattern:"[A-Za-z_][A-Za-z0-9_]*" doc:"The names of further variables to pass on."`
+	Roles     []string `spec:"roles" doc:"The roles of the spec's models that it may ask."`
 
 	Timeout       specs.Duration `spec:"timeout" doc:"How long one answer may take. By default, 1m."`
 	RewardVersion string         `spec:"reward_version" doc:"What the rollouts have as that. By default, env."`
@@ -85,7 +87,10 @@ func (t *trainer) fromEnv(ctx context.Context, c ppo.Config, start *policy.Polic
 
 	record.RewardVersion = cmp.Or(t.Env.RewardVersion, "env")
 
-	process, err := t.Env.command(space, len(c.Limits)).Start(ctx)
+	command := t.Env.command(space, len(c.Limits))
+	command.Ask = func(line []byte) ([]byte, error) { return t.roles.answer(ctx, line) }
+
+	process, err := command.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -94,15 +99,27 @@ func (t *trainer) fromEnv(ctx context.Context, c ppo.Config, start *policy.Polic
 	done := &training{Record: record, basis: measured}
 	rows := array.NewRecordBuilder(memory.DefaultAllocator, rolloutSchema(t.continuous))
 	keep := &keeper{trainer: t, training: done, out: out, rows: rows}
+	defer keep.settle()
 
-	c.Report = t.reporter(out, record.CostNames)
+	if report := t.reporter(out, record.CostNames); report != nil {
+		c.Report = func(point ppo.Point) {
+			keep.settle()
+			report(point)
+		}
+	}
+
 	if done.Result, err = ppo.Online(ctx, c, process, space, *t.TotalSteps, keep.add); err != nil || t.Env.Discard {
 		return done, err
 	}
 
+	keep.settle()
 	out.Fact(t.Name, about.BuiltOn, t.rollouts())
 
-	return done, keep.flush()
+	if err := keep.flush(); err != nil {
+		return nil, err
+	}
+
+	return done, keep.writing.Wait()
 }
 
 // The positions of the columns of collected rollouts.
@@ -162,6 +179,9 @@ type keeper struct {
 
 	rows  *array.RecordBuilder
 	bytes int
+
+	// writing has one batch at most. It goes on beside the collection, which leaves a core idle.
+	writing errgroup.Group
 }
 
 func (k *keeper) add(s ppo.Step) error {
@@ -220,7 +240,16 @@ func (k *keeper) append(s ppo.Step) {
 }
 
 func (k *keeper) flush() error {
-	k.bytes = 0
+	if err := k.writing.Wait(); err != nil {
+		return err
+	}
 
-	return k.out.WriteRows(k.trainer.rollouts(), k.rows.NewRecordBatch())
+	rows := k.rows.NewRecordBatch()
+	k.bytes = 0
+	k.writing.Go(func() error { return k.out.WriteRows(k.trainer.rollouts(), rows) })
+
+	return nil
 }
+
+// settle must come before any other call of out. An error is kept for the next flush.
+func (k *keeper) settle() { _ = k.writing.Wait() }

@@ -42,7 +42,7 @@ type limits struct {
 // settings are named as in Stable-Baselines3.
 type settings struct {
 	LearningRate float64 `spec:"learning_rate" min:"0" doc:"Adam's step size at the start."`
-	RateSchedule string  `spec:"lr_schedule" enum:"linear,constant" doc:"Whether that falls to 0, or stays."`
+	RateSchedule string  `spec:"lr_schedule" enum:"linear,constant" doc:"By default constant for env without limits."`
 	NSteps       int     `spec:"n_steps" min:"1" doc:"With env: the steps to collect for each update."`
 	BatchSize    int     `spec:"batch_size" min:"2" doc:"The steps in a minibatch."`
 	NEpochs      int     `spec:"n_epochs" min:"1" doc:"With env: the passes over those steps."`
@@ -62,7 +62,7 @@ func defaults() *options {
 		Rounds: c.Rounds,
 		limits: limits{Method: "penalty", PenaltyCoef: c.PenaltyCoef, MultiplierRate: c.MultiplierRate},
 		settings: settings{
-			LearningRate: c.LearningRate, RateSchedule: "linear", NSteps: c.NSteps, BatchSize: c.BatchSize,
+			LearningRate: c.LearningRate, NSteps: c.NSteps, BatchSize: c.BatchSize,
 			NEpochs: c.NEpochs, Gamma: c.Gamma, GAELambda: c.GAELambda, ClipRange: c.ClipRange, EntCoef: c.EntCoef,
 			VFCoef: c.VFCoef, MaxGradNorm: c.MaxGradNorm, TargetKL: c.TargetKL,
 		},
@@ -71,12 +71,22 @@ func defaults() *options {
 
 func (o *options) config() ppo.Config {
 	return ppo.Config{
-		LearningRate: o.LearningRate, ConstantRate: o.RateSchedule == "constant", NSteps: o.NSteps,
+		LearningRate: o.LearningRate, ConstantRate: o.keepsRate(), NSteps: o.NSteps,
 		BatchSize: o.BatchSize, NEpochs: o.NEpochs, Gamma: o.Gamma, GAELambda: o.GAELambda, ClipRange: o.ClipRange,
 		EntCoef: o.EntCoef, VFCoef: o.VFCoef, MaxGradNorm: o.MaxGradNorm, TargetKL: o.TargetKL, Rounds: o.Rounds,
 		Limits: o.Thresholds, Schedule: o.stages(), PenaltyCoef: o.PenaltyCoef, Lagrangian: o.Method == "lagrangian",
 		MultiplierRate: o.MultiplierRate, Seed: o.Seed,
 	}
+}
+
+// keepsRate reports whether the learning rate stays as it is. A falling one lets a policy settle at its limits, or on
+// logged rows, but otherwise only slows it down.
+func (o *options) keepsRate() bool {
+	if o.RateSchedule != "" {
+		return o.RateSchedule == "constant"
+	}
+
+	return o.Env != nil && (len(o.Thresholds) == 0 || o.Method != "lagrangian" && o.PenaltyCoef == 0)
 }
 
 // stages returns the schedule, with one more stage if it would not end at the thresholds.

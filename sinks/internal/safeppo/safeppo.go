@@ -37,6 +37,7 @@ type trainer struct {
 	*options
 
 	continuous bool
+	roles      roles
 
 	// start is nil unless the training goes on from a policy.
 	start dag.Attachments
@@ -57,7 +58,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	if o.check(p); o.Env == nil {
 		fit.Reads, t.continuous = o.checkColumns(p)
 	} else {
-		t.continuous = o.ActionSize != nil
+		t.continuous, t.roles = o.ActionSize != nil, planRoles(p, o.Env.Roles)
 		o.Env.plan(p)
 	}
 
