@@ -24,13 +24,13 @@ type bench struct {
 	vectors                  int
 }
 
-var parts = []string{"gateway", "tokens", "semantic", "lake", "dedup", "nights"}
+var parts = []string{"gateway", "tokens", "semantic", "ppo", "cartpole", "lake", "dedup", "nights"}
 
 func main() {
 	var b bench
 
 	flag.StringVar(&b.rowmill, "rowmill", "bin/rowmill", "the binary to measure")
-	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python that has transformers, pyarrow and FAISS")
+	flag.StringVar(&b.python, "python", ".tools/python/bin/python", "a Python with the peers that make bench installs")
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
 	flag.StringVar(&b.only, "only", "", "run only one part: "+strings.Join(parts, ", ")+". The last is otherwise left out")
@@ -86,6 +86,14 @@ func (b *bench) measure() error {
 
 	if b.wants("semantic") && err == nil {
 		err = b.measureSemantic()
+	}
+
+	if b.wants("ppo") && err == nil {
+		err = b.measurePPO()
+	}
+
+	if b.wants("cartpole") && err == nil {
+		err = b.measureCartPole()
 	}
 
 	if b.wants("lake") && err == nil {
