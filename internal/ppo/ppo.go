@@ -29,7 +29,8 @@ type Config struct {
 	// Limits has the most that each cost may be, as a mean over steps.
 	Limits []float64
 
-	// Schedule has looser limits, each for an equal share of the training. A stage of one number stands for all costs.
+	// Schedule has limits that tighten. Its last stage has most of the training.
+	// A stage of one number stands for all costs.
 	Schedule [][]float64
 
 	// PenaltyCoef weighs the squared excess cost of an episode. If Lagrangian is set, multipliers take the penalty's
@@ -55,13 +56,18 @@ func Defaults() Config {
 	}
 }
 
+// looseShare is how much of a training goes to the stages before a schedule's last. A policy that has had longer
+// hardly takes the safe actions any more, and so does not find its way back to them.
+const looseShare = 0.2
+
 // limitsAt returns the limits that hold when a share of the training, less than 1, is done.
 func (c *Config) limitsAt(done float64) []float64 {
 	if len(c.Schedule) == 0 {
 		return c.Limits
 	}
 
-	stage, limits := c.Schedule[int(done*float64(len(c.Schedule)))], make([]float64, len(c.Limits))
+	last := len(c.Schedule) - 1
+	stage, limits := c.Schedule[min(int(done/looseShare*float64(last)), last)], make([]float64, len(c.Limits))
 	for k, limit := range c.Limits {
 		limits[k] = max(limit, stage[k%len(stage)])
 	}
