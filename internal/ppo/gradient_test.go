@@ -54,7 +54,7 @@ func sampleObjective(c *Config, continuous bool) (*objective, *Policy, []int) {
 	}
 
 	o.excess, o.horizon = []float64{2, -9}, 3
-	o.begin(0)
+	o.begin(0, nil)
 
 	return o, policy, steps
 }
@@ -195,7 +195,7 @@ func TestTheLossOfAWorkedExample(t *testing.T) {
 
 	o.anchors, o.weights = []float64{math.Log(1.0 / 3), 0}, []float64{1, 1}
 	o.advantages, o.excess, o.horizon = [][]float64{{7, 3}, {0.5, 0.1}}, []float64{0.1}, 4
-	o.begin(0)
+	o.begin(0, nil)
 
 	// The reward's advantages become 1 and -1, and the cost's 0.2 and -0.2. The excess is 0.1 + 4 × 0.5 × 0.2.
 	got := o.evaluate([]int{0, 1})

@@ -145,12 +145,12 @@ func TestWithoutThePenaltyTheLimitIsIgnored(t *testing.T) {
 
 func TestMultipliersDriveACostToZeroOnASchedule(t *testing.T) {
 	c := quick(0)
-	c.Lagrangian, c.Schedule, c.Rounds = true, [][]float64{{2}, {0}, {0}, {0}}, 20
+	c.Lagrangian, c.Schedule, c.Rounds = true, [][]float64{{2}, {0}}, 20
 
 	trainings(t, c, tempting, drawing(0.3, 0.3, 0.4), func(t *testing.T, r *Result) {
 		near(t, "the policy", chances(r.Policy, tempting(), 0), []float64{0, 1, 0}, 0.1)
 
-		turn := len(r.Curves) / 4
+		turn := len(r.Curves) / 5
 		loose, tight := r.Curves[turn-1], r.Curves[turn]
 		near(t, "the limit and the multiplier while loose", slices.Concat(loose.Limits, loose.Update.Multipliers),
 			[]float64{2, 0}, 0)
@@ -229,6 +229,33 @@ func TestContinuousActionsFindTheBestThatTheLimitAllows(t *testing.T) {
 			t.Errorf("a log deviation is still %v", spread)
 		}
 	})
+}
+
+func TestAnImportantStepIsDealtOftenInPlaceOfWeighingMuch(t *testing.T) {
+	const rounds = 2000
+
+	want := []float64{0, 0.1, 0.2, 0.2, 4.5}
+	training := &logged{
+		objective: &objective{weights: make([]float64, len(want))}, importances: want,
+		deck: newDeck(len(want), 2, rand.New(rand.NewPCG(7, 8))),
+	}
+	got := make([]float64, len(want))
+
+	for range rounds {
+		training.restack()
+
+		for range training.deck.perEpoch() {
+			for _, step := range training.deck.deal() {
+				got[step] += training.weights[step] / rounds
+			}
+		}
+	}
+
+	near(t, "what each step counts for in an epoch", got, want, 0.05)
+
+	if most := slices.Max(training.weights); most > 2 {
+		t.Errorf("a step weighs %v", most)
+	}
 }
 
 func TestLogsThatLackAnActionDoNotCoverThePolicy(t *testing.T) {

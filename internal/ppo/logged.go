@@ -28,6 +28,9 @@ type logged struct {
 	deck      *deck
 	result    *Result
 	outputs   []float32
+
+	// importances has, for each step, how many of the policy's own it stands for. Their mean is 1.
+	importances []float64
 }
 
 // Logged trains a policy on whole episodes of another's, of which there must be one at least.
@@ -45,7 +48,7 @@ func Logged(ctx context.Context, c Config, rollouts *Rollouts) (*Result, error) 
 	t := &logged{
 		objective: newObjective(&c, policy, rollouts), critic: newFittedCritic(&c, rollouts, rng),
 		optimizer: newAdam(policy.tensors(), c.MaxGradNorm), deck: newDeck(rollouts.Len(), c.BatchSize, rng),
-		result: &Result{Policy: policy},
+		result: &Result{Policy: policy}, importances: make([]float64, rollouts.Len()),
 	}
 	t.anchors, t.weights = make([]float64, rollouts.Len()), make([]float64, rollouts.Len())
 
@@ -92,7 +95,7 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 		return Point{}, err
 	}
 
-	totals, advantages := t.critic.judge(t.weights)
+	totals, advantages := t.critic.judge(t.importances)
 	last := len(totals) - 1
 	point := Point{Updates: round, Steps: t.rollouts.Len(), Return: totals[0], Length: max(1, totals[last]), Limits: limits}
 
@@ -114,7 +117,7 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 func (t *logged) plausible(signal int, estimate float64) float64 {
 	r, least, most, mean := t.rollouts, math.Inf(1), math.Inf(-1), 0.0
 
-	for step, weight := range t.weights {
+	for step, weight := range t.importances {
 		payoff := r.payoffs[step*r.signals+signal]
 		least, most, mean = min(least, payoff), max(most, payoff), mean+weight*payoff/float64(r.Len())
 	}
@@ -139,7 +142,7 @@ func (t *logged) anchor() error {
 		t.anchors[step] = t.actor.logProb(r.action(step))
 
 		weight := min(math.Exp(t.anchors[step]-r.logProbs[step]), mostWeight)
-		t.weights[step], sum, squares = weight, sum+weight, squares+weight*weight
+		t.importances[step], sum, squares = weight, sum+weight, squares+weight*weight
 	}
 
 	if !finite(sum) {
@@ -149,13 +152,30 @@ func (t *logged) anchor() error {
 	}
 
 	t.result.Coverage, t.result.Effective = sum/float64(r.Len()), sum*sum/squares
-	floats.Scale(1/t.result.Coverage, t.weights)
+	floats.Scale(1/t.result.Coverage, t.importances)
+	t.restack()
 
 	return nil
 }
 
+// restack puts an important step into the deck several times, and lowers its weight to match, so that none is above 2.
+// Under a skewed logger a minibatch would otherwise rest on one or two steps, and its noise would end each update.
+func (t *logged) restack() {
+	due := t.deck.rng.Float64()
+	t.deck.all, t.deck.left = t.deck.all[:0], nil
+
+	for step, importance := range t.importances {
+		copies := (1 + importance) / 2
+		t.weights[step] = importance / copies
+
+		for due += copies; due >= 1; due-- {
+			t.deck.all = append(t.deck.all, step)
+		}
+	}
+}
+
 func (t *logged) update(rate float64) (*Update, error) {
-	update := t.begin(rate)
+	update := t.begin(rate, t.importances)
 
 	for range policyMinibatches {
 		steps := t.deck.deal()

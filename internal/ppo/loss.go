@@ -16,8 +16,8 @@ type objective struct {
 	actor    *Actor
 	rollouts *Rollouts
 
-	// These have a number for each step: its log-probability before the update, its weight, and for each signal its
-	// advantage.
+	// These have a number for each step: its log-probability before the update, its weight in a minibatch, and for each
+	// signal its advantage.
 	anchors, weights []float64
 	advantages       [][]float64
 
@@ -41,10 +41,10 @@ func newObjective(c *Config, policy *Policy, rollouts *Rollouts) *objective {
 	}
 }
 
-// begin starts an update, once the advantages and the excess are set.
-func (o *objective) begin(rate float64) *Update {
+// begin starts an update, once the advantages and the excess are set. Importances are nil if all steps count alike.
+func (o *objective) begin(rate float64, importances []float64) *Update {
 	for _, advantages := range o.advantages {
-		floats.AddConst(-stat.Mean(advantages, o.weights), advantages)
+		floats.AddConst(-stat.Mean(advantages, importances), advantages)
 	}
 
 	if !o.Lagrangian {

@@ -89,7 +89,7 @@ func (t *online) equip(c *Config, policy *Policy) {
 func (t *online) update(ctx context.Context, point Point, rate float64) (*Update, error) {
 	t.estimate(point)
 
-	update, deck := t.begin(rate), newDeck(t.rollouts.Len(), t.BatchSize, t.rng)
+	update, deck := t.begin(rate, nil), newDeck(t.rollouts.Len(), t.BatchSize, t.rng)
 
 	for i := 0; i < t.NEpochs*deck.perEpoch() && ctx.Err() == nil; i++ {
 		steps := deck.deal()

@@ -282,9 +282,10 @@ func TestOptionsThatContradictEachOtherAreMistakes(t *testing.T) {
 
 func TestAScheduleEndsAtTheThresholds(t *testing.T) {
 	m := newMill(t)
-	m.Run(read(m, logs(4)) + train("constraint_thresholds: [0.2], threshold_schedule: [2, 1], rounds: 3, batch_size: 4"))
+	m.Run(read(m, logs(4)) + train("constraint_thresholds: [0.2], threshold_schedule: [2, 1], rounds: 10, batch_size: 2"))
 
-	equal(t, m.SQL("SELECT list(limits[1] ORDER BY updates) AS l FROM p_curves"), []object{{"l": []any{2.0, 1.0, 0.2, 0.2}}})
+	equal(t, m.SQL("SELECT list(limits[1] ORDER BY updates) AS l FROM p_curves WHERE updates < 4"),
+		[]object{{"l": []any{2.0, 1.0, 0.2, 0.2}}})
 }
 
 func TestAnErasureListsThePoliciesThatLearntFromItsRows(t *testing.T) {
