@@ -45,7 +45,7 @@ func (f *fuser) placePacking(o *operator, sink *dag.Sink, spooling *stage) {
 		notes:  from,
 		ranges: &ranging{packing: sink.Packing, byBucket: sink.Packing.Shuffle},
 		after:  []*stage{previous},
-		run:    func(w *work) error { return w.pack(o, sink) },
+		run:    func(w *work) error { return w.pack(sink) },
 	})
 }
 
@@ -95,7 +95,7 @@ func (w *work) shuffleRows(o *operator, seed int64) error {
 }
 
 // pack writes the shards of the task's range.
-func (w *work) pack(o *operator, sink *dag.Sink) error {
+func (w *work) pack(sink *dag.Sink) error {
 	p := &packer{work: w, sink: sink, schema: columns.PlainSchema(sink.Schema)}
 	if sink.Format != dag.JSONL {
 		p.decoder = columns.NewDecoder(p.schema)

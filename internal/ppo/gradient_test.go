@@ -180,7 +180,8 @@ func TestACriticsGradientMatchesFiniteDifferences(t *testing.T) {
 		regress(critic, inputs, steps, targets, weights, coef)
 
 		// With a coefficient of 0 it adds nothing to the gradient.
-		checkGradient(t, critic.tensors(), func() float64 { return coef * regress(critic, inputs, steps, targets, weights, 0) })
+		loss := func() float64 { return coef * regress(critic, inputs, steps, targets, weights, 0) }
+		checkGradient(t, critic.tensors(), loss)
 	}
 }
 
@@ -228,5 +229,6 @@ func TestAdamStepsAsTorchDoes(t *testing.T) {
 		}
 	}
 
-	near(t, "the weights", []float64{float64(weights.values[0]), float64(weights.values[1])}, []float64{0.8290460, -2.2419078}, 1e-6)
+	near(t, "the weights", []float64{float64(weights.values[0]), float64(weights.values[1])},
+		[]float64{0.8290460, -2.2419078}, 1e-6)
 }

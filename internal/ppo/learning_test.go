@@ -87,7 +87,8 @@ func quick(limits ...float64) Config {
 
 // trainings runs a test on both ways to train, in parallel.
 func trainings(
-	t *testing.T, c Config, build func() *world, logger func(*rand.Rand) ([]float32, float64), check func(*testing.T, *Result),
+	t *testing.T, c Config, build func() *world, logger func(*rand.Rand) ([]float32, float64),
+	check func(*testing.T, *Result),
 ) {
 	t.Helper()
 	t.Parallel()
@@ -111,8 +112,9 @@ func trainings(
 
 func discard(Step) error { return nil }
 
-func chances(p *Policy, w *world, state int) []float64 {
-	choice, _ := p.Actor().Act(w.obs(state), w.mask, rand.New(rand.NewPCG(1, 1)))
+// chances returns those in state 0.
+func chances(p *Policy, w *world) []float64 {
+	choice, _ := p.Actor().Act(w.obs(0), w.mask, rand.New(rand.NewPCG(1, 1)))
 
 	return choice.Probs
 }
@@ -128,7 +130,7 @@ func tempting() *world {
 // standardized reward, about 2, at an excess of 0.05. The logger takes the worst action nine times in ten.
 func TestThePenaltyHoldsACostNearItsLimitAlsoUnderASkewedLogger(t *testing.T) {
 	trainings(t, quick(0.3), tempting, drawing(0.9, 0.07, 0.03), func(t *testing.T, r *Result) {
-		got := chances(r.Policy, tempting(), 0)
+		got := chances(r.Policy, tempting())
 		near(t, "the policy", got, []float64{0, 0.66, 0.34}, 0.06)
 		near(t, "the cost that it reports", r.Curves[len(r.Curves)-1].Costs, got[2:], 0.06)
 	})
@@ -139,7 +141,7 @@ func TestWithoutThePenaltyTheLimitIsIgnored(t *testing.T) {
 	c.PenaltyCoef = 0
 
 	trainings(t, c, tempting, drawing(0.9, 0.07, 0.03), func(t *testing.T, r *Result) {
-		near(t, "the policy", chances(r.Policy, tempting(), 0), []float64{0, 0, 1}, 0.1)
+		near(t, "the policy", chances(r.Policy, tempting()), []float64{0, 0, 1}, 0.1)
 	})
 }
 
@@ -148,7 +150,7 @@ func TestMultipliersDriveACostToZeroOnASchedule(t *testing.T) {
 	c.Lagrangian, c.Schedule, c.Rounds = true, [][]float64{{2}, {0}}, 20
 
 	trainings(t, c, tempting, drawing(0.3, 0.3, 0.4), func(t *testing.T, r *Result) {
-		near(t, "the policy", chances(r.Policy, tempting(), 0), []float64{0, 1, 0}, 0.1)
+		near(t, "the policy", chances(r.Policy, tempting()), []float64{0, 1, 0}, 0.1)
 
 		turn := len(r.Curves) / 5
 		loose, tight := r.Curves[turn-1], r.Curves[turn]
@@ -170,13 +172,13 @@ func TestAMaskedActionIsNeverTaken(t *testing.T) {
 	c.Rounds = 8
 
 	trainings(t, c, masked, drawing(0.5, 0.5), func(t *testing.T, r *Result) {
-		got := chances(r.Policy, masked(), 0)
+		got := chances(r.Policy, masked())
 		near(t, "the allowed actions", got[:2], []float64{0, 1}, 0.1)
 		near(t, "the masked one and its cost", append(got[2:], r.Curves[len(r.Curves)-1].Costs...), []float64{0, 0}, 0)
 	})
 }
 
-// In state 0, action 0 pays 1 and terminates. Action 1 pays nothing and is cut off, in state 1, where any action pays 3.
+// In state 0, action 0 pays 1 and terminates. Action 1 pays nothing and is cut off, in state 1, where all pay 3.
 // So it is the better one only to a training that looks past the cut.
 func TestTheValueAfterATruncationCounts(t *testing.T) {
 	cut := func() *world {
@@ -196,7 +198,7 @@ func TestTheValueAfterATruncationCounts(t *testing.T) {
 	c.Rounds = 8
 
 	trainings(t, c, cut, drawing(0.5, 0.5), func(t *testing.T, r *Result) {
-		near(t, "the policy", chances(r.Policy, cut(), 0), []float64{0, 1}, 0.1)
+		near(t, "the policy", chances(r.Policy, cut()), []float64{0, 1}, 0.1)
 	})
 }
 

@@ -97,7 +97,9 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 
 	totals, advantages := t.critic.judge(t.importances)
 	last := len(totals) - 1
-	point := Point{Updates: round, Steps: t.rollouts.Len(), Return: totals[0], Length: max(1, totals[last]), Limits: limits}
+	point := Point{
+		Updates: round, Steps: t.rollouts.Len(), Return: totals[0], Length: max(1, totals[last]), Limits: limits,
+	}
 
 	t.advantages, t.horizon = advantages[:last], t.critic.horizon
 

@@ -31,7 +31,8 @@ func TestItPublishesTheRolloutsThatItCollects(t *testing.T) {
 	script := strings.Replace(counting, "MASK", `"action_mask": [true, false, true],`, 1)
 	steps := collect(m, strings.Replace(script, "PAY", "1", 1), "", "action_names: [a, b, c], cost_names: [usd]")
 
-	contains(t, m.Run(steps).Outputs[0].Verdict, "The limits were met. Mean cost per step: usd 0.5, within", "8 fresh steps")
+	contains(t, m.Run(steps).Outputs[0].Verdict,
+		"The limits were met. Mean cost per step: usd 0.5, within", "8 fresh steps")
 	equal(t, m.SQL(`SELECT count(*) AS n, count(DISTINCT episode_id) AS episodes, count(next_obs) AS cut,
 		list_sort(list(DISTINCT action_name)) AS taken, bool_and(obs = [step]) AS seen FROM p_rollouts`),
 		[]object{{"n": 20.0, "episodes": 7.0, "cut": 7.0, "taken": []any{"a", "c"}, "seen": true}})
@@ -56,7 +57,8 @@ func TestContinuousActionsAreCollectedLearntAgainAndApplied(t *testing.T) {
 	m.Run("- {uses: read, with: {dataset: p_rollouts}}\n" + train("constraint_thresholds: [1], rounds: 1, batch_size: 4") +
 		"- {uses: act, with: {policy: p, prefix: new_}}\n- {uses: dataset, with: {name: out}}")
 
-	equal(t, m.SQL("SELECT DISTINCT len(action) AS was, len(new_action) AS now FROM out"), []object{{"was": 2.0, "now": 2.0}})
+	equal(t, m.SQL("SELECT DISTINCT len(action) AS was, len(new_action) AS now FROM out"),
+		[]object{{"was": 2.0, "now": 2.0}})
 
 	_, err := m.Try(collect(m, script, "", "action_size: 3, start_from: p"))
 	contains(t, err, "continuous actions of length 2, but these rollouts have")
@@ -89,7 +91,8 @@ func TestAnEnvironmentThatMisbehavesFailsTheRunAndLeavesNoProcess(t *testing.T) 
 			}
 
 			pids := filepath.Join(m.Dir, "pids")
-			_, err := m.Try(collect(m, "sleep 600 & echo $$ $! > '"+pids+"'; echo last words >&2\n"+script, timeout, "actions: 2"))
+			start := "sleep 600 & echo $$ $! > '" + pids + "'; echo last words >&2\n"
+			_, err := m.Try(collect(m, start+script, timeout, "actions: 2"))
 
 			contains(t, err, want, "last words")
 			equal(t, m.Versions(), nil)

@@ -92,7 +92,8 @@ func recordOf(t *testing.T, m *milltest.Mill, ref string) (record policy.Record)
 func TestOneSpecTrainsAPolicyAndAppliesIt(t *testing.T) {
 	m, logged := newMill(t), []string(nil)
 	steps := read(m, logs(300)) +
-		train("constraint_thresholds: [0], tolerance: 0.05, rounds: 10, learning_rate: 0.003, batch_size: 32, target_kl: 0.03") +
+		train("constraint_thresholds: [0], tolerance: 0.05, rounds: 10, "+
+			"learning_rate: 0.003, batch_size: 32, target_kl: 0.03") +
 		"- {uses: act, with: {policy: p, prefix: new_}}\n- {uses: dataset, with: {name: out}}"
 
 	run := m.Run(steps, func(c *pipelines.Config) { c.Log = func(_, lines string) { logged = append(logged, lines) } })
