@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -130,6 +131,7 @@ func TestThePolicysGradientMatchesFiniteDifferences(t *testing.T) {
 		"clipped":    {Config{}, true},
 		"entropy":    {Config{EntCoef: 1}, false},
 		"penalty":    {Config{PenaltyCoef: 20}, false},
+		"support":    {Config{}, false},
 		"all":        {Config{EntCoef: 0.3, PenaltyCoef: 0.2}, true},
 		"multiplier": {Config{Lagrangian: true, MultiplierRate: 1, PenaltyCoef: 20}, false},
 		"lagrangian": {Config{Lagrangian: true, MultiplierRate: 1, EntCoef: 0.3}, true},
@@ -142,6 +144,10 @@ func TestThePolicysGradientMatchesFiniteDifferences(t *testing.T) {
 				o, policy, steps := sampleObjective(&config, continuous)
 				for step := 0; step < sampleSteps && !c.reward; step++ {
 					o.advantages[0][step] = -o.multipliers[0] * o.advantages[1][step]
+				}
+
+				if name == "support" {
+					o.support = support{lack: 0.5, coverage: 0.4}
 				}
 
 				loss := func() float64 {
@@ -231,4 +237,26 @@ func TestAdamStepsAsTorchDoes(t *testing.T) {
 
 	near(t, "the weights", []float64{float64(weights.values[0]), float64(weights.values[1])},
 		[]float64{0.8290460, -2.2419078}, 1e-6)
+}
+
+// The divergence is tested where no weight is capped.
+func TestTheGradientOfImitationMatchesFiniteDifferences(t *testing.T) {
+	for _, continuous := range []bool{false, true} {
+		o, policy, _ := sampleObjective(&Config{Limits: []float64{0, 0}}, continuous)
+		o.rollouts.logProbs = slices.Clone(o.anchors)
+		training := &logged{objective: o}
+
+		o.differentiateDivergence(rand.New(rand.NewPCG(1, 2)).Perm(sampleSteps))
+
+		checkGradient(t, policy.tensors(), func() (mean float64) {
+			training.freeze()
+
+			for step, anchor := range o.anchors {
+				change := anchor - o.rollouts.logProbs[step]
+				mean += (math.Exp(change) - change) / sampleSteps
+			}
+
+			return mean
+		})
+	}
 }

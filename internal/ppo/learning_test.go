@@ -274,6 +274,25 @@ func TestLogsThatLackAnActionDoNotCoverThePolicy(t *testing.T) {
 	near(t, "a cost that no step has", result.Curves[1].Costs, []float64{0}, 0)
 }
 
+// The logger never takes the last of four actions, of which the logs therefore show no cost. Of the others, the first
+// keeps to the limit, though it pays least.
+func TestAPolicyDoesNotFleeToAnActionThatTheLogsLack(t *testing.T) {
+	t.Parallel()
+
+	w := &world{space: Space{Actions: 4}, states: 1, move: func(_, _ int, action []float32) (int, Outcome) {
+		return 0, Outcome{Reward: float64(action[0]), Costs: []float64{min(1, float64(action[0]))}, Terminated: true}
+	}}
+
+	result, err := Logged(t.Context(), quick(0), w.log(2000, 1, drawing(0.1, 0.6, 0.3)))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	if probs := chances(result.Policy, w); probs[0] < 0.8 || probs[3] > 0.03 {
+		t.Errorf("the policy is %.3f", probs)
+	}
+}
+
 func TestATrainingDependsOnItsSeedAndGoesOnFromAPolicy(t *testing.T) {
 	train := func(seed int64, start *Policy) (*Result, []byte) {
 		c := quick(1)

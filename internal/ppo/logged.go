@@ -52,6 +52,12 @@ func Logged(ctx context.Context, c Config, rollouts *Rollouts) (*Result, error) 
 	}
 	t.anchors, t.weights = make([]float64, rollouts.Len()), make([]float64, rollouts.Len())
 
+	if c.Start == nil {
+		if err := t.imitate(ctx); err != nil {
+			return nil, err
+		}
+	}
+
 	for round := range c.Rounds {
 		share := float64(round) / float64(c.Rounds)
 
@@ -102,6 +108,7 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 	}
 
 	t.advantages, t.horizon = advantages[:last], t.critic.horizon
+	t.support = support{lack: t.lack(), coverage: t.result.Coverage}
 
 	// An episode may cost its limit for each of its steps, so an action that makes it longer also allows it more.
 	for k, limit := range limits {
@@ -131,10 +138,8 @@ func (t *logged) plausible(signal int, estimate float64) float64 {
 	return mean
 }
 
-// anchor freezes the policy's log-probabilities, and weighs each step by how much likelier it is than it was.
-func (t *logged) anchor() error {
-	var sum, squares float64
-
+// freeze notes the policy's log-probability of each logged action.
+func (t *logged) freeze() {
 	r := t.rollouts
 	t.outputs = t.actor.forwardAll(t.outputs[:0], r.observations)
 	t.actor.refresh()
@@ -142,8 +147,18 @@ func (t *logged) anchor() error {
 	for step, l := range r.links {
 		t.actor.set(rowOf(t.outputs, l.from, r.Actions), r.masks[step])
 		t.anchors[step] = t.actor.logProb(r.action(step))
+	}
+}
 
-		weight := min(math.Exp(t.anchors[step]-r.logProbs[step]), mostWeight)
+// anchor freezes the policy, and weighs each step by how much likelier it is than it was.
+func (t *logged) anchor() error {
+	var sum, squares float64
+
+	r := t.rollouts
+	t.freeze()
+
+	for step, anchor := range t.anchors {
+		weight := min(math.Exp(anchor-r.logProbs[step]), mostWeight)
 		t.importances[step], sum, squares = weight, sum+weight, squares+weight*weight
 	}
 

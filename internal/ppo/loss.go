@@ -26,10 +26,13 @@ type objective struct {
 	horizon float64
 
 	multipliers []float64
+	support     support
 
-	// These are for one minibatch. Pushes has the penalty's gradient by each predicted excess.
+	// These are for one minibatch. Pushes has the penalty's gradient by each predicted excess, and pull that by
+	// the mean of the ratios.
 	inputs                        []float32
 	ratios, gains, shares, pushes []float64
+	pull                          float64
 }
 
 func newObjective(c *Config, policy *Policy, rollouts *Rollouts) *objective {
@@ -94,8 +97,8 @@ func (o *objective) evaluate(steps []int) (t terms) {
 		t.kl += share * (ratio - 1 - change)
 	}
 
-	if !o.Lagrangian {
-		t.penalty = o.penalize(steps)
+	if t.penalty, o.pull = o.support.penalize(o.ratios, o.shares); !o.Lagrangian {
+		t.penalty += o.penalize(steps)
 	}
 
 	return t
@@ -134,11 +137,9 @@ func (o *objective) differentiate(steps []int) {
 	r, outputs, slopes := o.rollouts, o.actor.outputs(), o.actor.outputSlopes()
 
 	for i, step := range steps {
-		var byRatio float64
-
-		ratio, gain := o.ratios[i], o.gains[i]
+		ratio, gain, byRatio := o.ratios[i], o.gains[i], o.pull
 		if gain > 0 && ratio <= 1+o.ClipRange || gain < 0 && ratio >= 1-o.ClipRange {
-			byRatio = -gain
+			byRatio -= gain
 		}
 
 		for k, push := range o.pushes {
