@@ -3,6 +3,7 @@ package sinks
 
 import (
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/sinks/internal/appraise"
 	"github.com/rowmill/rowmill/sinks/internal/dataset"
 	"github.com/rowmill/rowmill/sinks/internal/postgres"
 	"github.com/rowmill/rowmill/sinks/internal/preference"
@@ -19,6 +20,7 @@ func All() []dag.Module {
 		preference.Module(),
 		rl.Module(),
 		safeppo.Module(),
+		appraise.Module(),
 		postgres.Module(),
 	}
 }

@@ -109,3 +109,12 @@ func (a *Actor) Act(obs []float32, mask []bool, rng *rand.Rand) (Choice, bool) {
 
 	return a.choice, finite(a.choice.LogProb)
 }
+
+// Score returns the choice in which the actor takes a given action, one that the mask allows. It reports as Act does.
+func (a *Actor) Score(obs []float32, mask []bool, action []float32) (Choice, bool) {
+	a.set(a.forward(obs), mask)
+	copy(a.choice.Action, action)
+	a.choice.LogProb = a.logProb(action)
+
+	return a.choice, finite(a.choice.LogProb)
+}
