@@ -95,7 +95,7 @@ func holds(path string, content []byte) bool {
 	return err == nil && bytes.Equal(found, content)
 }
 
-// sampleFor returns files of the built-in sample by path: all for the demo, and for another recipe those that it names.
+// sampleFor returns files of the built-in sample by path: the demo's own, and for another recipe those that it names.
 func sampleFor(recipe recipes.Recipe) map[string][]byte {
 	files := map[string][]byte{}
 
@@ -110,6 +110,12 @@ func sampleFor(recipe recipes.Recipe) map[string][]byte {
 		for name, content := range synthetic.Tokenizer() {
 			files[demoSample+"/tokenizer/"+name] = content
 		}
+	}
+
+	if routing := demoSample + "/routing/"; bytes.Contains(recipe.Text, []byte(routing)) {
+		const runs, tasks = 8000, 1000
+
+		files[routing+"runs.jsonl"], files[routing+"tasks.jsonl"] = synthetic.Routing(1, runs, tasks)
 	}
 
 	return files

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,6 +18,9 @@ var ErrMisfit = errors.New("the policy does not fit these rows")
 
 // Chooser applies a policy to the `obs` and `action_mask` of a batch, on one goroutine.
 type Chooser struct {
+	// Explore is the share of discrete choices that are made evenly among the allowed actions, whatever the policy says.
+	Explore float64
+
 	space      ppo.Space
 	actor      *ppo.Actor
 	obs, masks Column
@@ -62,5 +66,30 @@ func (c *Chooser) Choose(row int, luck draw.Ticket) (ppo.Choice, error) {
 		return choice, errors.New("`obs` is so large that the network overflows")
 	}
 
+	if c.Explore > 0 {
+		c.explore(&choice, mask)
+	}
+
 	return choice, nil
+}
+
+// explore turns a choice of the policy's into one of its mixture with the even choice.
+func (c *Chooser) explore(choice *ppo.Choice, mask []bool) {
+	var allowed []int
+
+	for action := range choice.Probs {
+		if mask == nil || mask[action] {
+			allowed = append(allowed, action)
+		}
+	}
+
+	for _, action := range allowed {
+		choice.Probs[action] += c.Explore * (1/float64(len(allowed)) - choice.Probs[action])
+	}
+
+	if c.rng.Float64() < c.Explore {
+		choice.Action[0] = float32(allowed[c.rng.IntN(len(allowed))])
+	}
+
+	choice.LogProb = math.Log(choice.Probs[int(choice.Action[0])])
 }

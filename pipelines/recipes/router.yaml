@@ -1,14 +1,15 @@
 # Learns which model or playbook to use for a task, under limits on cost and violations.
 #
-#   rowmill run router.yaml --set runs=PATH --set tasks=PATH
+#   rowmill run router.yaml                                     on made-up runs
+#   rowmill run router.yaml --set runs=PATH --set tasks=PATH    on yours
 #   rowmill sql "SELECT name, estimate, low, high, verdict, reason FROM router_estimates"
 #   rowmill sql "SELECT task_id, route, logprob FROM routes"
 name: router
 version: 1
 params:
-  runs: ./runs.jsonl   # a row for each run: task_id, input, route, logprob, success, cost, violations
-  tasks: ./tasks.jsonl # new tasks to route: task_id, input
-  logprob: logprob     # ln of the chance with which the route was picked; or estimate, which can never pass
+  runs: ./demo-sample/routing/runs.jsonl   # task_id, input, route, logprob, success, cost, violations
+  tasks: ./demo-sample/routing/tasks.jsonl # new tasks to route: task_id, input
+  logprob: logprob # ln of the chance with which the route was picked; or estimate, which can never pass
 
 steps:
   # For traces or chats, use read_traces and assemble, or read_chats, and `action: model_version` below.
@@ -38,6 +39,7 @@ steps:
       per: trajectory
       action: route
       logprob: ${logprob}
+      # keep: [probs] # once the runs have the router's own, which show what it never tried
 
   - id: tune
     uses: filter
@@ -48,6 +50,9 @@ steps:
     with:
       name: router
       constraint_thresholds: [0.4, 0.02]
+      tolerance: 0.01
+      penalty_coef: 500 # an episode of one step needs far more than the default
+      rounds: 20
       log_interval: 0
 
   - id: holdout
@@ -72,8 +77,9 @@ steps:
   - uses: features
     with: {text: input}
 
+  # A trained router all but stops trying other routes, and then its logs could judge no later one.
   - uses: act
-    with: {policy: router}
+    with: {policy: router, explore: 0.1}
 
   # Run each task by its route, add success, cost and violations, and these rows are the next round's runs.
   - uses: project

@@ -36,6 +36,8 @@ type options struct {
 	Policy string `spec:"policy,required" doc:"NAME or NAME@VERSION. A safe_ppo step above may be the one to make NAME."`
 	Seed   int64  `spec:"seed" doc:"Another seed gives other draws."`
 	Prefix string `spec:"prefix" pattern:"[A-Za-z_][A-Za-z0-9_]*" doc:"Goes before the new columns' names."`
+
+	Explore float64 `spec:"explore" min:"0" max:"1" doc:"The share of choices to make at random. The probs allow for it."`
 }
 
 func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
@@ -50,7 +52,11 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 		return nil, nil
 	}
 
-	a := &actor{seed: o.Seed, added: o.added(p, policy.IsContinuous(files))}
+	if o.Explore > 0 && policy.IsContinuous(files) {
+		p.Errorf("explore", "`explore` is for discrete actions, and those of %s are continuous", o.Policy)
+	}
+
+	a := &actor{seed: o.Seed, explore: o.Explore, added: o.added(p, policy.IsContinuous(files))}
 	a.schema = columns.Extend(p.Schema(), a.added.Fields()...)
 
 	prepare := func(ctx context.Context) (err error) {
@@ -121,11 +127,13 @@ func (o *options) added(p dag.Planner, continuous bool) *arrow.Schema {
 type actor struct {
 	policy        *policy.Policy
 	seed          int64
+	explore       float64
 	added, schema *arrow.Schema
 }
 
 func (a *actor) apply(_ context.Context, in dag.Batch) (arrow.RecordBatch, error) {
 	chooser, out := a.policy.Chooser(in.Rows()), array.NewRecordBuilder(memory.DefaultAllocator, a.added)
+	chooser.Explore = a.explore
 
 	for row := range in.Len() {
 		choice, err := chooser.Choose(row, draw.NewTicket("act", a.seed, in.ID(row)))

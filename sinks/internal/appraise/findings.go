@@ -93,7 +93,7 @@ func (f *findings) summary() string {
 		each[i] = fmt.Sprintf("%s %.4g (%.4g to %.4g) against %s, %s", s.name, s.Value, s.Low, s.High, against, s.Verdict)
 	}
 
-	return fmt.Sprintf("Verdict on %s: %s, by %s: %s.", f.policy, f.verdict(), f.evidence(), strings.Join(each, "; "))
+	return fmt.Sprintf("Verdict on %s: %s. By %s: %s.", f.policy, f.verdict(), f.evidence(), strings.Join(each, "; "))
 }
 
 func (f *findings) table() string {
