@@ -156,6 +156,24 @@ func TestTheModelTakesOutWhatTheObservationExplains(t *testing.T) {
 	}
 }
 
+// As with a word that all tasks but one have, whose value differs a little with the length of the text.
+func TestAnInputThatHardlyVariesGivesNoWildGuess(t *testing.T) {
+	episodes := make([]Episode, 30)
+
+	for i := range episodes {
+		s := step(.5, .25+.5*float64(i%2), float64(i%3))
+		if i > 0 {
+			s.Obs[0] = 1 + float32(i%3)/1e4
+		}
+
+		episodes[i] = Episode{strconv.Itoa(i), []Step{s}}
+	}
+
+	if got := evaluate(t, episodes).Reward; got.Low < 0 || got.High > 2 {
+		t.Errorf("rewards of 0 to 2 gave %+v", got)
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	w := plainWorld()
 	r := evaluate(t, w.log(1, 4000)) // the policy gains 0.156, at a cost of 0.116

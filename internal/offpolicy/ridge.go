@@ -32,6 +32,9 @@ type ridge struct {
 	design          *mat.Dense
 	normal          mat.Cholesky
 
+	// A prediction keeps each input within these, as one that hardly varied here can be far off elsewhere.
+	lows, highs, inputs []float64
+
 	// slopes has a row for each output, and applies to the inputs as they are.
 	slopes     mat.Dense
 	intercepts []float64
@@ -70,7 +73,11 @@ func (r *ridge) standardize(width int) (varying float64) {
 	r.centres, r.scales = make([]float64, width), make([]float64, width)
 
 	for i := range width {
-		if column = mat.Col(column, i, r.design); floats.Min(column) < floats.Max(column) {
+		column = mat.Col(column, i, r.design)
+		least, most := floats.Min(column), floats.Max(column)
+		r.lows, r.highs = append(r.lows, 2*least-most), append(r.highs, 2*most-least)
+
+		if least < most {
 			centre, variance := stat.PopMeanVariance(column, nil)
 			r.centres[i], r.scales[i] = centre, 1/math.Sqrt(variance)
 			varying++
@@ -103,7 +110,12 @@ func (r *ridge) fit(targets *mat.Dense) {
 }
 
 func (r *ridge) predict(outputs, inputs []float64) {
+	r.inputs = r.inputs[:0]
+	for i, input := range inputs {
+		r.inputs = append(r.inputs, min(max(input, r.lows[i]), r.highs[i]))
+	}
+
 	for output, intercept := range r.intercepts {
-		outputs[output] = intercept + floats.Dot(r.slopes.RawRowView(output), inputs)
+		outputs[output] = intercept + floats.Dot(r.slopes.RawRowView(output), r.inputs)
 	}
 }
