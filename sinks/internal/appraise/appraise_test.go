@@ -139,9 +139,11 @@ func TestVerdicts(t *testing.T) {
 		rows                  []record
 		options, want, reason string
 	}{
-		"all is well":    {heldOut(1500), "min_gain: -1, must_pass: true", "pass pass pass", "within the limit"},
-		"tighter limits": {heldOut(1500), "min_gain: 2, constraint_thresholds: [0.1, 0]", "fail fail inconclusive", "exactly 0"},
-		"few tasks":      {heldOut(90), "", "inconclusive inconclusive inconclusive", "effective sample size"},
+		"all is well": {heldOut(1500), "min_gain: -1, must_pass: true", "pass pass pass", "within the limit"},
+		"tighter limits": {
+			heldOut(1500), "min_gain: 2, constraint_thresholds: [0.1, 0]", "fail fail inconclusive", "exactly 0",
+		},
+		"few tasks": {heldOut(90), "", "inconclusive inconclusive inconclusive", "effective sample size"},
 		"few tasks in many episodes": {
 			each(heldOut(1500), func(r record) { r["task_id"] = r["task_id"].(string)[:5] }), "min_gain: -1",
 			"inconclusive inconclusive inconclusive", "of 10 tasks",
@@ -218,12 +220,13 @@ func TestRefusals(t *testing.T) {
 		"`probs` has 2 numbers":                               judging(mill, all("probs", []float64{.5, .5}), ""),
 		"add up to 1":                                         judging(mill, all("probs", []float64{.5, .5, .5}), ""),
 		"both must be the logger's":                           judging(mill, all("probs", []float64{.2, .3, .5}), ""),
-		"the column `probs` is":                               judging(mill, all("probs", "high"), ""),
+		"the column `probs` is":                               judging(mill, all("probs", 0.5), ""),
 		"the other continuous":                                judging(mill, all("action", []float64{.5}), ""),
 		"1 constraint_thresholds, but":                        judging(mill, heldOut(9), "constraint_thresholds: [1]"),
 		"would replace the policy":                            judging(mill, heldOut(9), "name: walker"),
 		"`must_pass` is set. Verdict on walker: inconclusive": judging(mill, heldOut(9), "must_pass: true"),
-		"walker_curves is no policy":                          reading(mill, heldOut(9), "{uses: off_policy, with: {policy: walker_curves}}"),
+		"walker_curves is no policy": reading(mill, heldOut(9),
+			"{uses: off_policy, with: {policy: walker_curves}}"),
 		"no row has reached it": reading(mill, heldOut(9),
 			"{uses: filter, with: {where: step > 5}}\n- {uses: off_policy, with: {policy: walker@1}}"),
 	} {
@@ -251,7 +254,8 @@ func TestMasks(t *testing.T) {
 	got := mill.SQL(`SELECT 2 * avg(plain_probs[1]) AS truth, avg((even_action = 0)::INT) AS lefts,
 		bool_and(even_action != 1 AND list_distance(even_probs, [0.5, 0, 0.5]) < 1e-9) AS even FROM out`)[0]
 
-	if e := milltest.RowsAs[estimate](mill, "walker_estimates")[0]; !e.holds(got["truth"].(float64)) || e.High-e.Low > .05 {
+	e := milltest.RowsAs[estimate](mill, "walker_estimates")[0]
+	if !e.holds(got["truth"].(float64)) || e.High-e.Low > .05 {
 		t.Errorf("the truth is %v; got %+v", got["truth"], e)
 	}
 
