@@ -40,11 +40,10 @@ func (t *training) judge(tolerance float64) (met *bool, verdict string) {
 	for k, cost := range t.last().Costs {
 		relation := "within"
 
-		// The mean of a cost that always equals its limit can be a few bits more.
-		switch limit := t.Limits[k] + 1e-9*math.Abs(t.Limits[k]); {
-		case cost > limit+tolerance:
+		switch {
+		case exceeds(cost, t.Limits[k]+tolerance):
 			within, relation = false, "OVER"
-		case cost > limit:
+		case exceeds(cost, t.Limits[k]):
 			relation = "within " + figure(tolerance) + " of"
 		}
 
@@ -53,7 +52,7 @@ func (t *training) judge(tolerance float64) (met *bool, verdict string) {
 
 	met, verdict = &within, "The limits were met."
 
-	switch doubt := t.doubt(); {
+	switch doubt := t.doubt(tolerance); {
 	case !within:
 		verdict = "The limits were NOT met."
 	case doubt != "":
@@ -66,7 +65,7 @@ func (t *training) judge(tolerance float64) (met *bool, verdict string) {
 }
 
 // doubt says why an estimate is worth little, if it is.
-func (t *training) doubt() string {
+func (t *training) doubt(tolerance float64) string {
 	switch {
 	case t.basis == measured:
 		return ""
@@ -74,10 +73,32 @@ func (t *training) doubt() string {
 		return fmt.Sprintf("they are worth only %.0f of this policy's steps", math.Floor(t.Effective))
 	case t.Coverage < leastCoverage:
 		return fmt.Sprintf("about %.0f%% of this policy's choices are rare in them, or absent", 100*(1-t.Coverage))
+	case t.Coverage > 1/leastCoverage:
+		return fmt.Sprintf("the policy's weights on them have a mean of %.2f, not 1, so `logprob` may be wrong", t.Coverage)
+	case t.wavers(tolerance):
+		return "the estimate was over a limit in one of the last rounds"
 	default:
 		return ""
 	}
 }
+
+// wavers reports whether a cost was too high in the last tenth of the rounds, in which the policy changes least.
+func (t *training) wavers(tolerance float64) bool {
+	last := len(t.Curves) - 1
+
+	for _, point := range t.Curves[last-last/10 : last] {
+		for k, cost := range point.Costs {
+			if exceeds(cost, t.Limits[k]+tolerance) {
+				return true
+			}
+		}
+	}
+
+	return false
+}
+
+// exceeds allows for rounding: the mean of a cost that always equals its limit can be a few bits more.
+func exceeds(cost, limit float64) bool { return cost > limit+1e-9*math.Abs(limit) }
 
 func (t *training) provenance() string {
 	const fromLogs = "That is an estimate from the rows that it was trained on"
