@@ -57,32 +57,34 @@ func (b *bench) measurePPO() error {
 		return err
 	}
 
-	threads, err := b.bestThreads()
-	if err != nil {
-		return err
+	wide := func(link string, targetKL float64) *learner {
+		return &learner{training: training{wideEnv, link, wideSteps, targetKL, int(b.seed)}}
 	}
 
-	wide := func(link string, targetKL float64, threads int) *learner {
-		return &learner{training: training{wideEnv, link, wideSteps, targetKL, int(b.seed)}, threads: threads}
-	}
-
-	ours, theirs, stopping := wide(packed, 0, 0), wide(inProcess, 0, threads), wide(packed, usualKL, 0)
+	ours, theirs, stopping := wide(packed, 0), wide(inProcess, 0), wide(packed, usualKL)
 	pairs := [][2]*learner{
 		{ours, theirs},
-		{ours, wide(packed, 0, threads)},
-		{stopping, wide(inProcess, usualKL, threads)},
-		{stopping, wide(packed, usualKL, threads)},
-		{wide(asText, 0, 0), wide(asText, 0, threads)},
+		{ours, wide(packed, 0)},
+		{stopping, wide(inProcess, usualKL)},
+		{stopping, wide(packed, usualKL)},
+		{wide(asText, 0), wide(asText, 0)},
+	}
+
+	for _, pair := range pairs {
+		if err := b.chooseThreads(pair[1]); err != nil {
+			return err
+		}
 	}
 
 	if err := b.takeTurns(pairs); err != nil {
 		return err
 	}
 
-	fmt.Printf("%d steps of 778 observations and 768 actions, on %d cores; PyTorch is fastest with threads: %d; "+
-		"medians of %d rounds\n\n", wideSteps, runtime.GOMAXPROCS(0), threads, b.rounds)
+	fmt.Printf("%d steps of 778 observations and 768 actions, on %d cores; medians of %d rounds, but one as text\n\n",
+		wideSteps, runtime.GOMAXPROCS(0), b.rounds)
 
-	if err = reportPPO(pairs); ours.minibatches != theirs.minibatches {
+	err := reportPPO(pairs)
+	if ours.minibatches != theirs.minibatches {
 		err = errors.New("the two sides have not made the same number of gradient steps")
 	}
 
@@ -110,8 +112,8 @@ func (b *bench) takeTurns(pairs [][2]*learner) error {
 
 func reportPPO(pairs [][2]*learner) error {
 	out := newTable("ROWMILL / STABLE-BASELINES3\tTARGET KL\tGRADIENT STEPS\tSECONDS\tSTEPS A SECOND\t" +
-		"WHOLE PEER\tCPU SECONDS\tRESULT\tTARGET")
-	links := map[string]string{inProcess: "in process", packed: "bridge, packed", asText: "bridge, text (one round)"}
+		"PEER'S THREADS\tPEER WITH IMPORTS\tCPU SECONDS\tRESULT\tTARGET")
+	links := map[string]string{inProcess: "in process", packed: "bridge, packed", asText: "bridge, text"}
 
 	for i, pair := range pairs {
 		ours, theirs := pair[0], pair[1]
@@ -123,9 +125,9 @@ func reportPPO(pairs [][2]*learner) error {
 			result = r.verdict()
 		}
 
-		fmt.Fprintf(out, "%s / %s\t%g\t%d / %d\t%.2f / %.2f\t%.0f / %.0f\t%.2f\t%.2f / %.2f\t%s\n",
+		fmt.Fprintf(out, "%s / %s\t%g\t%d / %d\t%.2f / %.2f\t%.0f / %.0f\t%d\t%.2f\t%.2f / %.2f\t%s\n",
 			links[ours.link], links[theirs.link], ours.targetKL, ours.minibatches, theirs.minibatches, a, b,
-			wideSteps/a, wideSteps/b, median(theirs.wall).Seconds(),
+			wideSteps/a, wideSteps/b, theirs.threads, median(theirs.wall).Seconds(),
 			median(ours.cpu).Seconds(), median(theirs.cpu).Seconds(), result)
 	}
 
@@ -156,22 +158,24 @@ func (b *bench) copyPrograms() error {
 	return nil
 }
 
-// bestThreads tries PyTorch with 1, 2, 4 and so on.
-func (b *bench) bestThreads() (int, error) {
-	var best *learner
+// chooseThreads makes a learner the peer, with the fastest of 1, 2, 4 and so on in a trial of two updates.
+func (b *bench) chooseThreads(peer *learner) error {
+	var best time.Duration
 
 	for threads := 1; threads <= runtime.GOMAXPROCS(0); threads *= 2 {
-		l := &learner{training: training{env: wideEnv, link: inProcess, steps: 4096}, threads: threads}
-		if err := b.learn(l); err != nil {
-			return 0, err
+		trial := &learner{training: peer.training, threads: threads}
+		trial.steps = 4096
+
+		if err := b.learn(trial); err != nil {
+			return err
 		}
 
-		if best == nil || l.learning[0] < best.learning[0] {
-			best = l
+		if threads == 1 || trial.learning[0] < best {
+			best, peer.threads = trial.learning[0], threads
 		}
 	}
 
-	return best.threads, nil
+	return nil
 }
 
 func (b *bench) learn(l *learner) error {
