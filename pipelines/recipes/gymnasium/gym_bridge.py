@@ -1,7 +1,7 @@
 """Serves a Gymnasium environment to Rowmill's safe_ppo, as JSON lines on standard input and output."""
 
 import argparse
-import base64
+import binascii
 import importlib
 import json
 import os
@@ -42,6 +42,8 @@ class Bridge:
         if not self.observations.is_np_flattenable:
             raise Mismatch(f"the observations are {self.observations}, which have no fixed length")
 
+        self.flatten = spaces.flatten.dispatch(type(self.observations))
+
         # Where sb3-contrib looks for a mask. Gymnasium's own environments put theirs into `info`.
         try:
             self.masks = env.get_wrapper_attr("action_masks")
@@ -75,7 +77,7 @@ class Bridge:
                 raise Mismatch(f"the actions are {space}, so the step needs `actions: {space.n}`")
             return int(space.start) + sent
 
-        numbers = numpy.frombuffer(base64.b64decode(sent), PACKED) if isinstance(sent, str) else numpy.asarray(sent)
+        numbers = numpy.frombuffer(binascii.a2b_base64(sent), PACKED) if isinstance(sent, str) else numpy.array(sent)
         if numbers.shape != (space.low.size,):
             raise Mismatch(f"the actions are {space}, so the step needs `action_size: {space.low.size}`")
 
@@ -83,8 +85,8 @@ class Bridge:
         return (numbers if space.dtype.kind == "f" else numbers.round()).astype(space.dtype, copy=False)
 
     def observe(self, obs: Any, info: Mapping[str, Any]) -> Message:
-        numbers = numpy.asarray(spaces.flatten(self.observations, obs), PACKED)
-        answer = {"obs": base64.b64encode(numbers.tobytes()).decode() if self.packed else numbers.tolist()}
+        numbers = numpy.asarray(self.flatten(self.observations, obs), PACKED)
+        answer = {"obs": binascii.b2a_base64(numbers.tobytes(), newline=False) if self.packed else numbers.tolist()}
 
         if isinstance(self.actions, spaces.Discrete):
             # There is always a mask, as its length is how Rowmill notices a spec with too few actions.
@@ -92,6 +94,15 @@ class Bridge:
             answer["action_mask"] = [bool(allowed) for allowed in mask]
 
         return answer
+
+
+def encode(answer: Message) -> bytes:
+    """Packed numbers need no escaping, and it would take json longer to see that than it took to pack them."""
+    if not isinstance(answer["obs"], bytes):
+        return json.dumps(answer).encode() + b"\n"
+
+    rest = json.dumps(answer | {"obs": None}).encode()
+    return b'{"obs": "%s"%s\n' % (answer["obs"], rest.removeprefix(b'{"obs": null'))
 
 
 def take_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -120,7 +131,7 @@ def main() -> None:
             bridge = Bridge(env, args.cost, args.packed)
 
             for line in requests:
-                answers.write(json.dumps(bridge.answer(json.loads(line))).encode() + b"\n")
+                answers.write(encode(bridge.answer(json.loads(line.decode()))))
                 answers.flush()
     except (Mismatch, gymnasium.error.UnregisteredEnv) as error:
         sys.exit(f"{args.env}: {error}")
