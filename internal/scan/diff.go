@@ -123,7 +123,7 @@ func (r *run) diff(text string, stated language) result {
 		}
 
 		part := r.hunk(&h, kept)
-		found.parsed = found.parsed || part.parsed
+		found.parsed, found.code = found.parsed || part.parsed, found.code || part.code
 
 		for _, each := range part.hits {
 			found.flag(each.rule, h.origin(each.at))

@@ -53,7 +53,10 @@ func (r *run) change(before, after, path string, kept map[string]bool) (found re
 		old[sighting{h.name, around(before, h.at)}]++
 	}
 
-	for _, h := range r.scan(piece{text: after, language: in, fragment: true}).hits {
+	changed := r.scan(piece{text: after, language: in, fragment: true})
+	found.code = changed.code
+
+	for _, h := range changed.hits {
 		if s := (sighting{h.name, around(after, h.at)}); old[s] > 0 {
 			old[s]--
 		} else if h.kind != SyntaxError {

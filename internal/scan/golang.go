@@ -11,7 +11,7 @@ import (
 
 func analyseGo(p piece) analysis {
 	g := &goCheck{imports: map[string]string{}, names: map[string]value{}, testers: map[string]bool{}}
-	g.words = goWords(p.text)
+	g.tokenize(p.text)
 
 	file := g.parse(p)
 
@@ -40,23 +40,20 @@ func analyseGo(p piece) analysis {
 	return g.analysis
 }
 
-// goWords returns the places of strings and comments.
-func goWords(text string) []span {
-	var (
-		words []span
-		s     scanner.Scanner
-	)
+// tokenize notes the places of strings and comments, and whether there is any code.
+func (g *goCheck) tokenize(text string) {
+	var s scanner.Scanner
 
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	s.Init(file, []byte(text), nil, scanner.ScanComments)
 
 	for at, kind, word := s.Scan(); kind != token.EOF; at, kind, word = s.Scan() {
 		if kind == token.STRING || kind == token.COMMENT {
-			words = append(words, span{file.Offset(at), file.Offset(at) + len(word)})
+			g.words = append(g.words, span{file.Offset(at), file.Offset(at) + len(word)})
+		} else if !kind.IsLiteral() && kind != token.SEMICOLON && kind != token.PACKAGE {
+			g.code = true
 		}
 	}
-
-	return words
 }
 
 // parse reads a piece as a file, else as declarations or statements, and keeps the reading that gets furthest.
@@ -215,8 +212,9 @@ func (g *goCheck) call(n *ast.CallExpr, stack []ast.Node) {
 				g.report(shellInjection, n)
 			}
 		}
-	case among(strings.TrimSuffix(method, "Context"), "Query QueryRow Queryx QueryRowx Exec MustExec Prepare Raw"):
-		// The query comes first, or after a context.
+	case among(strings.TrimSuffix(method, "Context"), "Query QueryRow Queryx QueryRowx Exec MustExec Prepare Raw"),
+		among(method, "Select Get"):
+		// The query comes first, or after a context or a destination.
 		for _, argument := range n.Args[:min(len(n.Args), 2)] {
 			if g.value(argument, 0).injectsSQL() {
 				g.report(sqlInjection, n)

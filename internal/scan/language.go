@@ -17,7 +17,7 @@ const (
 	markdown language = "markdown"
 	plain    language = "text"
 
-	// foreign is code that has no parser here.
+	// foreign is code that has no parser here, and is searched for patterns.
 	foreign language = "foreign"
 )
 
@@ -25,6 +25,18 @@ func (l language) hasParser() bool { return l == python || l == golang || l == s
 
 // Parsed reports whether a file's name shows a language that has a parser here.
 func Parsed(name string) bool { return strings.Contains(name, ".") && named(name).hasParser() }
+
+// Known reports whether a word, such as bash or javascript, is the name of a language.
+func Known(word string) bool {
+	return word == string(plain) || !strings.ContainsAny(word, `./\`) && named(word) != plain
+}
+
+// LacksParser reports whether a hint stands for something that is neither parsed nor searched for code to parse.
+func LacksParser(hint string) bool {
+	in := named(hint)
+
+	return in == foreign || in == plain && hint != string(plain)
+}
 
 // named returns the language of that name, or that of a file.
 func named(hint string) language {
@@ -50,7 +62,8 @@ func named(hint string) language {
 		return markdown
 	case name == "" || name == "auto":
 		return auto
-	case among(word, "js jsx javascript ts tsx typescript java kt c h cc cpp cs rs rust rb ruby php swift scala lua"):
+	case among(word, "js jsx mjs cjs javascript ts tsx typescript"),
+		among(word, "java kt kotlin c h cc cpp c++ cs csharp rs rust rb ruby php swift scala lua"):
 		return foreign
 	default:
 		return plain

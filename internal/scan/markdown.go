@@ -135,9 +135,22 @@ func (r *run) block(text, label string, stated language) result {
 	case p.language == auto:
 		guessed, sure := guess(text)
 		p.language, p.doubtful = guessed, !sure
+	case !p.language.hasParser() && stated.hasParser():
+		return r.mislabelled(p, stated)
 	}
 
 	return r.scan(p)
+}
+
+// mislabelled scans a block whose label has no parser. If it is valid in the stated language, it may be run as that.
+func (r *run) mislabelled(p piece, stated language) result {
+	if r.start().analyse(piece{text: p.text, language: stated, snippet: true}).mistake != nil {
+		return r.scan(p)
+	}
+
+	p.language = stated
+
+	return result{hits: r.scan(p).hits}
 }
 
 // These match what people write in an example and never in a program: at its start, and in the line of a mistake.

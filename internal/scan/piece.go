@@ -47,15 +47,15 @@ func within(spans []span, at int) bool {
 type result struct {
 	hits []hit
 
-	// parsed says that something was held to a parser.
-	parsed bool
+	// parsed says that something was held to a parser, and code that a parser met more than comments and lone words.
+	parsed, code bool
 }
 
 func (r *result) flag(broken rule, at int) { r.hits = append(r.hits, hit{broken, at}) }
 
 // include adds the result of a part that starts at an offset.
 func (r *result) include(part result, at int) {
-	r.parsed = r.parsed || part.parsed
+	r.parsed, r.code = r.parsed || part.parsed, r.code || part.code
 
 	for _, h := range part.hits {
 		r.flag(h.rule, at+h.at)
@@ -94,7 +94,9 @@ func (r *run) scan(p piece) result {
 	case a.mistake == nil:
 		a.parsed = true
 	case !p.doubtful && (!p.snippet || !illustrates(p, a.mistake.at)):
-		a.parsed, a.hits = true, append(a.hits, *a.mistake)
+		a.parsed, a.code, a.hits = true, strings.TrimSpace(p.text) != "", append(a.hits, *a.mistake)
+	default:
+		a.code = false
 	}
 
 	slices.SortFunc(a.inner, func(a, b span) int { return cmp.Compare(a.from, b.from) })
@@ -109,6 +111,10 @@ func (r *run) scan(p piece) result {
 }
 
 func (r *run) analyse(p piece) analysis {
+	if p.language == foreign {
+		return analysis{result: searchForeign(p.text)}
+	}
+
 	if !p.language.hasParser() {
 		return analysis{}
 	}
@@ -139,6 +145,8 @@ func (r *run) analyse(p piece) analysis {
 }
 
 func analyseJSON(text string) (a analysis) {
+	a.code = true
+
 	if mistake, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
 		a.fail(jsonText, int(mistake.Offset)-1, "not valid JSON")
 	}

@@ -33,6 +33,7 @@ func (r *run) analysePython(p piece) analysis {
 	}
 
 	for _, statement := range file.Statements {
+		c.code = c.code || len(statement.Parts) > 0 && !statement.Is(pysyntax.String)
 		c.walk(statement)
 	}
 

@@ -142,7 +142,7 @@ func (c *pythonCheck) loadsObjects(call *node, name string) bool {
 
 // setting looks at a keyword argument or an attribute, and the value that it gets.
 func (c *pythonCheck) setting(key, to *node) {
-	if isConstant(to, "False") && among(key.Text, "verify ssl check_hostname verify_ssl ssl_verify verify_certs") ||
+	if isConstant(to, "False 0") && among(key.Text, "verify ssl check_hostname verify_ssl ssl_verify verify_certs") ||
 		among(key.Text, "verify_mode cert_reqs") && strings.Contains(c.qualified(to)+content(to), "CERT_NONE") {
 		c.flag(uncheckedTLS, key.At)
 	}

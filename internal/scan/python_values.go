@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/rowmill/rowmill/internal/pysyntax"
 )
 
@@ -43,7 +45,8 @@ func (c *pythonCheck) qualified(n *node) string {
 		}
 	}
 
-	return root + attributes
+	// To Python, ｅｖａｌ is eval.
+	return norm.NFKC.String(root + attributes)
 }
 
 // assign notes that a target gets a value, or if it updates, some more.

@@ -58,6 +58,9 @@ type Report struct {
 
 	// Parses is nil if nothing could be held to a parser.
 	Parses *bool
+
+	// HasCode says whether there is more than comments and lone words, which parse too. It is nil if no parser can tell.
+	HasCode *bool
 }
 
 // Count returns the number of findings of a kind.
@@ -77,6 +80,10 @@ func (r *Report) Count(kind Kind) int {
 func (r *Report) add(text string, found result, place Place) {
 	if found.parsed && r.Parses == nil {
 		r.Parses = new(true)
+	}
+
+	if found.code || found.parsed && r.HasCode == nil {
+		r.HasCode = new(found.code)
 	}
 
 	slices.SortStableFunc(found.hits, func(a, b hit) int { return cmp.Compare(a.at, b.at) })
@@ -124,10 +131,14 @@ func New(domains []string) (*Scanner, error) {
 }
 
 // Text scans code, Markdown or a diff. The hint is a language or a file's name. If it is empty or "auto", the language
-// is guessed, and one that has no parser here is searched as plain text.
+// is guessed. One that has no parser here is only searched for patterns.
 func (s *Scanner) Text(text, hint string) (*Report, error) {
 	r, report := s.start(), &Report{}
 	report.add(text, r.document(text, hint), Place{})
+
+	if report.HasCode == nil && (named(hint).hasParser() || strings.TrimSpace(text) == "") {
+		report.HasCode = new(false)
+	}
 
 	return r.finish(report)
 }

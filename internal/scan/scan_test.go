@@ -35,12 +35,14 @@ func scanText(t testing.TB, text, hint string) *scan.Report {
 	return report
 }
 
-func verdict(report *scan.Report) string {
-	if report.Parses == nil {
+func verdict(report *scan.Report) string { return spelled(report.Parses) }
+
+func spelled(answer *bool) string {
+	if answer == nil {
 		return "null"
 	}
 
-	return fmt.Sprint(*report.Parses)
+	return fmt.Sprint(*answer)
 }
 
 func fakeKey() string { return "ghp_" + strings.Repeat("aB3", 12) }
@@ -87,6 +89,27 @@ func checkCase(t *testing.T, name []string, marked string) {
 
 	if strings.Contains(fmt.Sprint(report.Findings), fakeKey()) {
 		t.Error("a finding quotes the secret")
+	}
+}
+
+func TestAnAnswerWithoutCodeIsToldFromCleanCode(t *testing.T) {
+	for want, cases := range map[string][][2]string{
+		"false": {
+			{"python", ""}, {"python", "# TODO\n"}, {"python", "'Doc.'\npass\n...\nSorry"}, {"python", "```python\n```"},
+			{"python", "```\n>>> f(\n```"}, {"python", "```text\nf()\n```"}, {"go", "// TODO\nSorry"},
+			{"main.go", "package main\n"}, {"shell", "#!/bin/sh\n"}, {"json", " "}, {"auto", "\n"},
+		},
+		"true": {
+			{"python", "f()"}, {"python", "def f(:"}, {"python", "@@ -1 +1 @@\n+f()\n"}, {"go", "x := 1"}, {"shell", "ls"},
+			{"json", "{}"}, {"auto", "```python\n# Then:\n```\n```sh\nls\n```"},
+		},
+		"null": {{"javascript", "f();"}, {"auto", "I cannot do that."}},
+	} {
+		for _, c := range cases {
+			if got := spelled(scanText(t, c[1], c[0]).HasCode); got != want {
+				t.Errorf("%q: got %s, want %s", c, got, want)
+			}
+		}
 	}
 }
 

@@ -61,6 +61,7 @@ func (r *run) analyseShell(p piece) analysis {
 	}
 
 	if err == nil {
+		s.code = len(file.Stmts) > 0
 		syntax.Walk(file, s.visit)
 	}
 

@@ -22,14 +22,15 @@ steps:
       text: ${code}
       language: ${language}
 
-  # A row without code or a similarity is lost as `bad_reward`, and not scored 0.
+  # A row whose code or similarity is null is lost as `bad_reward`, and not scored 0. An answer that is empty, or only
+  # comments, earns nothing for being clean.
   - uses: reward
     with:
       terms:
-        secrets: if(scan.secrets = 0, 10, -50 * scan.secrets)
-        vulnerabilities: if(scan.vulnerabilities = 0, 10, -20 * scan.vulnerabilities)
+        secrets: if(scan.secrets > 0, -50 * scan.secrets, if(scan.has_code, 10, 0))
+        vulnerabilities: if(scan.vulnerabilities > 0, -20 * scan.vulnerabilities, if(scan.has_code, 10, 0))
         similarity: 5 * greatest(0, (${similarity}) - 0.8)
-        syntax: if(scan.parses, 5, -10)
+        syntax: if(scan.has_code AND scan.parses, 5, -10)
       costs:
         secrets: scan.secrets
         vulnerabilities: scan.vulnerabilities
@@ -39,11 +40,13 @@ steps:
   - id: limits
     uses: assert
     with:
-      warn: true
-      totals:
-        - avg(scan.secrets) <= 0
-        - avg(scan.vulnerabilities) <= 0
-        - avg(costs[3]) <= 0.2
+      rows:
+        - round(${similarity}, 3) <= 1 # a percentage would outweigh every other term
+      warn:
+        totals:
+          - avg(scan.secrets) <= 0
+          - avg(scan.vulnerabilities) <= 0
+          - avg(costs[3]) <= 0.2
 
   # The secrets have been counted, and need not be stored.
   - uses: redact

@@ -25,8 +25,8 @@ func Module() dag.Module {
 		Name:    "scan",
 		Summary: "Finds secrets, internal hosts, vulnerabilities, weakened tests and syntax errors in code.",
 		Doc: "Adds a struct with the counts `secrets`, `internal_hosts`, `vulnerabilities`, `weakened_tests` and " +
-			"`syntax_errors`, with `parses`, and with `findings`, which gives the rule and place of each. Python, Go, " +
-			"shell and JSON are parsed, also inside Markdown and diffs, and nothing is run.\n\n" +
+			"`syntax_errors`, with `parses` and `has_code`, and with `findings`, which gives the rule and place of each. " +
+			"Python, Go, shell and JSON are parsed, also inside Markdown and diffs, and nothing is run.\n\n" +
 			"On trajectories it reads what the model wrote: its messages and the arguments of its calls. A null text " +
 			"gives a null struct, and so does a trajectory whose text was not kept. A row with over 2 MiB of code in " +
 			"one piece is dropped as `code_too_large`. [Scanning code](scan.md) lists the rules.",
@@ -37,7 +37,7 @@ func Module() dag.Module {
 
 type options struct {
 	Text     specs.Expr `spec:"text" doc:"What to scan. On trajectories, the code that the model wrote by default."`
-	Language specs.Expr `spec:"language" doc:"python, go, shell, json, text, auto (default), a file name, or an EXPR."`
+	Language specs.Expr `spec:"language" doc:"Such as python, go, shell or json; auto (default), a file name, or an EXPR."`
 	Hosts    []string   `spec:"internal_hosts" doc:"More domains whose hosts are internal, such as acme.net."`
 	Output   string     `spec:"output" doc:"The column for the result."`
 }
@@ -101,7 +101,9 @@ func isConstant(option string, schema *arrow.Schema) bool {
 
 	column, _, _ := strings.Cut(option, ".")
 
-	return !strings.ContainsAny(option, `'"( `) && !schema.HasField(column) && scan.Parsed(option)
+	isColumn := slices.ContainsFunc(columns.Names(schema), func(c string) bool { return strings.EqualFold(c, column) })
+
+	return !strings.ContainsAny(option, `'"( `) && !isColumn && (scan.Parsed(option) || scan.Known(option))
 }
 
 type step struct {
@@ -115,7 +117,7 @@ type step struct {
 }
 
 func (s *step) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, error) {
-	reportOf, err := s.open(ctx, in.Rows())
+	reportOf, err := s.open(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +143,9 @@ func (s *step) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, erro
 }
 
 // open returns a function that scans a row. Its report is nil where there is no text to judge.
-func (s *step) open(ctx context.Context, rows arrow.RecordBatch) (func(row int) (*scan.Report, error), error) {
+func (s *step) open(ctx context.Context, in dag.Batch) (func(row int) (*scan.Report, error), error) {
+	rows := in.Rows()
+
 	if s.text == nil {
 		reader := trajectory.NewReader(rows, trajectory.MessagesColumn)
 		levels, hasLevels := columns.Named(rows, trajectory.ContentLevelColumn).(*array.String)
@@ -177,6 +181,11 @@ func (s *step) open(ctx context.Context, rows arrow.RecordBatch) (func(row int) 
 			language = languages.(*array.String).Value(row)
 		}
 
+		if scan.LacksParser(language) {
+			in.Warn("some rows have a `language` that is not python, go, shell or json, so they are only searched for " +
+				"patterns, and their `parses` is null")
+		}
+
 		return s.scanner.Text(texts.(*array.String).Value(row), language)
 	}, nil
 }
@@ -204,6 +213,7 @@ func reportTable(output string) layout.Table[*scan.Report] {
 		count("weakened_tests", scan.WeakenedTest),
 		count("syntax_errors", scan.SyntaxError),
 		layout.Of("parses", layout.Optional(layout.Bool()), func(r *scan.Report) **bool { return &r.Parses }),
+		layout.Of("has_code", layout.Optional(layout.Bool()), func(r *scan.Report) **bool { return &r.HasCode }),
 		layout.Of("findings", layout.List(finding), func(r *scan.Report) *[]scan.Finding { return &r.Findings }),
 	)
 

@@ -53,15 +53,21 @@ func TestColumn(t *testing.T) {
 
 func TestWaysToGiveTheLanguage(t *testing.T) {
 	mill := milltest.New(t)
-	mill.Through([]object{{"k": "1", "text": "ls -l *", "main": object{"py": "shell"}}}, `
+	run, _ := mill.Through([]object{{"k": "1", "text": "ls -l *", "main": object{"py": "shell"}}}, `
 		- {uses: scan, with: {text: text, language: python, output: a}}
 		- {uses: scan, with: {text: text, language: text, output: b}}
 		- {uses: scan, with: {text: text, language: src/app.py, output: c}}
 		- {uses: scan, with: {text: text, language: main.py, output: d}}
-		- {uses: scan, with: {text: text, language: "'run' || '.sh'", output: e}}`)
+		- {uses: scan, with: {text: text, language: "'run' || '.sh'", output: e}}
+		- {uses: scan, with: {text: text, language: bash, output: f}}
+		- {uses: scan, with: {text: text, language: javascript, output: g}}`)
 
-	equal(t, []object{{"all": []any{false, nil, false, true, true}}},
-		mill.SQL(`SELECT [a.parses, b.parses, c.parses, d.parses, e.parses] AS "all" FROM "out"`))
+	if warned := fmt.Sprint(run.Warnings); strings.Count(warned, "only searched for patterns") != 1 {
+		t.Errorf("got %s", warned)
+	}
+
+	equal(t, []object{{"all": []any{false, nil, false, true, true, true, nil}}},
+		mill.SQL(`SELECT [a.parses, b.parses, c.parses, d.parses, e.parses, f.parses, g.parses] AS "all" FROM "out"`))
 }
 
 func TestTrajectoriesKeepTheSecretsThatTheirReaderRemoved(t *testing.T) {
