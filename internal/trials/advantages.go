@@ -1,12 +1,8 @@
 package trials
 
-import "github.com/rowmill/rowmill/internal/layout"
-
-// The columns that stand beside a reward which a step has worked out.
-const (
-	VersionColumn   = "reward_version"
-	CostsColumn     = "costs"
-	CostNamesColumn = "cost_names"
+import (
+	"github.com/rowmill/rowmill/internal/layout"
+	"github.com/rowmill/rowmill/internal/policy"
 )
 
 // AdvantagesColumn holds the credit of a trial's turns.
@@ -21,8 +17,8 @@ type Costs struct {
 // CostColumns returns the layout of costs.
 func CostColumns() layout.Table[Costs] {
 	return layout.NewTable(
-		layout.Of(CostsColumn, layout.Floats(), func(c *Costs) *[]float64 { return &c.Values }),
-		layout.Of(CostNamesColumn, layout.List(layout.Text()), func(c *Costs) *[]string { return &c.Names }),
+		layout.Of(policy.CostsColumn, layout.Floats(), func(c *Costs) *[]float64 { return &c.Values }),
+		layout.Of(policy.CostNamesColumn, layout.List(layout.Text()), func(c *Costs) *[]string { return &c.Names }),
 	)
 }
 

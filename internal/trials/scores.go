@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/label"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -46,7 +47,7 @@ func checkProxy(p dag.Planner, option string) {
 	case label.Is(p.Schema(), trajectory.RewardColumn):
 		p.Errorf("", "`reward` is model-labelled, and no verified result; to train on it all the same, write `%s: reward`",
 			option)
-	case p.Schema().HasField(VersionColumn):
+	case p.Schema().HasField(policy.VersionColumn):
 		p.Warn(fmt.Sprintf("trials are scored by what a `reward` step computed, which is no verified result; "+
 			"a `check_reward` step compares the two, and `%s: reward` says that you mean it", option))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/credit"
 	"github.com/rowmill/rowmill/internal/label"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/specs"
@@ -106,7 +107,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 		p.Errorf("", "cannot tell which rows are trials of one task: they have no `task_id`; set `group`")
 	}
 
-	a.split, a.version = trials.Column(p, trajectory.SplitColumn), trials.Column(p, trials.VersionColumn)
+	a.split, a.version = trials.Column(p, trajectory.SplitColumn), trials.Column(p, policy.VersionColumn)
 	a.schema = outputSchema(p, a.reads())
 
 	return &dag.Select{
@@ -127,7 +128,7 @@ func (o *options) check(p dag.Planner) {
 		p.Errorf("shell_tools", "shell_tools does nothing in the method %s", o.Method)
 	}
 
-	for _, name := range []string{trials.CostsColumn, trials.CostNamesColumn} {
+	for _, name := range []string{policy.CostsColumn, policy.CostNamesColumn} {
 		needed := p.Schema().HasField(name) || len(o.Costs) > 0
 		if err := trials.CostColumns().Check(p.Schema(), name); err != nil && needed {
 			p.Errorf("costs", "cannot read the costs, as a `reward` step makes them: %v", err)
@@ -170,7 +171,7 @@ func outputSchema(p dag.Planner, reads []string) *arrow.Schema {
 func (a *assigner) reads() []string {
 	return slices.Concat(a.tasks.Columns(), a.rewards.Columns(), []string{
 		trajectory.MessagesColumn, trajectory.ContentLevelColumn, trajectory.SplitColumn,
-		trials.VersionColumn, trials.CostsColumn, trials.CostNamesColumn,
+		policy.VersionColumn, policy.CostsColumn, policy.CostNamesColumn,
 	})
 }
 

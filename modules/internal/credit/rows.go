@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/counted"
 	"github.com/rowmill/rowmill/internal/credit"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/trials"
 )
@@ -70,8 +71,8 @@ func (a *assigner) open(ctx context.Context, rows arrow.RecordBatch) (func(at in
 
 // costsReader returns each row's costs. Only an empty list, or the lack of the column, says that there are none.
 func costsReader(rows arrow.RecordBatch) func(at int) (trials.Costs, *dag.Drop) {
-	read, expected := trials.CostColumns().Reader(rows), rows.Schema().HasField(trials.CostsColumn)
-	lists, _ := columns.Named(rows, trials.CostsColumn).(*array.List)
+	read, expected := trials.CostColumns().Reader(rows), rows.Schema().HasField(policy.CostsColumn)
+	lists, _ := columns.Named(rows, policy.CostsColumn).(*array.List)
 
 	empty := func(at int) bool {
 		if lists == nil || lists.IsNull(at) {

@@ -38,6 +38,8 @@ func checkSays(t *testing.T, said string, wants ...string) {
 }
 
 func TestAFailureThatOutscoresASuccessIsNamed(t *testing.T) {
+	t.Parallel()
+
 	elsewhere := judged("other tenant", "a", 99, "failed", "human")
 	elsewhere["tenant_id"] = "other"
 
@@ -72,6 +74,8 @@ func TestAFailureThatOutscoresASuccessIsNamed(t *testing.T) {
 }
 
 func TestTheCountsAreThoseOfAllPairs(t *testing.T) {
+	t.Parallel()
+
 	var (
 		random = rand.New(rand.NewPCG(3, 4))
 		rows   []row
@@ -109,6 +113,8 @@ func TestTheCountsAreThoseOfAllPairs(t *testing.T) {
 }
 
 func TestNothingToCompareIsSaid(t *testing.T) {
+	t.Parallel()
+
 	_, said := checked(t, []row{judged("a", "a", 1, "accepted", "model"), judged("b", "a", 2, "failed", "model")}, "")
 	checkSays(t, said, "unchecked: no run of 2 has")
 
@@ -122,6 +128,8 @@ func TestNothingToCompareIsSaid(t *testing.T) {
 }
 
 func TestCheckMistakes(t *testing.T) {
+	t.Parallel()
+
 	checkRefused(t, []row{{"k": "a"}}, map[string]string{
 		`- {uses: check_reward, with: {reward: 1, group: k}}`: "how each run ended",
 		`- {uses: check_reward, with: {reward: 1}}`:           "`group` must say",

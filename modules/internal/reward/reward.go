@@ -15,18 +15,14 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/label"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/modules/internal/rownumber"
 	"github.com/rowmill/rowmill/specs"
 )
 
-// The columns that stand beside a reward.
-const (
-	CostsColumn     = "costs"
-	CostNamesColumn = "cost_names"
-	TermsColumn     = "reward_terms"
-	VersionColumn   = "reward_version"
-)
+// TermsColumn holds the terms of a reward.
+const TermsColumn = "reward_terms"
 
 // Bad is the reason for which a row is lost if its reward or a cost is no finite number.
 const Bad = "bad_reward"
@@ -77,6 +73,11 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 		if err := s.costs.bind(ctx, p, "cost", cost.Name, cost.Expr); err != nil {
 			return nil, err
 		}
+	}
+
+	if len(o.Costs) == 0 && p.Schema().HasField(policy.CostsColumn) {
+		p.Warn("the rows' `costs` are replaced by an empty list, as this step names none; to keep one, name it under " +
+			"`costs`, as in `secrets: costs[1]`")
 	}
 
 	s.version = label.Hash(slices.Concat(s.terms.definitions(), s.costs.definitions())...)[:versionDigits]
@@ -130,10 +131,10 @@ func (s *scorer) fields() []arrow.Field {
 
 	return []arrow.Field{
 		columns.Field(rewardColumn, arrow.PrimitiveTypes.Float64),
-		columns.Field(CostsColumn, columns.ListOf(arrow.PrimitiveTypes.Float64)),
-		columns.Field(CostNamesColumn, columns.ListOf(arrow.BinaryTypes.String)),
+		columns.Field(policy.CostsColumn, columns.ListOf(arrow.PrimitiveTypes.Float64)),
+		columns.Field(policy.CostNamesColumn, columns.ListOf(arrow.BinaryTypes.String)),
 		columns.Field(TermsColumn, arrow.StructOf(terms...)),
-		columns.Field(VersionColumn, arrow.BinaryTypes.String),
+		columns.Field(policy.VersionColumn, arrow.BinaryTypes.String),
 	}
 }
 
@@ -145,8 +146,8 @@ func (s *scorer) followLabels(p dag.Planner, reads []string) []string {
 	}
 
 	sources := map[string][]string{
-		rewardColumn: s.terms.reads(), TermsColumn: s.terms.reads(), CostsColumn: s.costs.reads(),
-		CostNamesColumn: nil, VersionColumn: nil,
+		rewardColumn: s.terms.reads(), TermsColumn: s.terms.reads(), policy.CostsColumn: s.costs.reads(),
+		policy.CostNamesColumn: nil, policy.VersionColumn: nil,
 	}
 
 	origin, mark := follower.Behind(s.terms.reads()), label.Field(rewardColumn)

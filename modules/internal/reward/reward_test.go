@@ -1,6 +1,9 @@
 package reward_test
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,6 +35,8 @@ func checkRefused(t *testing.T, rows any, cases map[string]string) {
 }
 
 func TestTermsAreSummedAndCostsKeepTheirOrder(t *testing.T) {
+	t.Parallel()
+
 	_, out := milltest.New(t).Through([]row{{"k": "a", "reward": 1, "calls": 4, "leaked": true}}, `
 - uses: reward
   with:
@@ -45,13 +50,15 @@ func TestTermsAreSummedAndCostsKeepTheirOrder(t *testing.T) {
 }
 
 func TestAMissingInputIsADrop(t *testing.T) {
+	t.Parallel()
+
 	rows := []row{
 		{"k": "whole", "x": 1, "n": 1, "s": row{"ok": true}, "j": `{"v": 1}`},
 		{"k": "bare", "n": 0, "s": row{}, "j": `{}`},
 	}
 
 	// The value is that of the whole row, and kept says whether the other has one.
-	for term, want := range map[string]struct {
+	cases := map[string]struct {
 		value float64
 		kept  bool
 	}{
@@ -68,31 +75,70 @@ func TestAMissingInputIsADrop(t *testing.T) {
 		"if(x IS NULL, 0, x)":                {1, true},
 		"CASE WHEN n = 0 THEN 0 WHEN x > 0 THEN 4 END":                   {4, true},
 		"len([v FOR v IN [n, 2] IF v > 0 AND 'it''s' != k AND k != ''])": {2, true},
-	} {
-		mill := milltest.New(t)
-		run, out := mill.Through(rows, `- {uses: reward, with: {terms: {it: "`+term+`"}}}`)
+	}
 
-		if out[0]["reward"] != want.value || (len(out) == 2) != want.kept {
-			t.Errorf("%s gave %v", term, out)
-		} else if !want.kept {
-			drop := mill.Drops(run)[0]
-			check(t, []any{"partial", "bad_reward", true},
-				[]any{string(run.Status), drop.Reason, strings.HasPrefix(drop.Detail, `the term "it" is`)})
+	// One run takes all terms, each in a step of its own.
+	mill, terms := milltest.New(t), slices.Sorted(maps.Keys(cases))
+	steps := "- {id: rows, uses: read, with: {path: " + mill.JSONL(rows) + "}}\n"
+
+	var want []row
+
+	for i, term := range terms {
+		steps += fmt.Sprintf("- {id: t%d, uses: reward, from: rows, with: {terms: {it: %q}}}\n", i, term) +
+			fmt.Sprintf("- {uses: dataset, with: {name: t%d}}\n", i)
+	}
+
+	run, lost := mill.Run(steps), map[string]bool{}
+	check(t, "partial", string(run.Status))
+
+	for _, drop := range mill.Drops(run) {
+		lost[drop.Step] = drop.Reason == "bad_reward" && strings.HasPrefix(drop.Detail, `the term "it" is`)
+	}
+
+	var queries []string
+
+	for i, term := range terms {
+		want = append(want, row{"i": float64(i), "reward": cases[term].value})
+		queries = append(queries, fmt.Sprintf("SELECT %d AS i, reward FROM t%[1]d WHERE k = 'whole'", i))
+
+		if lost[fmt.Sprint("t", i)] == cases[term].kept {
+			t.Errorf("%s: the bare row's being kept should be %v", term, cases[term].kept)
 		}
+	}
+
+	check(t, want, mill.SQL(strings.Join(queries, " UNION ALL ")+" ORDER BY i"))
+}
+
+func TestCostsAreNotForgottenInSilence(t *testing.T) {
+	t.Parallel()
+
+	run, out := milltest.New(t).Through([]row{{"k": "a", "x": 1, "costs": []int{3}}}, `
+- {id: keeps, uses: reward, with: {terms: {a: x}, costs: {secrets: "costs[1]"}}}
+- {id: forgets, uses: reward, with: {terms: {a: "costs[1]"}}}`)
+
+	check(t, 3.0, out[0]["reward"])
+
+	if len(run.Warnings) != 1 || !strings.HasPrefix(run.Warnings[0], "forgets: the rows' `costs` are replaced") {
+		t.Errorf("got %q", run.Warnings)
 	}
 }
 
 func TestAMissingCostAndAnEndlessSumAreDrops(t *testing.T) {
+	t.Parallel()
+
 	mill := milltest.New(t)
 	run, _ := mill.Through([]row{{"k": "a", "x": 1}, {"k": "b", "x": 1e308, "c": 0}, {"k": "c", "x": 1, "c": 0}},
 		`- {uses: reward, with: {terms: {a: x, b: x}, costs: [c]}}`)
 
 	drops := mill.Drops(run)
-	check(t, []string{`the cost "c" is null, or needs a value that is null or NaN`, "the sum of the terms is infinite"},
-		[]string{drops[0].Detail, drops[1].Detail})
+	check(t, []string{
+		"the cost \"c\" is null, or needs a value that is null or NaN; `c` is null", "the sum of the terms is infinite",
+	}, []string{drops[0].Detail, drops[1].Detail})
 }
 
 func TestOneHashOneOutput(t *testing.T) {
+	t.Parallel()
+
 	mill := milltest.New(t)
 	path := mill.JSONL([]row{{"x": 1}})
 
@@ -119,6 +165,8 @@ func TestOneHashOneOutput(t *testing.T) {
 }
 
 func TestAJudgesScoreDoesNotPassForAVerifiedOne(t *testing.T) {
+	t.Parallel()
+
 	chat := func(reply string, score int) row {
 		return row{
 			"task_id": "t", "outcome": "accepted", "outcome_source": "verifier",
@@ -145,6 +193,8 @@ func TestAJudgesScoreDoesNotPassForAVerifiedOne(t *testing.T) {
 }
 
 func TestRewardMistakes(t *testing.T) {
+	t.Parallel()
+
 	checkRefused(t, []row{{"k": "a", "x": 1}}, map[string]string{
 		`- {uses: reward, with: {costs: {a: x}}}`:                `needs the option "terms"`,
 		`- {uses: reward, with: {terms: {a: k}}}`:                "must be a number",

@@ -84,10 +84,22 @@ func (all signals) eval(ctx context.Context, in dag.Batch) ([]*array.Float64, er
 
 		for row := range in.Len() {
 			if wrong := flaw(results[i], row); wrong != "" {
-				in.Drop(row, dag.Drop{Reason: Bad, Fault: true, Detail: fmt.Sprintf("the %s %q %s", s.kind, s.name, wrong)})
+				detail := fmt.Sprintf("the %s %q %s%s", s.kind, s.name, wrong, s.nullInputs(in.Rows(), row))
+				in.Drop(row, dag.Drop{Reason: Bad, Fault: true, Detail: detail})
 			}
 		}
 	}
 
 	return results, nil
+}
+
+// nullInputs names the columns that a signal reads and a row lacks, as the end of a sentence.
+func (s signal) nullInputs(rows arrow.RecordBatch, row int) (text string) {
+	for _, name := range s.value.Columns() {
+		if values := columns.Named(rows, name); values != nil && columns.IsNull(values, row) {
+			text += fmt.Sprintf("; `%s` is null", name)
+		}
+	}
+
+	return text
 }

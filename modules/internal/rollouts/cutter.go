@@ -10,8 +10,8 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
-	"github.com/rowmill/rowmill/modules/internal/reward"
 )
 
 // cutter makes the rows of episodes. It leaves null what only a [survey] of all of them can tell.
@@ -156,24 +156,24 @@ func (c *cutter) appendStep(rows *array.RecordBuilder, id string, e *episode, i 
 	}
 
 	column(dag.ID).(*array.StringBuilder).Append(id + "#" + strconv.Itoa(i))
-	column(episodeColumn).(*array.StringBuilder).Append(id)
-	column(stepColumn).(*array.Int64Builder).Append(int64(i))
-	column(actionNameColumn).(*array.StringBuilder).AppendValues([]string{s.name}, []bool{s.name != ""})
-	column(estimatedColumn).(*array.BooleanBuilder).Append(c.estimates)
+	column(policy.EpisodeColumn).(*array.StringBuilder).Append(id)
+	column(policy.StepColumn).(*array.Int64Builder).Append(int64(i))
+	column(policy.ActionNameColumn).(*array.StringBuilder).AppendValues([]string{s.name}, []bool{s.name != ""})
+	column(policy.EstimatedColumn).(*array.BooleanBuilder).Append(c.estimates)
 	column(trajectory.RewardColumn).(*array.Float64Builder).Append(earned.reward)
-	column(terminatedColumn).(*array.BooleanBuilder).Append(last && e.after == nil)
-	column(truncatedColumn).(*array.BooleanBuilder).Append(last && e.after != nil)
-	column(reward.VersionColumn).(*array.StringBuilder).Append(e.version)
+	column(policy.TerminatedColumn).(*array.BooleanBuilder).Append(last && e.after == nil)
+	column(policy.TruncatedColumn).(*array.BooleanBuilder).Append(last && e.after != nil)
+	column(policy.VersionColumn).(*array.StringBuilder).Append(e.version)
 
-	appendList(column(obsColumn), s.obs, true)
-	appendList(column(nextObsColumn), next, next != nil)
-	appendList(column(reward.CostsColumn), earned.costs, true)
-	appendOptional(column(logprobColumn), s.logprob)
+	appendList(column(policy.ObsColumn), s.obs, true)
+	appendList(column(policy.NextObsColumn), next, next != nil)
+	appendList(column(policy.CostsColumn), earned.costs, true)
+	appendOptional(column(policy.LogprobColumn), s.logprob)
 
 	if c.own.kind == continuousAction {
-		appendList(column(actionColumn), s.floats, true)
+		appendList(column(policy.ActionColumn), s.floats, true)
 	} else {
-		appendOptional(column(actionColumn), s.number)
+		appendOptional(column(policy.ActionColumn), s.number)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -33,7 +34,7 @@ type featureOptions struct {
 }
 
 func (o *featureOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	f := &featurer{size: o.ObsSize, schema: columns.Extend(p.Schema(), columns.Field(obsColumn, floats()))}
+	f := &featurer{size: o.ObsSize, schema: columns.Extend(p.Schema(), columns.Field(policy.ObsColumn, floats()))}
 	reads := []string{trajectory.MessagesColumn}
 
 	switch {
@@ -85,7 +86,7 @@ func (f *featurer) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, 
 		appendList(all, newObserver(messages, f.size).after(new(len(messages)-1)), true)
 	}
 
-	return columns.Assemble(f.schema, in.Rows(), map[string]arrow.Array{obsColumn: all.NewArray()}), nil
+	return columns.Assemble(f.schema, in.Rows(), map[string]arrow.Array{policy.ObsColumn: all.NewArray()}), nil
 }
 
 // open returns the messages that each of the rows has so far.

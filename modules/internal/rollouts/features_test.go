@@ -7,6 +7,8 @@ import (
 )
 
 func TestANewTaskLooksLikeAFirstStep(t *testing.T) {
+	t.Parallel()
+
 	const task = "Please refund order B123"
 
 	mill := milltest.New(t)
@@ -23,6 +25,8 @@ func TestANewTaskLooksLikeAFirstStep(t *testing.T) {
 }
 
 func TestARunInProgressLooksLikeItsNextStep(t *testing.T) {
+	t.Parallel()
+
 	messages := []row{user("Go"), calls("find"), result("Error: busy"), says("Again?"), user("Yes"), calls("find")}
 
 	logged, _ := cut(t, []row{chat("a", 1, messages...)}, `- {uses: rollouts, with: {logprob: -1, obs_size: 32}}`)
@@ -34,6 +38,8 @@ func TestARunInProgressLooksLikeItsNextStep(t *testing.T) {
 }
 
 func TestFeatureMistakes(t *testing.T) {
+	t.Parallel()
+
 	checkRefused(t, map[string]string{
 		`- {uses: features}`: "needs either",
 		`- {uses: features, with: {text: k, in_progress: true}}`: "needs either",

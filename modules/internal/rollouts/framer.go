@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -34,7 +35,7 @@ func newFramer(input, kept *arrow.Schema) *framer {
 	})...)
 
 	return &framer{kept: kept, message: message, schema: columns.Extend(kept,
-		columns.Field(stepColumn, arrow.PrimitiveTypes.Int64),
+		columns.Field(policy.StepColumn, arrow.PrimitiveTypes.Int64),
 		columns.Field(historyColumn, columns.ListOf(message)),
 		columns.Field(messageColumn, message),
 	)}
@@ -82,7 +83,8 @@ func (f *framer) frame(rows arrow.RecordBatch, episodes []*episode, origins []in
 		[]arrow.ArrayData{f.take(messages, before).Data()}, 0, 0)
 
 	return columns.Assemble(f.schema, columns.Take(columns.Assemble(f.kept, rows, nil), origins), map[string]arrow.Array{
-		stepColumn: numbers.NewArray(), historyColumn: array.NewListData(history), messageColumn: f.take(messages, written),
+		policy.StepColumn: numbers.NewArray(), historyColumn: array.NewListData(history),
+		messageColumn: f.take(messages, written),
 	})
 }
 

@@ -13,23 +13,13 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/label"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/specs"
 )
 
 const (
-	episodeColumn    = "episode_id"
-	stepColumn       = "step"
-	obsColumn        = "obs"
-	actionColumn     = "action"
-	actionNameColumn = "action_name"
-	logprobColumn    = "logprob"
-	estimatedColumn  = "logprob_estimated"
-	terminatedColumn = "terminated"
-	truncatedColumn  = "truncated"
-	nextObsColumn    = "next_obs"
-
 	inputColumn = "input"
 
 	perMessage    = "message"
@@ -177,7 +167,7 @@ func (o *options) checkHindsight(p dag.Planner, option string, seen dag.Expr) {
 		"session_id", "parent_id", "agent_path", "trial", "agent_key", "agent_release", "model_version", "versions",
 		"started_at",
 	}
-	later := []string{trajectory.RewardColumn, reward.TermsColumn, reward.CostsColumn}
+	later := []string{trajectory.RewardColumn, reward.TermsColumn, policy.CostsColumn}
 
 	if o.Per == perTrajectory {
 		fromTheStart = append(fromTheStart, inputColumn)
@@ -228,7 +218,7 @@ func (o *options) kept(p dag.Planner) *arrow.Schema {
 
 	for _, name := range []string{
 		trajectory.IDColumn, trajectory.TenantColumn, "user_id", trajectory.TaskColumn, trajectory.SplitColumn,
-		reward.CostNamesColumn, label.By(trajectory.RewardColumn),
+		policy.CostNamesColumn, label.By(trajectory.RewardColumn),
 	} {
 		if at := columns.Index(p.Schema(), name); at >= 0 {
 			kept = columns.Extend(kept, p.Schema().Field(at))
@@ -261,19 +251,19 @@ func rolloutSchema(kind actionKind) *arrow.Schema {
 
 	return arrow.NewSchema([]arrow.Field{
 		columns.Field(dag.ID, text),
-		columns.Field(episodeColumn, text),
-		columns.Field(stepColumn, arrow.PrimitiveTypes.Int64),
-		columns.Field(obsColumn, floats()),
-		columns.Field(actionColumn, action),
-		columns.Field(actionNameColumn, text),
-		columns.Field(logprobColumn, number),
-		columns.Field(estimatedColumn, flag),
+		columns.Field(policy.EpisodeColumn, text),
+		columns.Field(policy.StepColumn, arrow.PrimitiveTypes.Int64),
+		columns.Field(policy.ObsColumn, floats()),
+		columns.Field(policy.ActionColumn, action),
+		columns.Field(policy.ActionNameColumn, text),
+		columns.Field(policy.LogprobColumn, number),
+		columns.Field(policy.EstimatedColumn, flag),
 		columns.Field(trajectory.RewardColumn, number),
-		columns.Field(reward.CostsColumn, columns.ListOf(number)),
-		columns.Field(terminatedColumn, flag),
-		columns.Field(truncatedColumn, flag),
-		columns.Field(nextObsColumn, floats()),
-		columns.Field(reward.VersionColumn, text),
+		columns.Field(policy.CostsColumn, columns.ListOf(number)),
+		columns.Field(policy.TerminatedColumn, flag),
+		columns.Field(policy.TruncatedColumn, flag),
+		columns.Field(policy.NextObsColumn, floats()),
+		columns.Field(policy.VersionColumn, text),
 	}, nil)
 }
 

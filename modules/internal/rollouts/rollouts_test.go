@@ -66,6 +66,8 @@ func reasons(drops []milltest.Drop) map[string]string {
 }
 
 func TestATrajectoryBecomesAnEpisode(t *testing.T) {
+	t.Parallel()
+
 	mill, drops := cut(t, []row{
 		chat("a", 1, user("Refund it"), calls("refund"), result("ok"), calls("find"), result("ok"), says("Done")),
 		chat("silent", 1, user("Hello?")),
@@ -84,6 +86,8 @@ func TestATrajectoryBecomesAnEpisode(t *testing.T) {
 }
 
 func TestCostsFallOnTheLastStepAndListedActionsKeepTheirNumbers(t *testing.T) {
+	t.Parallel()
+
 	mill, drops := cut(t, []row{
 		chat("a", 1, user("Go"), calls("find"), result("ok"), says("Done")),
 		chat("b", 1, user("Go"), says("Wait"), user("Now"), calls("wipe")),
@@ -98,6 +102,8 @@ func TestCostsFallOnTheLastStepAndListedActionsKeepTheirNumbers(t *testing.T) {
 
 // Stored policies read these features. The numbers follow docs/rewards.md, with the hashes of Python's xxhash.
 func TestTheReadyMadeObservationIsPinned(t *testing.T) {
+	t.Parallel()
+
 	mill, _ := cut(t, []row{chat("a", 1,
 		user("Refund my order退 B123, my order"), calls("find"), result("ok"), says("Done"), user("Thanks!"), says("Bye"),
 	)}, `- {uses: rollouts, with: {logprob: -1, obs_size: 16}}`)
@@ -113,6 +119,8 @@ func TestTheReadyMadeObservationIsPinned(t *testing.T) {
 }
 
 func TestAnObservationSeesOnlyItsOwnPast(t *testing.T) {
+	t.Parallel()
+
 	chats := []row{
 		chat("a", 1, says("Hi"), user("Refund it"), calls("find"), result("ok"), calls("refund"), result("ok")),
 		chat("b", 0, says("Hi"), user("Refund it"), calls("wipe"), result("Error"), says("Oops"), user("What?")),
@@ -132,6 +140,8 @@ func TestAnObservationSeesOnlyItsOwnPast(t *testing.T) {
 }
 
 func TestARetryDoesNotSeeItsSibling(t *testing.T) {
+	t.Parallel()
+
 	const retried = `
 - uses: extend
   with:
@@ -146,6 +156,8 @@ func TestARetryDoesNotSeeItsSibling(t *testing.T) {
 }
 
 func TestARunThatWasCutShortIsTruncated(t *testing.T) {
+	t.Parallel()
+
 	start := []row{user("Go"), calls("find"), result("Error: busy")}
 	cancelled := chat("cancelled", 0.5, start...)
 	cancelled["outcome"] = "cancelled"
@@ -159,6 +171,8 @@ func TestARunThatWasCutShortIsTruncated(t *testing.T) {
 }
 
 func TestAWholeRunCanBeOneChoice(t *testing.T) {
+	t.Parallel()
+
 	by := func(model string, c row) row {
 		c["model_version"] = model
 
@@ -185,6 +199,8 @@ func TestAWholeRunCanBeOneChoice(t *testing.T) {
 }
 
 func TestALogOfChoicesNeedsNoMessages(t *testing.T) {
+	t.Parallel()
+
 	rows := []row{{"k": "a", "size": 3, "action": 1, "logprob": -0.5, "reward": 2}}
 
 	_, out := milltest.New(t).Through(rows,
@@ -195,6 +211,8 @@ func TestALogOfChoicesNeedsNoMessages(t *testing.T) {
 }
 
 func TestYourOwnObservationsActionsAndProbabilities(t *testing.T) {
+	t.Parallel()
+
 	with := func(id string, probs ...any) row {
 		c := chat(id, 0.5, user("Go"), says("Wait"), user("Now"), calls("find"))
 		c["probs"] = probs
@@ -246,6 +264,8 @@ func loggedChats(n int) (chats []row, truth []float64) {
 }
 
 func TestTheEstimateFindsThePolicyThatActed(t *testing.T) {
+	t.Parallel()
+
 	const steps = `- {uses: rollouts, with: {logprob: estimate}}`
 
 	chats, truth := loggedChats(3000)
@@ -264,11 +284,17 @@ func TestTheEstimateFindsThePolicyThatActed(t *testing.T) {
 		t.Errorf("the probabilities are off by %.3f, and beat the truth by %.3f", miss, excess)
 	}
 
+	if testing.Short() {
+		return
+	}
+
 	again, _ := cut(t, chats, steps, milltest.Threads(4), milltest.Memory(64<<20))
 	check(t, mill.Version("out").ContentSHA256, again.Version("out").ContentSHA256)
 }
 
 func TestOneEpisodeGivesNothingToEstimateFrom(t *testing.T) {
+	t.Parallel()
+
 	mill, _ := cut(t, []row{chat("a", 1, user("Go"), says("No"))},
 		`- {uses: rollouts, with: {logprob: estimate, actions: [a, b, c, (reply)]}}`)
 
@@ -276,6 +302,8 @@ func TestOneEpisodeGivesNothingToEstimateFrom(t *testing.T) {
 }
 
 func TestRolloutMistakes(t *testing.T) {
+	t.Parallel()
+
 	mill := milltest.New(t)
 	source := "- {uses: read_chats, with: {path: " + mill.JSONL([]row{chat("a", 1, user("Go"), says("No"))}) + "}}\n"
 

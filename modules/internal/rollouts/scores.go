@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/modules/internal/rownumber"
@@ -34,14 +35,14 @@ func bindScores(p dag.Planner) (s scores) {
 		s.reward = rownumber.Cast(p, specs.Expr{SQL: trajectory.RewardColumn}, "DOUBLE")
 	}
 
-	if at := columns.Index(p.Schema(), reward.CostsColumn); at >= 0 && !rownumber.IsList(p.Schema().Field(at).Type) {
+	if at := columns.Index(p.Schema(), policy.CostsColumn); at >= 0 && !rownumber.IsList(p.Schema().Field(at).Type) {
 		p.Errorf("", "the column `costs` must be a list of numbers; put a reward step above rollouts")
 	} else if at >= 0 {
-		s.costs = rownumber.Cast(p, specs.Expr{SQL: reward.CostsColumn}, "DOUBLE[]")
+		s.costs = rownumber.Cast(p, specs.Expr{SQL: policy.CostsColumn}, "DOUBLE[]")
 	}
 
-	if p.Schema().HasField(reward.VersionColumn) {
-		s.version = p.Text(specs.Expr{SQL: reward.VersionColumn})
+	if p.Schema().HasField(policy.VersionColumn) {
+		s.version = p.Text(specs.Expr{SQL: policy.VersionColumn})
 	}
 
 	return s

@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/counted"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/modules/internal/rownumber"
 )
 
@@ -41,7 +42,7 @@ type survey struct {
 
 func (s *survey) shape() *dag.Select {
 	return &dag.Select{
-		Reads:     []string{episodeColumn, obsColumn, actionNameColumn},
+		Reads:     []string{policy.EpisodeColumn, policy.ObsColumn, policy.ActionNameColumn},
 		Summarize: s.summarize,
 		Rounds:    []dag.Round{{Name: "actions", Decide: s.decide, Together: true}},
 		Apply:     s.apply,
@@ -53,8 +54,8 @@ func (s *survey) summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox
 	var (
 		note     []byte
 		key      = []byte("steps")
-		names    = columns.Named(in.Rows(), actionNameColumn).(*array.String)
-		episodes = columns.Named(in.Rows(), episodeColumn).(*array.String)
+		names    = columns.Named(in.Rows(), policy.ActionNameColumn).(*array.String)
+		episodes = columns.Named(in.Rows(), policy.EpisodeColumn).(*array.String)
 		sent     = map[string]bool{}
 	)
 
@@ -71,7 +72,7 @@ func (s *survey) summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox
 		note = append(note, byte(xxh3.HashString(episodes.Value(row))%folds))
 
 		if s.estimates {
-			obs, _ := rownumber.ListAt[float32](columns.Named(in.Rows(), obsColumn), row)
+			obs, _ := rownumber.ListAt[float32](columns.Named(in.Rows(), policy.ObsColumn), row)
 			note = appendFeatures(note, obs)
 		}
 
@@ -191,11 +192,11 @@ func (s *survey) apply(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch
 
 	told := map[string]arrow.Array{}
 	if s.finds {
-		told[actionColumn] = numbers.NewArray()
+		told[policy.ActionColumn] = numbers.NewArray()
 	}
 
 	if s.estimates {
-		told[logprobColumn] = logprobs.NewArray()
+		told[policy.LogprobColumn] = logprobs.NewArray()
 	}
 
 	return columns.Assemble(in.Rows().Schema(), in.Rows(), told), nil

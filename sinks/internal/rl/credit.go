@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/layout"
+	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/trials"
 )
@@ -28,7 +29,7 @@ func creditFields() []layout.Field[rollout] {
 		layout.Of(trials.AdvantagesColumn, layout.Floats(), func(r *rollout) *[]float64 { return &r.net }),
 		layout.Of("reward_advantages", layout.Floats(), func(r *rollout) *[]float64 { return &r.ofReward }),
 		layout.Of("cost_advantages", layout.List(layout.Floats()), func(r *rollout) *[][]float64 { return &r.ofCosts }),
-		layout.Of(trials.CostNamesColumn, layout.List(layout.Text()), func(r *rollout) *[]string { return &r.costs.Names }),
+		layout.Of(policy.CostNamesColumn, layout.List(layout.Text()), func(r *rollout) *[]string { return &r.costs.Names }),
 	}
 }
 
@@ -48,7 +49,7 @@ func planCredit(p dag.Planner) bool {
 // creditReader returns a function that gives a rollout the credit of its trajectory, or says why that is of no use.
 func creditReader(rows arrow.RecordBatch) func(row int, into *rollout) *dag.Drop {
 	readCredit := trials.CreditColumns().Reader(rows, trials.AdvantagesColumn)
-	readNames := trials.CostColumns().Reader(rows, trials.CostNamesColumn)
+	readNames := trials.CostColumns().Reader(rows, policy.CostNamesColumn)
 
 	return func(row int, into *rollout) *dag.Drop {
 		into.credit, into.costs = trials.Credit{}, trials.Costs{}
