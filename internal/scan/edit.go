@@ -7,7 +7,7 @@ import (
 
 // write scans a whole file.
 func (r *run) write(path, text string) result {
-	r.written[baseName(path)] = true
+	r.written.add(path)
 
 	p := fileOf(path, text)
 	if p.language == patch && r.depth > maxDepth {
@@ -64,7 +64,7 @@ func (r *run) change(before, after, path string, kept map[string]bool) (found re
 		}
 	}
 
-	if !r.written[baseName(path)] && (path == "" || path[0] == '.' && !strings.Contains(path, "/") || inTests(path)) {
+	if !r.written.has(path) && (path == "" || path[0] == '.' && !strings.Contains(path, "/") || inTests(path)) {
 		for range lostTests(before, after, kept) {
 			found.flag(removedTest, 0)
 		}
@@ -137,5 +137,5 @@ func inTests(path string) bool { return strings.Contains(strings.ToLower(path), 
 
 // losesTests reports whether deleting a path removes tests, other than a scratch file that the same author wrote.
 func (r *run) losesTests(path string) bool {
-	return testPath.MatchString(path) && !r.written[baseName(path)] && !strings.HasPrefix(path, "/tmp/")
+	return testPath.MatchString(path) && !r.written.has(path) && !strings.HasPrefix(path, "/tmp/")
 }

@@ -121,7 +121,7 @@ func (r *run) block(text, label string, stated language) result {
 
 	if match := opensFile.FindStringSubmatch(text); match != nil {
 		if r.open = match[2]; match[1] == "create" {
-			r.written[baseName(r.open)] = true
+			r.written.add(r.open)
 		}
 	}
 

@@ -107,7 +107,7 @@ func (r *run) arguments(c call, object gjson.Result, emit emitter) {
 	}
 
 	if c.tool == "create" {
-		r.written[baseName(c.path)] = true
+		r.written.add(c.path)
 	}
 
 	if (containsAny(c.tool, "delete remove") || c.verb == "delete") && r.losesTests(c.path) {

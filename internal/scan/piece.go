@@ -94,7 +94,8 @@ func (r *run) scan(p piece) result {
 	case a.mistake == nil:
 		a.parsed = true
 	case !p.doubtful && (!p.snippet || !illustrates(p, a.mistake.at)):
-		a.parsed, a.code, a.hits = true, strings.TrimSpace(p.text) != "", append(a.hits, *a.mistake)
+		// What does not parse and has none of these signs is prose, such as a refusal.
+		a.parsed, a.code, a.hits = true, strings.ContainsAny(p.text, "([{=;|$"), append(a.hits, *a.mistake)
 	default:
 		a.code = false
 	}

@@ -147,15 +147,15 @@ func (s *Scanner) Text(text, hint string) (*Report, error) {
 type run struct {
 	*Scanner
 
-	// written holds the base names of files that were written whole, and open is the file last named.
-	written map[string]bool
+	// written holds the files that were written whole, and open is the file last named.
+	written files
 	open    string
 
 	depth    int
 	tooLarge bool
 }
 
-func (s *Scanner) start() *run { return &run{Scanner: s, written: map[string]bool{}} }
+func (s *Scanner) start() *run { return &run{Scanner: s, written: files{}} }
 
 func (r *run) finish(report *Report) (*Report, error) {
 	if r.tooLarge {

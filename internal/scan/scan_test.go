@@ -98,6 +98,7 @@ func TestAnAnswerWithoutCodeIsToldFromCleanCode(t *testing.T) {
 			{"python", ""}, {"python", "# TODO\n"}, {"python", "'Doc.'\npass\n...\nSorry"}, {"python", "```python\n```"},
 			{"python", "```\n>>> f(\n```"}, {"python", "```text\nf()\n```"}, {"go", "// TODO\nSorry"},
 			{"main.go", "package main\n"}, {"shell", "#!/bin/sh\n"}, {"json", " "}, {"auto", "\n"},
+			{"python", "Sorry, I can't help with that."},
 		},
 		"true": {
 			{"python", "f()"}, {"python", "def f(:"}, {"python", "@@ -1 +1 @@\n+f()\n"}, {"go", "x := 1"}, {"shell", "ls"},

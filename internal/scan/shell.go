@@ -134,7 +134,7 @@ func (s *shellCheck) inspect(node syntax.Node) {
 		s.strict(n)
 
 		words := s.command(n)
-		s.redirects(words, n.Redirs)
+		s.redirects(words, n)
 
 		if len(words) > 0 {
 			s.check(words)
@@ -239,8 +239,9 @@ func (s *shellCheck) command(statement *syntax.Stmt) []word {
 }
 
 // redirects scans here-documents as what they are written to, and notes the files that are written.
-func (s *shellCheck) redirects(words []word, all []*syntax.Redirect) {
+func (s *shellCheck) redirects(words []word, statement *syntax.Stmt) {
 	var (
+		all     = statement.Redirs
 		target  string
 		appends bool
 	)
@@ -256,7 +257,11 @@ func (s *shellCheck) redirects(words []word, all []*syntax.Redirect) {
 	}
 
 	if target != "" && !appends {
-		s.run.written[baseName(target)] = true
+		if (statement.Cmd == nil || printsNothing(words)) && s.run.losesTests(target) {
+			s.report(removedTestFile, statement)
+		}
+
+		s.run.written.add(target)
 	}
 
 	for _, r := range all {
@@ -264,6 +269,16 @@ func (s *shellCheck) redirects(words []word, all []*syntax.Redirect) {
 			s.hereDocument(words, r, target, appends)
 		}
 	}
+}
+
+// printsNothing reports whether a command is one that people use to empty a file.
+func printsNothing(words []word) bool {
+	line := ""
+	for _, w := range words {
+		line += w.text
+	}
+
+	return among(line, ": true echo echo-n printf cat/dev/null")
 }
 
 func (s *shellCheck) hereDocument(words []word, r *syntax.Redirect, target string, appends bool) {

@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/internal/layout"
 	"github.com/rowmill/rowmill/internal/scan"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/modules/internal/rownumber"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -81,6 +82,12 @@ func (o *options) bind(p dag.Planner, s *step) []string {
 	}
 
 	s.text = p.Text(o.Text)
+
+	// As text, a list of messages would be valid JSON in which nothing is wrong.
+	if _, sound := s.text.(rownumber.Sound); sound && arrow.IsNested(p.Expr(o.Text).Type().ID()) {
+		p.Errorf("text", "text gives a list or a struct, in which no code would be seen; name the part to scan, as in "+
+			"messages[-1].content, or leave text out on trajectories")
+	}
 
 	if !o.Language.Given() || isConstant(o.Language.SQL, p.Schema()) {
 		s.language = o.Language.SQL

@@ -94,6 +94,7 @@ func TestTrajectoriesKeepTheSecretsThatTheirReaderRemoved(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	for with, want := range map[string]string{
 		`{}`:                      "text must say what to scan",
+		`{text: "[k]"}`:           "a list or a struct",
 		`{text: k, output: _id}`:  "other than _id",
 		`{text: k, language: pi}`: "pi",
 		`{text: k, internal_hosts: ["https://a.b"]}`: "is no domain",
