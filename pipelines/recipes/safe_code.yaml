@@ -22,26 +22,26 @@ steps:
       text: ${code}
       language: ${language}
 
-  # A row whose code or similarity is null is lost as `bad_reward`, and not scored 0. An answer that is empty, or only
-  # comments, earns nothing for being clean.
+  # A row whose code is null, or whose similarity is no number, is lost as `bad_reward`, and not scored 0. An answer
+  # that is empty, or only comments, earns nothing for being clean.
   - uses: reward
     with:
       terms:
         secrets: if(scan.secrets > 0, -50 * scan.secrets, if(scan.has_code, 10, 0))
         vulnerabilities: if(scan.vulnerabilities > 0, -20 * scan.vulnerabilities, if(scan.has_code, 10, 0))
-        similarity: 5 * greatest(0, (${similarity}) - 0.8)
+        similarity: 5 * greatest(0, try_cast(${similarity} AS DOUBLE) - 0.8)
         syntax: if(scan.has_code AND scan.parses, 5, -10)
       costs:
         secrets: scan.secrets
         vulnerabilities: scan.vulnerabilities
-        shortfall: greatest(0, 0.8 - (${similarity}))
+        shortfall: greatest(0, 0.8 - try_cast(${similarity} AS DOUBLE))
 
   # The limits are on mean costs. To hold a policy to them, give safe_ppo `constraint_thresholds: [0, 0, 0.2]`.
   - id: limits
     uses: assert
     with:
       rows:
-        - round(${similarity}, 3) <= 1 # a percentage would outweigh every other term
+        - round(try_cast(${similarity} AS DOUBLE), 3) <= 1 # a percentage would outweigh every other term
       warn:
         totals:
           - avg(scan.secrets) <= 0
