@@ -1,6 +1,7 @@
 package rollouts_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/rowmill/rowmill/internal/milltest"
@@ -9,10 +10,13 @@ import (
 func TestANewTaskLooksLikeAFirstStep(t *testing.T) {
 	t.Parallel()
 
-	const task = "Please refund order B123"
+	const task = "Please refund my café order B123"
+
+	// An accent may be typed as a mark of its own.
+	asked := strings.ReplaceAll(task, "é", "e\u0301")
 
 	mill := milltest.New(t)
-	run, _ := mill.Through([]row{{"k": "a", "question": task}, {"k": "b"}}, `- {uses: features, with: {text: question}}`)
+	run, _ := mill.Through([]row{{"k": "a", "question": asked}, {"k": "b"}}, `- {uses: features, with: {text: question}}`)
 
 	check(t, map[string]string{"b": "no_task"}, reasons(mill.Drops(run)))
 

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -125,7 +126,7 @@ func (o *observer) addWords(slots []float32, prefix string, message int) {
 func distinctWords(text string) []string {
 	var spaced strings.Builder
 
-	for _, r := range strings.ToLower(text) {
+	for _, r := range strings.ToLower(norm.NFC.String(text)) {
 		switch {
 		case r > unicode.MaxASCII && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
 			spaced.WriteString(" " + string(r) + " ")
