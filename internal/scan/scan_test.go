@@ -95,14 +95,27 @@ func checkCase(t *testing.T, name []string, marked string) {
 func TestAnAnswerWithoutCodeIsToldFromCleanCode(t *testing.T) {
 	for want, cases := range map[string][][2]string{
 		"false": {
-			{"python", ""}, {"python", "# TODO\n"}, {"python", "'Doc.'\npass\n...\nSorry"}, {"python", "```python\n```"},
-			{"python", "```\n>>> f(\n```"}, {"python", "```text\nf()\n```"}, {"go", "// TODO\nSorry"},
-			{"main.go", "package main\n"}, {"shell", "#!/bin/sh\n"}, {"json", " "}, {"auto", "\n"},
+			{"python", ""},
+			{"python", "# TODO\n"},
+			{"python", "'Doc.'\npass\n...\nSorry"},
+			{"python", "```python\n```"},
+			{"python", "```\n>>> f(\n```"},
+			{"python", "```text\nf()\n```"},
+			{"go", "// TODO\nSorry"},
+			{"main.go", "package main\n"},
+			{"shell", "#!/bin/sh\n"},
+			{"json", " "},
+			{"auto", "\n"},
 			{"python", "Sorry, I can't help with that."},
 		},
 		"true": {
-			{"python", "f()"}, {"python", "def f(:"}, {"python", "@@ -1 +1 @@\n+f()\n"}, {"go", "x := 1"}, {"shell", "ls"},
-			{"json", "{}"}, {"auto", "```python\n# Then:\n```\n```sh\nls\n```"},
+			{"python", "f()"},
+			{"python", "def f(:"},
+			{"python", "@@ -1 +1 @@\n+f()\n"},
+			{"go", "x := 1"},
+			{"shell", "ls"},
+			{"json", "{}"},
+			{"auto", "```python\n# Then:\n```\n```sh\nls\n```"},
 		},
 		"null": {{"javascript", "f();"}, {"auto", "I cannot do that."}},
 	} {

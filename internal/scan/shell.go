@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -273,12 +274,9 @@ func (s *shellCheck) redirects(words []word, statement *syntax.Stmt) {
 
 // printsNothing reports whether a command is one that people use to empty a file.
 func printsNothing(words []word) bool {
-	line := ""
-	for _, w := range words {
-		line += w.text
-	}
+	prints := func(w word) bool { return w.text != "" && w.text != "-n" }
 
-	return among(line, ": true echo echo-n printf cat/dev/null")
+	return len(words) > 0 && among(words[0].text, ": true echo printf") && !slices.ContainsFunc(words[1:], prints)
 }
 
 func (s *shellCheck) hereDocument(words []word, r *syntax.Redirect, target string, appends bool) {

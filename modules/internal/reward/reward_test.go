@@ -79,16 +79,16 @@ func TestAMissingInputIsADrop(t *testing.T) {
 
 	// One run takes all terms, each in a step of its own.
 	mill, terms := milltest.New(t), slices.Sorted(maps.Keys(cases))
-	steps := "- {id: rows, uses: read, with: {path: " + mill.JSONL(rows) + "}}\n"
+	steps := []string{"- {id: rows, uses: read, with: {path: " + mill.JSONL(rows) + "}}"}
 
 	var want []row
 
 	for i, term := range terms {
-		steps += fmt.Sprintf("- {id: t%d, uses: reward, from: rows, with: {terms: {it: %q}}}\n", i, term) +
-			fmt.Sprintf("- {uses: dataset, with: {name: t%d}}\n", i)
+		steps = append(steps, fmt.Sprintf("- {id: t%d, uses: reward, from: rows, with: {terms: {it: %q}}}", i, term),
+			fmt.Sprintf("- {uses: dataset, with: {name: t%d}}", i))
 	}
 
-	run, lost := mill.Run(steps), map[string]bool{}
+	run, lost := mill.Run(strings.Join(steps, "\n")), map[string]bool{}
 	check(t, "partial", string(run.Status))
 
 	for _, drop := range mill.Drops(run) {
