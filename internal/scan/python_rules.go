@@ -112,8 +112,8 @@ func shellScript(call, command *node) *node {
 		words = []*node{command}
 	}
 
-	switch {
-	case isConstant(keywordArgument(call, "shell"), "True 1"):
+	switch uses := keywordArgument(call, "shell"); {
+	case uses != nil && !isConstant(uses, "False 0 None"):
 		return words[0]
 	case len(words) > 2 && isShell(content(words[0])) && takesScript(content(words[1])):
 		return words[2]

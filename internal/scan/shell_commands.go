@@ -94,6 +94,8 @@ func (s *shellCheck) interpret(words []word) {
 			s.report(remoteScript, words[0])
 		case isCode && w.varies && in == shell:
 			s.report(shellInjection, words[0])
+		case isCode && w.varies && w.text == "$_":
+			s.report(dynamicCode, words[0])
 		case isCode:
 			s.script(w, in)
 		}
