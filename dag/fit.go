@@ -11,7 +11,7 @@ import (
 // Fit is a sink that sees all of its input at once, and publishes what it has made of it, such as a trained model. It
 // runs as one task. Its rows are recorded as merged, and flow on to later steps as a [Sink]'s do.
 //
-// Its module may also have no input. There is then nothing to scan, and nothing flows on.
+// Its module may also have no input. There is then nothing to scan, and no step can take rows from it.
 type Fit struct {
 	// Reads is as in [Map].
 	Reads []string
@@ -33,7 +33,7 @@ type FitOutput struct {
 	About            map[string]string
 }
 
-// Fitted takes what a [Fit] makes, one call at a time. Each dataset must be among its outputs.
+// Fitted takes what a [Fit] makes, one call at a time. A dataset that is not among its outputs fails the run.
 type Fitted interface {
 	// WriteRows adds rows to a dataset.
 	WriteRows(dataset string, rows arrow.RecordBatch) error
@@ -57,6 +57,7 @@ type Attachments interface {
 	// About returns what the dataset's sink has said under that name.
 	About() map[string]string
 
-	// Read returns one of the files. It works only while the step runs, not during Plan.
+	// Read returns one of the files, or an error if there is none at the path. It works only while the step runs,
+	// not during Plan.
 	Read(ctx context.Context, path string) ([]byte, error)
 }

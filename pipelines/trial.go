@@ -49,7 +49,8 @@ const mostShown = 100
 //
 // The limit is on the rows of each source, but for one whose rows are assembled or queried before a model sees them:
 // that is read whole, and the limit is on the rows of that step. In both cases, filters that come next are passed
-// first. Side inputs are read whole, unless a model is asked about their rows.
+// first. Side inputs are read whole, unless a model is asked about their rows. So is the input of a fit, and one
+// that would ask a model without limit is a mistake.
 func Try(ctx context.Context, file string, config Config, limit int64) (*Trial, error) {
 	if limit < 1 {
 		return nil, errors.New("a trial needs a limit of 1 row or more")

@@ -19,7 +19,21 @@ import (
 // The files that a fit attaches are kept as the rows of a table until the run publishes. A later step has that table
 // as a side input, and so waits for the files and depends on their content.
 
-// newAttached returns the stand-in whose rows those files are.
+// attaching is what a step has to do with attachments.
+type attaching struct {
+	// attached holds the files that its fit makes.
+	attached *operator
+
+	// It reads those of the fits of awaits and of the versions in opens, and builtOn names them all.
+	awaits  []*step
+	opens   []*lake.Version
+	builtOn []string
+
+	// latest has those of opens that it has named without a number.
+	latest []*lake.Version
+}
+
+// newAttached returns the stand-in whose rows a fit's files are.
 func newAttached(s *step) *operator {
 	return &operator{step: s, index: -2, out: attachedSchema()}
 }
@@ -106,14 +120,17 @@ func (p *planner) Attachments(option, ref string) dag.Attachments {
 		return nil
 	}
 
-	if p.warnIfRetired(version); version.Partial {
-		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")
+	if ref == version.Name {
+		p.step.latest = append(p.step.latest, version)
 	}
 
-	skipped := slices.IndexFunc(p.compiler.planned, func(s *step) bool { return s.outage != nil })
-	if skipped >= 0 && ref == version.Name {
-		p.Warn(fmt.Sprintf("it has %s from the lake, also if a skipped step was to make a newer version", version.Ref()))
-	}
+	return p.open(version)
+}
+
+// open returns the files of a version in the lake, and makes the step depend on them.
+func (p *planner) open(version *lake.Version) dag.Attachments {
+	p.warnIfRetired(version)
+	p.warnIfPartial(version)
 
 	p.compiler.consults, p.step.opens = append(p.compiler.consults, version), append(p.step.opens, version)
 	p.step.builtOn = append(p.step.builtOn, version.Ref())
@@ -128,15 +145,22 @@ func (p *planner) Attachments(option, ref string) dag.Attachments {
 	return storedFiles{lake: p.compiler.engine.Lake, version: version}
 }
 
-// warnOfOlderFiles tells of each step that has the files of a version which a later step replaces.
+// warnOfOlderFiles tells of each step that has the lake's latest files, where another step makes newer ones or was to.
 func (c *compiler) warnOfOlderFiles(ordered []*step) {
 	for i, s := range ordered {
-		for _, version := range s.opens {
-			for _, later := range ordered[i+1:] {
-				if later.fit() != nil && sinkOf([]*step{later}, version.Name) != nil {
-					c.warnings = append(c.warnings, fmt.Sprintf("%s: it has %s, not the version that step %s makes after it",
-						s.ID, version.Ref(), later.ID))
-				}
+		skipped := slices.ContainsFunc(ordered[:i], func(s *step) bool { return s.outage != nil })
+
+		for _, version := range s.latest {
+			maker := slices.IndexFunc(ordered, func(other *step) bool {
+				return other != s && sinkOf([]*step{other}, version.Name) != nil
+			})
+
+			if maker >= 0 {
+				c.warnings = append(c.warnings, fmt.Sprintf("%s: it has %s, not the version that step %s makes after it",
+					s.ID, version.Ref(), ordered[maker].ID))
+			} else if skipped {
+				c.warnings = append(c.warnings, fmt.Sprintf("%s: it has %s from the lake, also if a skipped step was to "+
+					"make a newer version", s.ID, version.Ref()))
 			}
 		}
 	}

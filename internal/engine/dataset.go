@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 )
@@ -21,15 +22,20 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 		return nil
 	}
 
+	if columns.Index(schema, dag.ID) < 0 && version.Format == lake.Parquet && version.About[about.Format] == "" {
+		p.Errorf(option, "%s has no %s, so no step can read its rows; query it with `rowmill sql`", version.Ref(), dag.ID)
+
+		return nil
+	}
+
 	if version.Format != lake.Parquet || columns.Index(schema, dag.ID) < 0 {
 		p.Errorf(option, "%s is an export for trainers; to read it, pull it and give its path", version.Ref())
 
 		return nil
 	}
 
-	if p.compiler.reads = append(p.compiler.reads, version); version.Partial {
-		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")
-	}
+	p.compiler.reads = append(p.compiler.reads, version)
+	p.warnIfPartial(version)
 
 	engine, source := p.compiler.engine, &dag.Source{Schema: schema}
 	p.step.readsDataset, p.step.version = true, version
@@ -48,6 +54,12 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 	}
 
 	return source
+}
+
+func (p *planner) warnIfPartial(version *lake.Version) {
+	if version.Partial {
+		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")
+	}
 }
 
 // findVersion returns the version that NAME or NAME@VERSION stands for and its columns, or nil after recording why not.

@@ -190,7 +190,9 @@ func (c *compiler) compile(ctx context.Context, spec *specs.Spec) (*Plan, error)
 	c.warnOfOlderFiles(ordered)
 
 	if c.rewrite != nil {
-		ordered = c.rewrite(ordered)
+		if ordered = c.rewrite(ordered); len(c.problems) > 0 {
+			return nil, c.problems.Err()
+		}
 	}
 
 	markNeeds(ordered)

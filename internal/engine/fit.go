@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,6 +41,21 @@ func (s *step) sinks() (all []*dag.Sink) {
 
 func (s *step) publishes() bool { return s.sink() != nil || s.fit() != nil }
 
+// fitsAlone reports whether the step is a fit without input.
+func (s *step) fitsAlone() bool { return s.fit() != nil && len(s.inputs) == 0 }
+
+// checkLinksToFits reports whether all steps that one reads pass on rows. A sink would otherwise empty its dataset.
+func (c *compiler) checkLinksToFits(s *step) bool {
+	at := slices.IndexFunc(s.links(), func(l link) bool { return l.fitsAlone() })
+	if at >= 0 {
+		l := s.links()[at]
+		c.problems.Addf(l.at, "step %s has no input, and so passes on no rows; name another step in `from`, or read "+
+			"what it publishes in a later run", l.ID)
+	}
+
+	return at < 0
+}
+
 func checkFit(fit *dag.Fit) (err error) {
 	if len(fit.Outputs) == 0 || fit.Run == nil {
 		return errors.New("a Fit needs Outputs and Run")
@@ -63,23 +80,25 @@ func (o *operator) examples(fit *dag.Fit) *operator {
 // placeFit adds the stage that runs a fit, and returns the one through which its input flows on.
 func (f *fuser) placeFit(o *operator, fit *dag.Fit) *stage {
 	examples, run := o.examples(fit), &stage{}
-	run.run = func(w *work) error { return w.runFit(o, fit) }
+	o.step.attached.outlet.stage = run
 
-	if len(o.inputs) > 0 {
-		examples.outlet.stage = f.feed(o, "")
-	} else {
-		examples.outlet.stage = f.add(o, "", &stage{run: func(w *work) error {
-			w.outOf(o) // later stages must find that it has no rows
+	if len(o.inputs) == 0 {
+		run.run = func(w *work) error { return w.runFit(o, fit, emptyTable{}) }
 
-			return nil
-		}})
+		return f.add(o, "fit", run)
 	}
 
+	run.run = func(w *work) error { return w.runFit(o, fit, table{from: examples}) }
+	examples.outlet.stage = f.feed(o, "")
 	f.add(o, "fit", run).readsTables([]*operator{examples})
-	o.step.attached.outlet.stage = run
 
 	return examples.outlet.stage
 }
+
+// emptyTable is the [dag.Rows] of a fit without input.
+type emptyTable struct{}
+
+func (emptyTable) Scan(context.Context, func(arrow.RecordBatch) error) error { return nil }
 
 func (w *work) intoFit(o *operator, fit *dag.Fit) pipe {
 	examples := o.examples(fit)
@@ -101,7 +120,7 @@ func (w *work) intoFit(o *operator, fit *dag.Fit) pipe {
 	}
 }
 
-func (w *work) runFit(o *operator, fit *dag.Fit) error {
+func (w *work) runFit(o *operator, fit *dag.Fit, in dag.Rows) error {
 	out := &fitted{work: w, operator: o, shards: map[string]*shards{}}
 	out.attach = w.store(o.step.attached.port(rowsPort), o.step.attached.out, false)
 
@@ -109,7 +128,11 @@ func (w *work) runFit(o *operator, fit *dag.Fit) error {
 		out.shards[sink.Dataset] = w.newShards(o, sink)
 	}
 
-	return w.call(o, func() error { return fit.Run(w.ctx, table{from: o.examples(fit)}, out) })
+	return w.call(o, func() error {
+		err := fit.Run(w.ctx, in, out)
+
+		return cmp.Or(err, out.misplaced)
+	})
 }
 
 // fitted is a [dag.Fitted].
@@ -118,6 +141,9 @@ type fitted struct {
 	operator *operator
 	shards   map[string]*shards
 	attach   pipe
+
+	// misplaced is about a fact for a dataset that the fit does not make.
+	misplaced error
 }
 
 func (f *fitted) has(dataset string) error {
@@ -149,6 +175,8 @@ func (f *fitted) Attach(dataset, path string, content []byte) error {
 }
 
 func (f *fitted) Fact(dataset, name, value string) {
+	f.misplaced = cmp.Or(f.misplaced, f.has(dataset))
+
 	facts := f.work.result.Facts
 	facts[dataset] = append(facts[dataset], [2]string{name, value})
 }

@@ -63,7 +63,7 @@ func inputOf(spec *specs.Spec, steps []*step) string {
 	facts := []any{spec.Name}
 
 	for _, s := range steps {
-		if len(s.indexes)+len(s.opens) > 0 || s.fit() != nil && len(s.inputs) == 0 {
+		if len(s.indexes)+len(s.opens) > 0 || s.fitsAlone() {
 			return ""
 		}
 

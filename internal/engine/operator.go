@@ -62,7 +62,7 @@ func (c *compiler) plan(ctx context.Context, s *step) error {
 		return nil // its columns are unknown, so nothing more can be said of it
 	}
 
-	if c.skip(s) {
+	if !c.checkLinksToFits(s) || c.skip(s) {
 		return nil
 	}
 
@@ -154,7 +154,7 @@ func (s *step) adopt(shape dag.Shape, in *arrow.Schema) error {
 		for _, each := range chain {
 			switch each.(type) {
 			case *dag.Sink, *dag.Fit:
-				return fmt.Errorf("module %s planned a Sink in a Chain", s.Uses)
+				return fmt.Errorf("module %s planned a Fit or a Sink in a Chain", s.Uses)
 			}
 
 			if err := s.adopt(each, in); err != nil {

@@ -13,28 +13,30 @@ import (
 // between any other two purposes. A side input, such as the references of a decontamination, passes on no rows.
 func (c *compiler) checkPurposes(steps []*step) {
 	for _, s := range steps {
-		if !s.publishes() {
-			continue
-		}
+		checked := []string{"", purpose.Candidate}
 
-		sink := s.sinks()[0]
-		if sink.Purpose == "" || sink.Purpose == purpose.Candidate {
-			continue
-		}
-
-		for _, origin := range s.upstream(nil) {
-			c.checkBrowsed(s, sink, origin)
-
-			switch name, from := origin.dataset(); {
-			case from == "" || from == purpose.Candidate || from == sink.Purpose:
-			case origin.version != nil && purpose.Evaluates(from) && sink.Purpose == purpose.Training:
-				c.problems.Addf(s.At, "%s would be training data, but step %s gives it the rows of %s, whose purpose is %s. "+
-					"To keep their text out, name that step only in the `against` of decontaminate",
-					sink.Dataset, origin.ID, name, from)
-			default:
-				c.warnings = append(c.warnings, fmt.Sprintf("%s: its purpose is %s, but it gets the rows of %s, whose "+
-					"purpose is %s", s.ID, sink.Purpose, name, from))
+		for _, sink := range s.sinks() {
+			if !slices.Contains(checked, sink.Purpose) {
+				checked = append(checked, sink.Purpose)
+				c.checkPurpose(s, sink)
 			}
+		}
+	}
+}
+
+func (c *compiler) checkPurpose(s *step, sink *dag.Sink) {
+	for _, origin := range s.upstream(nil) {
+		c.checkBrowsed(s, sink, origin)
+
+		switch name, from := origin.dataset(); {
+		case from == "" || from == purpose.Candidate || from == sink.Purpose:
+		case origin.version != nil && purpose.Evaluates(from) && sink.Purpose == purpose.Training:
+			c.problems.Addf(s.At, "%s would be training data, but step %s gives it the rows of %s, whose purpose is %s. "+
+				"To keep their text out, name that step only in the `against` of decontaminate",
+				sink.Dataset, origin.ID, name, from)
+		default:
+			c.warnings = append(c.warnings, fmt.Sprintf("%s: its purpose is %s, but it gets the rows of %s, whose "+
+				"purpose is %s", s.ID, sink.Purpose, name, from))
 		}
 	}
 }

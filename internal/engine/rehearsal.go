@@ -100,8 +100,8 @@ func (r *rehearsal) rehearse(s *step, needed need) *rehearsed {
 
 	if len(s.awaits) > 0 {
 		its.unknown = fmt.Sprintf("step %s needs what step %s has yet to make", s.ID, s.awaits[0].ID)
-	} else if s.fit() != nil && len(s.inputs) == 0 {
-		its.unknown = fmt.Sprintf("step %s has no rows", s.ID)
+	} else if s.fitsAlone() {
+		its.unknown = "it has no input to count them by"
 	}
 
 	switch source, reads := s.operators[0].shape.(*dag.Source); {

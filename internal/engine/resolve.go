@@ -15,6 +15,7 @@ import (
 type step struct {
 	*specs.Step
 	derivation
+	attaching
 
 	module  dag.Module
 	options dag.Options
@@ -29,13 +30,6 @@ type step struct {
 
 	// browses are those that its queries can read.
 	browses []*lake.Version
-
-	// attached holds the files that its fit makes. It reads those of the fits of awaits and of the versions in opens,
-	// and builtOn names them all.
-	attached *operator
-	awaits   []*step
-	opens    []*lake.Version
-	builtOn  []string
 
 	// outage is set if the step has no rows because a source could not be reached.
 	outage *outage

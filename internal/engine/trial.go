@@ -20,11 +20,14 @@ func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs
 	c := &compiler{engine: e, surveys: newSurveys(everything), problems: slices.Clone(found)}
 
 	c.rewrite = func(ordered []*step) []*step {
+		var limited []*step
+
 		for _, s := range ordered {
 			if s.fit() != nil {
-				c.warnings = append(c.warnings, s.ID+": it needs its input whole, so a trial does all of its work")
+				c.checkTrialOfFit(s, limited)
 			} else if (len(s.inputs) == 0 || s.mixes()) && limitsAfter(s, ordered) {
 				at := lastFilterAfter(s, ordered)
+				limited = append(limited, at)
 				limit(s, at, rows)
 				c.warnOfCut(at, ordered)
 			}
@@ -40,6 +43,20 @@ func (e *Engine) CompileTrial(ctx context.Context, spec *specs.Spec, found specs
 	}
 
 	return c.compile(ctx, spec)
+}
+
+// checkTrialOfFit says what a trial makes of a fit, given the steps whose rows are limited.
+func (c *compiler) checkTrialOfFit(s *step, limited []*step) {
+	switch cut := s.above(func(above *step) bool { return slices.Contains(limited, above) }); {
+	case cut != nil:
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: it gets only the first rows of %s, so its result says nothing "+
+			"of a full run's", s.ID, cut.ID))
+	case s.asks():
+		c.problems.Addf(s.At, "step %s uses a model, and a trial cannot limit what it asks; give it less to do, or its "+
+			"roles a budget, and run it without --limit", s.ID)
+	default:
+		c.warnings = append(c.warnings, s.ID+": it needs its input whole, so a trial does all of its work")
+	}
 }
 
 // limitsAfter reports whether a step's rows go on unmixed: to a model, or wherever they go.
