@@ -17,6 +17,7 @@ steps:
   - {uses: project, from: read, with: {columns: {x: a, y: b}}}
   - {uses: sample, with: {n: "${n}", by: [k], rules: [{where: a, fraction: 1}]}}
   - {uses: sft, with: {template_args: {think: true}}}
+  - {uses: reward, with: {terms: {t: a, u: b}, costs: {p: a, q: b}}}
 `
 
 func TestCompareListsWhatMeansSomethingElse(t *testing.T) {
@@ -32,6 +33,8 @@ func TestCompareListsWhatMeansSomethingElse(t *testing.T) {
 		{"fraction: 1", "fraction: 0.5", "", "changed sample/with.rules.0.fraction: 1 0.5"},
 		{"y: b", "y: c", "", "changed project/with.columns.y: b c"},
 		{"x: a, y: b", "y: b, x: a", "", "changed project/with.columns: {x: a, y: b} {y: b, x: a}"},
+		{"t: a, u: b", "u: b, t: a", "", ""},
+		{"p: a, q: b", "q: b, p: a", "", "changed reward/with.costs: {p: a, q: b} {q: b, p: a}"},
 		{"true", "'true'", "", `changed sft/with.template_args: {think: true} {think: "true"}`},
 		{"from: read,", "", "", "rewired project/from: read other"},
 		{"from: read,", "from: [read, other], on_error: fail,", "", "added project/on_error: - fail; " +

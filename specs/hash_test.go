@@ -47,6 +47,11 @@ func TestTheHashIsPinned(t *testing.T) {
 	if got := parseTiny(t, tiny, "1").SHA256; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+
+	step := fmt.Sprintf("%x", sha256.Sum256([]byte("l7:projectd7:columnsd1:z1:n1:a6:n >= 1eee")))
+	if got := parseTiny(t, tiny, "1").Steps[0].Fingerprint(); got != step {
+		t.Errorf("got the fingerprint %s, want %s", got, step)
+	}
 }
 
 func TestWhatChangesTheHashAndTheFingerprint(t *testing.T) {
@@ -209,4 +214,17 @@ func (l layout) block(value any, key, indent string) string {
 	}
 
 	return out.String()
+}
+
+func TestOnlyTheOptionCostsHasAnOrder(t *testing.T) {
+	for with, ordered := range map[string]bool{"{costs: %s}": true, "{other: {costs: %s}}": false} {
+		read := func(costs string) *specs.Spec {
+			return parse(t, "name: a\nsteps: [{uses: x, with: "+fmt.Sprintf(with, costs)+"}]")
+		}
+
+		a, b := read("{p: 1, q: 2}"), read("{q: 2, p: 1}")
+		if (a.SHA256 != b.SHA256) != ordered || (a.Steps[0].Fingerprint() != b.Steps[0].Fingerprint()) != ordered {
+			t.Errorf("in %s, the order must count for the hash and the fingerprint: %t", with, ordered)
+		}
+	}
 }

@@ -2,6 +2,8 @@ package specs
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -114,7 +116,15 @@ func (n *node) child(path string) (child entry, rest string, ok bool) {
 // Fingerprint returns a hash of the module's name and the with block, with params in place. Layout, the step's id and
 // its inputs have no part in it.
 func (s *Step) Fingerprint() string {
-	return digest(&node{kind: listNode, items: []*node{{kind: textNode, text: s.Uses}, s.with}})
+	// This is the canonical form of a list of the two, but for the block being read as the value of "with".
+	h := sha256.New()
+
+	fmt.Fprint(h, "l")
+	writeText(h, s.Uses)
+	writeCanonical(h, s.with, "with", plain)
+	fmt.Fprint(h, "e")
+
+	return hex.EncodeToString(h.Sum(nil))
 }
 
 func parseSteps(list *node, problems *Problems) []*Step {
