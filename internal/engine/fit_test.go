@@ -208,8 +208,8 @@ func TestAStepIsToldOfANewerVersionUnlessItNamesItsOwn(t *testing.T) {
 	)
 
 	for steps, want := range map[string]bool{
-		"- {id: q, uses: quoting}\n- {uses: census}\n":                                      true,
-		"- {id: q, uses: pinned}\n- {uses: census}\n":                                       false,
+		"- {id: q, uses: quoting}\n- {uses: census}\n":                                  true,
+		"- {id: q, uses: pinned}\n- {uses: census}\n":                                   false,
 		"- {id: sink, uses: dataset, with: {name: census}}\n- {id: q, uses: quoting}\n": true,
 	} {
 		m, sources := fitMill(t, quoting("pinned", "census@1"))
