@@ -61,7 +61,8 @@ func (o *storedPolicy) Plan(context.Context, dag.Planner) (dag.Shape, error) {
 func TestAPolicyOfTheFirstFormatIsReadAndALaterOneRefused(t *testing.T) {
 	const act = "- {uses: act, with: {policy: old}}"
 
-	m := milltest.New(t, dag.Module{Name: "store", Inputs: dag.None, Options: func() dag.Options { return &storedPolicy{} }})
+	options := func() dag.Options { return &storedPolicy{} }
+	m := milltest.New(t, dag.Module{Name: "store", Inputs: dag.None, Options: options})
 	m.Run("- {uses: store, with: {layout: 1}}")
 
 	_, out := m.Through([]map[string]any{{"k": "a", "obs": []float64{9, -0.25}}}, act)

@@ -159,11 +159,11 @@ func TestEveryOutputOfAFitIsKeptFromTestItems(t *testing.T) {
 }
 
 func TestAFactForNoOutputFailsTheRun(t *testing.T) {
-	m, sources := fitMill(t, fitting("misspelt", func(out dag.Fitted) { out.Fact("modle", dag.Verdict, "It is unsafe.") },
+	m, sources := fitMill(t, fitting("stray", func(out dag.Fitted) { out.Fact("other", dag.Verdict, "It is unsafe.") },
 		dag.FitOutput{Dataset: "model", Schema: textSchema}))
 
-	_, err := m.Try(sources + "- {uses: misspelt}")
-	refused(t, err, `the dataset "modle" is not among its outputs`)
+	_, err := m.Try(sources + "- {uses: stray}")
+	refused(t, err, `the dataset "other" is not among its outputs`)
 }
 
 func TestAReusedFitKeepsItsVerdictWarningsAndFiles(t *testing.T) {
@@ -180,7 +180,8 @@ func TestAReusedFitKeepsItsVerdictWarningsAndFiles(t *testing.T) {
 	}, dag.FitOutput{Dataset: "census", Schema: textSchema}))
 
 	m.Run(sources + "- {uses: judging}")
-	again := m.Run(sources + "- {uses: judging}\n- {uses: quoting}\n- {uses: dataset, from: [a, quoting], with: {name: out}}")
+	again := m.Run(sources + "- {uses: judging}\n- {uses: quoting}\n" +
+		"- {uses: dataset, from: [a, quoting], with: {name: out}}")
 
 	if diff := cmp.Diff([]any{1, "It is unsafe.", true, []string{"judging: Look out.", "quoting: none"}},
 		[]any{runs, again.Outputs[0].Verdict, again.Outputs[0].Unchanged, again.Warnings}); diff != "" {
