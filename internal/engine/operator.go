@@ -104,6 +104,10 @@ func (c *compiler) plan(ctx context.Context, s *step) error {
 		err = s.adopt(shape, in)
 	}
 
+	if err == nil && s.takes() == dag.Stacked {
+		p.checkCase(in, s.output().out)
+	}
+
 	return s.blame(err)
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -79,6 +81,18 @@ func checkColumns(schema *arrow.Schema) error {
 	}
 
 	return nil
+}
+
+// checkCase refuses a new column that an expression could not tell from another.
+func (p *planner) checkCase(in, out *arrow.Schema) {
+	names := columns.Names(out)
+
+	for _, name := range names {
+		twin := slices.IndexFunc(names, func(other string) bool { return other != name && strings.EqualFold(other, name) })
+		if twin >= 0 && !in.HasField(name) {
+			p.Errorf("", "its column %q differs only in case from %q, and SQL ignores case; rename one", name, names[twin])
+		}
+	}
 }
 
 func checkSink(sink *dag.Sink) error {

@@ -45,8 +45,6 @@ func (o *checkOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error)
 		p.Errorf("", "check_reward needs to know how each run ended, and by whose word, but %v", err)
 	}
 
-	checkCase(p, checkColumn)
-
 	c := &checker{
 		reward: o.bindReward(p),
 		tasks:  trials.PlanTasks(p, o.Group),

@@ -85,21 +85,9 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 
 	s.schema = columns.Extend(withoutMark(p.Schema()), s.fields()...)
 
-	for _, field := range s.fields() {
-		checkCase(p, field.Name)
-	}
-
 	reads := s.followLabels(p, slices.Concat([]string{}, s.terms.reads(), s.costs.reads()))
 
 	return &dag.Map{Schema: s.schema, Reads: reads, Apply: s.apply}, nil
-}
-
-func checkCase(p dag.Planner, name string) {
-	for _, other := range columns.Names(p.Schema()) {
-		if other != name && strings.EqualFold(other, name) {
-			p.Errorf("", "the column %q differs only in case from %q, and SQL ignores case; rename it", other, name)
-		}
-	}
 }
 
 // withoutMark removes what says that a model wrote the reward which is being replaced.

@@ -97,6 +97,7 @@ func TestMistakes(t *testing.T) {
 		`{text: "[k]"}`:           "a list or a struct",
 		`{text: k, output: _id}`:  "other than _id",
 		`{text: k, language: pi}`: "pi",
+		`{text: k, output: K}`:    "differs only in case",
 		`{text: k, internal_hosts: ["https://a.b"]}`: "is no domain",
 	} {
 		mill := milltest.New(t)
