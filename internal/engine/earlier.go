@@ -172,7 +172,7 @@ func (e *earlier) segmentsOf(version *lake.Version) []lake.Segment {
 // bind plans the indexing of rows of a layout.
 func (e *earlier) bind(p *planner, layout lake.Layout) error {
 	if layout.Format != lake.Parquet || !slices.ContainsFunc(layout.Columns, isID) {
-		p.Errorf(e.option, "%s is an export for trainers; name a dataset of the rows that it is made from", e.ref)
+		p.Errorf(e.option, "%s is an export or a policy; name a dataset of the rows that it is made from", e.ref)
 
 		return nil
 	}

@@ -56,7 +56,7 @@ func (a *assigner) open(ctx context.Context, rows arrow.RecordBatch) (func(at in
 		}
 
 		if !fits(r.reward) {
-			return r, &dag.Drop{Reason: "no_reward", Detail: "its reward is too large to work with"}
+			return r, &dag.Drop{Reason: "bad_reward", Fault: true, Detail: "its reward is too large to work with"}
 		}
 
 		if r.costs, why = costsOf(at); why != nil {

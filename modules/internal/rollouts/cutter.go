@@ -135,7 +135,7 @@ func (c *cutter) complete(e *episode) *dag.Drop {
 		case listed:
 			s.number = new(int64(number))
 		case c.numbers != nil:
-			return lost("unknown_action", "the action at step %d is not among `actions`", i)
+			return lost("unknown_action", "the action at step %d is not among `action_names`", i)
 		}
 	}
 

@@ -40,7 +40,7 @@ func Module() dag.Module {
 			"the first tool that it calls, or `(reply)`. With `per: trajectory` an episode is one choice, such as " +
 			"`action: model_version`, and `obs` sees only the task. An episode is made whole or not at all. " +
 			"See [Rollouts](rewards.md#rollouts).",
-		Example: "logprob: estimate\nactions: [(reply), find_order, refund_order]",
+		Example: "logprob: estimate\naction_names: [(reply), find_order, refund_order]",
 		Options: func() dag.Options { return &options{Per: perMessage} },
 	}
 }
@@ -50,7 +50,7 @@ type options struct {
 
 	Logprob specs.Expr `spec:"logprob" doc:"The logged log-probability of the action, or estimate. It has no default."`
 	Action  specs.Expr `spec:"action" doc:"Your own action: a name, a number from 0, or a list of numbers."`
-	Actions []string   `spec:"actions" doc:"The names of the actions, from number 0. By default, those found, sorted."`
+	Actions []string   `spec:"action_names" doc:"The actions, from number 0. By default, those found, sorted."`
 
 	Obs     specs.Expr `spec:"obs" doc:"Your own observation: a list of numbers."`
 	ObsSize *int       `spec:"obs_size" min:"8" max:"16384" doc:"The length of the ready-made obs. By default, 256."`
@@ -138,8 +138,8 @@ func (o *options) check(p dag.Planner, kind actionKind) {
 			"`per: trajectory` needs `action`, what was chosen for the whole run, such as model_version",
 		},
 		{
-			o.Actions != nil && (len(o.Actions) == 0 || kind != namedAction), "actions",
-			"`actions` must list the names that `action` gives as text, or be left out",
+			o.Actions != nil && (len(o.Actions) == 0 || kind != namedAction), "action_names",
+			"`action_names` must list the names that `action` gives as text, or be left out",
 		},
 		{
 			o.Obs.Given() && o.ObsSize != nil, "obs_size",
@@ -196,7 +196,7 @@ func (o *options) numbers(p dag.Planner) map[string]int {
 
 	for i, name := range o.Actions {
 		if numbers[name] != i {
-			p.Errorf("actions."+strconv.Itoa(i), "the action %q is listed twice", name)
+			p.Errorf("action_names."+strconv.Itoa(i), "the action %q is listed twice", name)
 		}
 	}
 

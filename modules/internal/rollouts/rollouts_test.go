@@ -93,7 +93,7 @@ func TestCostsFallOnTheLastStepAndListedActionsKeepTheirNumbers(t *testing.T) {
 		chat("b", 1, user("Go"), says("Wait"), user("Now"), calls("wipe")),
 	}, `
 - {uses: reward, with: {terms: {a: 3 * reward}, costs: {z: 2, y: len(tool_calls)}}}
-- {uses: rollouts, with: {logprob: -1, actions: [refund, find, (reply)]}}`)
+- {uses: rollouts, with: {logprob: -1, action_names: [refund, find, (reply)]}}`)
 
 	check(t, []string{"1 0.0 [0.0, 0.0] [z, y] 16", "2 3.0 [2.0, 1.0] [z, y] 16"},
 		column(mill, "concat_ws(' ', action, reward, costs::VARCHAR, cost_names::VARCHAR, len(reward_version))"))
@@ -296,7 +296,7 @@ func TestOneEpisodeGivesNothingToEstimateFrom(t *testing.T) {
 	t.Parallel()
 
 	mill, _ := cut(t, []row{chat("a", 1, user("Go"), says("No"))},
-		`- {uses: rollouts, with: {logprob: estimate, actions: [a, b, c, (reply)]}}`)
+		`- {uses: rollouts, with: {logprob: estimate, action_names: [a, b, c, (reply)]}}`)
 
 	check(t, []string{"0.25"}, column(mill, "round(exp(logprob), 4)"))
 }
@@ -316,14 +316,14 @@ func TestRolloutMistakes(t *testing.T) {
 		`logprob: -1, keep: outcome, obs: "[len(outcome)]"`: `"outcome" tells of more`,
 		`logprob: -1, keep: reward`:                         "rollouts makes a column",
 		`logprob: -1, obs: "[step]", obs_size: 8`:           "remove one",
-		`logprob: -1, actions: [a, b, a]`:                   "listed twice",
+		`logprob: -1, action_names: [a, b, a]`:                   "listed twice",
 		`logprob: -1, per: trajectory`:                      "needs `action`",
 		`logprob: -1, text: input`:                          "would not be used",
 		`per: trajectory, action: 0, text: output`:          `"output" tells of more`,
 		`per: trajectory, obs: "[len(tool_calls)]"`:         `"tool_calls" tells of more`,
 		`per: trajectory, truncated: true`:                  "cannot be truncated",
 		`logprob: -1, obs: "NULL"`:                          "must be a list of numbers",
-		`logprob: -1, action: step, actions: [a]`:           "`actions` must list",
+		`logprob: -1, action: step, action_names: [a]`:           "`action_names` must list",
 	} {
 		_, err := mill.Try(source + "- {uses: rollouts, with: {" + with + "}}\n- {uses: dataset, with: {name: out}}")
 		if err == nil || !strings.Contains(err.Error(), want) {
