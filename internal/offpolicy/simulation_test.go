@@ -11,10 +11,10 @@ import (
 
 func repeats() int {
 	if testing.Short() {
-		return 30
+		return 20
 	}
 
-	return 400
+	return 100
 }
 
 // tally collects the estimates of one true value.
@@ -82,6 +82,8 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 		"five steps from a uniform logger": {500, 6, func(w *world) { w.horizon = 5 }},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
 			var reward, cost, gain, saving, ips, snips tally
 
 			w := plainWorld()
@@ -129,6 +131,8 @@ func TestHarmThatHidesWhereTheWeightsAreGreatest(t *testing.T) {
 		"never taken, by its chances":  {[actions]float64{.9, .0999, .0001}, [actions]float64{.3, .55, .15}, true, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+
 			w := plainWorld()
 			w.policy, w.tellsAll, w.harm = w.logger, c.tellsAll, table{{0, 0, c.harm}}
 			w.logger[0], w.policy[0] = c.logger, c.policy

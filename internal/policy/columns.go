@@ -193,7 +193,7 @@ func List[T float32 | float64](c Column, row int) ([]T, error) {
 
 	lists, ok := c.values.(*array.List)
 	if !ok {
-		return nil, fmt.Errorf("`%s` is a text, not a list", c.name)
+		return nil, fmt.Errorf("`%s` is a text, not a list; an extend step can make it one, with `%[1]s::DOUBLE[]`", c.name)
 	}
 
 	from, to := lists.ValueOffsets(row)

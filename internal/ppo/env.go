@@ -1,11 +1,10 @@
 package ppo
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Env is a world to act in. Its answers must fit the space and the limits, and are valid until its next call.
@@ -36,34 +35,35 @@ type collector struct {
 	obs            []float32
 	mask           []bool
 	length, earned float64
+
+	// episodic says that the environment has ended an episode, in any collection. The tally is that of the latest.
+	episodic bool
+	tally    tally
 }
 
-func (c *collector) reset() error {
+func (c *collector) reset(ctx context.Context) error {
 	first, err := c.env.Reset(int64(c.rng.Int32()))
 	c.see(first)
 	c.length, c.earned = 0, 0
 
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 func (c *collector) see(o Outcome) {
 	c.obs, c.mask = append(c.obs[:0], o.Obs...), slices.Clone(o.Mask)
 }
 
-// collect fills an objective's rollouts with so many new steps, and measures them. If no episode ends among them, the
-// one that is going on stands for all.
+// collect fills an objective's rollouts with so many new steps, and measures them.
 func (c *collector) collect(
 	ctx context.Context, o *objective, steps int, cutOff bool, keep func(Step) error,
 ) (Point, error) {
-	point, episodes := Point{Costs: make([]float64, len(o.Limits))}, 0.0
-
 	o.rollouts.reset()
-	o.actor.refresh()
+	c.begin(o)
 
 	for left := steps; left > 0; left-- {
 		step, next, err := c.act(ctx, o.actor)
 		if err != nil {
-			return point, err
+			return Point{}, err
 		}
 
 		step.Truncated = !step.Terminated && (step.Truncated || cutOff && left == 1)
@@ -72,32 +72,64 @@ func (c *collector) collect(
 		}
 
 		o.rollouts.Add(step)
-		floats.Add(point.Costs, step.Costs)
 
 		if err := keep(step); err != nil {
-			return point, err
+			return Point{}, err
 		}
 
-		if next.Terminated || next.Truncated {
-			episodes, point.Length, point.Return = episodes+1, point.Length+c.length, point.Return+c.earned
-		} else if left == 1 && episodes == 0 {
-			episodes, point.Length, point.Return = 1, c.length, c.earned
-		}
-
-		if !step.Terminated && !step.Truncated {
-			c.see(next)
-		} else if err := c.reset(); err != nil {
-			return point, err
+		if err := c.advance(ctx, next, step.Truncated); err != nil {
+			return Point{}, err
 		}
 	}
 
-	point.Length, point.Return = point.Length/episodes, point.Return/episodes
+	return c.tally.point(), nil
+}
 
-	for k := range point.Costs {
-		point.Costs[k] /= float64(steps)
+// measure plays NSteps, and so many spare ones at most to finish the last episode, whose costs may all come late. It
+// spends none of those on an environment that has never ended one. It notes in the result how sure the point is.
+func (c *collector) measure(ctx context.Context, o *objective, spare int, result *Result) (Point, error) {
+	c.begin(o)
+
+	for step := 0; step < o.NSteps || c.episodic && c.length > 0 && step < o.NSteps+spare; step++ {
+		_, next, err := c.act(ctx, o.actor)
+		if err == nil {
+			err = c.advance(ctx, next, false)
+		}
+
+		if err != nil {
+			return Point{}, err
+		}
 	}
 
-	return point, nil
+	result.Effective, result.Episodes = float64(c.tally.steps), c.tally.episodes
+
+	for _, costs := range c.tally.costs {
+		result.MostCosts = append(result.MostCosts, mostMean(costs))
+	}
+
+	return c.tally.point(), nil
+}
+
+func (c *collector) begin(o *objective) {
+	c.tally = tally{costs: make([][]float64, len(o.Limits))}
+
+	o.actor.refresh()
+}
+
+// advance counts the answer to an action, and goes on from it, or to a new episode if that one has ended or is cut off.
+func (c *collector) advance(ctx context.Context, next Outcome, cutOff bool) error {
+	ends := next.Terminated || next.Truncated
+
+	c.length, c.earned, c.episodic = c.length+1, c.earned+next.Reward, c.episodic || ends
+	c.tally.add(next.Costs, c.length, c.earned, ends)
+
+	if ends || cutOff {
+		return c.reset(ctx)
+	}
+
+	c.see(next)
+
+	return nil
 }
 
 func (c *collector) act(ctx context.Context, actor *Actor) (Step, Outcome, error) {
@@ -107,14 +139,9 @@ func (c *collector) act(ctx context.Context, actor *Actor) (Step, Outcome, error
 	}
 
 	next, err := c.env.Step(choice.Action)
-	if ctx.Err() != nil {
-		err = ctx.Err()
-	}
-
-	c.length, c.earned = c.length+1, c.earned+next.Reward
 
 	return Step{
 		Obs: c.obs, Mask: c.mask, Action: choice.Action, LogProb: choice.LogProb,
 		Reward: next.Reward, Costs: next.Costs, Terminated: next.Terminated, Truncated: next.Truncated,
-	}, next, err
+	}, next, cmp.Or(ctx.Err(), err)
 }

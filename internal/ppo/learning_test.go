@@ -233,6 +233,123 @@ func TestContinuousActionsFindTheBestThatTheLimitAllows(t *testing.T) {
 	})
 }
 
+// The first step costs 1, and each later one 0.1. Action 1 takes a prize and ends the episode, while action 0 pays to
+// stay. To end sooner lowers the episode's cost, but raises that of a step: under a limit of 0.3 an episode must last
+// 4.5 steps, and so end with a chance of 2 in 7.
+func TestAnEpisodeIsDrawnOutIfThatLowersTheCostOfAStep(t *testing.T) {
+	opening := func() *world {
+		return &world{space: Space{Actions: 2}, states: 2, move: func(state, _ int, action []float32) (int, Outcome) {
+			if state == 0 {
+				return 1, Outcome{Costs: []float64{1}}
+			}
+
+			return 1, Outcome{Reward: float64(action[0]) - 0.05, Costs: []float64{0.1}, Terminated: action[0] == 1}
+		}}
+	}
+
+	trainings(t, quick(0.3), opening, drawing(0.5, 0.5), func(t *testing.T, r *Result) {
+		choice, _ := r.Policy.Actor().Act([]float32{0, 1}, nil, rand.New(rand.NewPCG(1, 1)))
+		near(t, "the chance to end", choice.Probs[1:], []float64{2.0 / 7}, 0.08)
+	})
+}
+
+// Action 1 pays, and leads to a state in which every step costs 1. The logger is there for a twentieth of its steps,
+// and a policy without a penalty for all but the first of 20.
+func TestACostIsEstimatedInThePolicysStatesAndNotTheLoggers(t *testing.T) {
+	t.Parallel()
+
+	w := &world{space: Space{Actions: 2}, states: 2, move: func(state, step int, action []float32) (int, Outcome) {
+		return int(action[0]), Outcome{Reward: float64(action[0]), Costs: []float64{float64(state)}, Truncated: step == 19}
+	}}
+
+	c := quick(0.3)
+	c.PenaltyCoef = 0
+
+	result, err := Logged(t.Context(), c, w.log(500, 1, drawing(0.94, 0.06)))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	near(t, "the policy", chances(result.Policy, w), []float64{0, 1}, 0.05)
+	near(t, "its cost", result.Curves[c.Rounds].Costs, []float64{0.95}, 0.1)
+
+	for _, estimate := range []float64{1, 1.02, 7} {
+		training := &logged{objective: &objective{rollouts: w.log(50, 1, drawing(0.94, 0.06))}}
+		training.importances = slices.Repeat([]float64{1}, training.rollouts.Len())
+		near(t, "an estimate beyond every step", []float64{training.plausible(1, estimate)}, []float64{1}, 0)
+	}
+}
+
+// Only the last tenth of an episode costs anything, and that comes long after NSteps.
+func TestAPolicyIsMeasuredOnWholeEpisodes(t *testing.T) {
+	for name, c := range map[string]struct {
+		length, trained int
+		want            []float64 // steps, episodes, return and cost
+	}{
+		"one that ends":       {1000, 1000, []float64{1000, 1, 1000, 0.1}},
+		"several":             {100, 100, []float64{300, 3, 100, 0.1}},
+		"none has ever ended": {1000, 500, []float64{256, 0, 256, 0}},
+	} {
+		w := &world{space: Space{Actions: 2}, states: 1, move: func(_, step int, _ []float32) (int, Outcome) {
+			return 0, Outcome{Reward: 1, Costs: []float64{float64(step * 10 / c.length / 9)}, Terminated: step+1 == c.length}
+		}}
+
+		r, err := Online(t.Context(), quick(1), w, w.space, c.trained, discard)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		last := r.Curves[len(r.Curves)-1]
+		near(t, name, []float64{r.Effective, float64(r.Episodes), last.Return, last.Costs[0]}, c.want, 1e-9)
+	}
+}
+
+// The ten stretches of the first have means of 0 and 1 in turn, so a standard error of 1/6. Student's t is 1.8331.
+func TestTheMostThatAMeasuredCostCanBe(t *testing.T) {
+	near(t, "the bounds", []float64{
+		mostMean(slices.Repeat([]float64{0, 0, 1, 1}, 5)), mostMean(slices.Repeat([]float64{0.5}, 7)),
+		mostMean(make([]float64, 100)),
+	}, []float64{0.5 + 1.8331/6, 0.5, 0.0295}, 1e-4)
+}
+
+func TestTheRangeOfLoggedReturns(t *testing.T) {
+	r := NewRollouts(Space{Obs: 1, Actions: 1}, 0)
+	for i, reward := range []float64{1, 4, -2, 0, 2} {
+		r.Add(Step{Obs: []float32{0}, Reward: reward, Terminated: i%3 > 0})
+	}
+
+	least, most := r.returnRange(0.5)
+	near(t, "the range", []float64{least, most}, []float64{-2, 1 + 4*0.5}, 0)
+
+	r.Add(Step{Obs: []float32{0}, Truncated: true, Next: []float32{0}})
+
+	if _, most := r.returnRange(0.5); !math.IsInf(most, 1) {
+		t.Errorf("an episode that was cut off earns at most %v", most)
+	}
+}
+
+// An environment that is killed for a cancellation fails, but that is not the cause.
+func TestACancellationDuringAResetIsNotBlamedOnTheEnvironment(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+
+	if _, err := Online(ctx, quick(), killed{cancel: cancel}, Space{}, 1, discard); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+type killed struct {
+	Env
+
+	cancel func()
+}
+
+func (k killed) Reset(int64) (Outcome, error) {
+	k.cancel()
+
+	return Outcome{}, errors.New("signal: killed")
+}
+
 func TestAnImportantStepIsDealtOftenInPlaceOfWeighingMuch(t *testing.T) {
 	const rounds = 2000
 

@@ -50,6 +50,7 @@ func Logged(ctx context.Context, c Config, rollouts *Rollouts) (*Result, error) 
 		optimizer: newAdam(policy.tensors(), c.MaxGradNorm), deck: newDeck(rollouts.Len(), c.BatchSize, rng),
 		result: &Result{Policy: policy}, importances: make([]float64, rollouts.Len()),
 	}
+	t.result.WorstReturn, t.result.BestReturn = rollouts.returnRange(c.Gamma)
 	t.anchors, t.weights = make([]float64, rollouts.Len()), make([]float64, rollouts.Len())
 
 	if c.Start == nil {
@@ -110,19 +111,19 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 	t.advantages, t.horizon = advantages[:last], t.critic.horizon
 	t.support = support{lack: t.lack(), coverage: t.result.Coverage}
 
-	// An episode may cost its limit for each of its steps, so an action that makes it longer also allows it more.
+	// A limit is on a mean over steps. An action raises that by what it costs beyond the mean for the steps that it adds.
 	for k, limit := range limits {
 		point.Costs = append(point.Costs, t.plausible(1+k, totals[1+k]/point.Length))
 		t.excess[k] = totals[1+k] - limit*point.Length
-		floats.AddScaled(advantages[1+k], -limit, advantages[last])
+		floats.AddScaled(advantages[1+k], -point.Costs[k], advantages[last])
 	}
 
 	return point, nil
 }
 
-// plausible returns a critic's estimate of a signal's mean, if that lies between the least and the most that any step
-// has. Otherwise it is the critic's noise, which could make a cost seem to meet or miss a limit of 0, and the weighted
-// mean of the steps takes its place.
+// plausible returns a critic's estimate of a cost's mean, but no more than the most that any step has. One below the
+// least is the critic's noise, which could make a cost seem to meet a limit of 0, and the weighted mean of the steps
+// takes its place. That mean is no use otherwise: it is over the logger's states, not the policy's.
 func (t *logged) plausible(signal int, estimate float64) float64 {
 	r, least, most, mean := t.rollouts, math.Inf(1), math.Inf(-1), 0.0
 
@@ -131,8 +132,8 @@ func (t *logged) plausible(signal int, estimate float64) float64 {
 		least, most, mean = min(least, payoff), max(most, payoff), mean+weight*payoff/float64(r.Len())
 	}
 
-	if least < estimate && estimate < most {
-		return estimate
+	if estimate > least {
+		return min(estimate, most)
 	}
 
 	return mean

@@ -20,7 +20,7 @@ type online struct {
 }
 
 // Online trains a policy on so many steps of an environment, whose first observation completes the space. It then
-// runs the policy for NSteps more, to measure it.
+// runs the policy for NSteps more and to the end of that episode, to measure it.
 //
 // Keep is given each step that is trained on, in order, and valid during the call. The last is cut off if need be, so
 // that they make whole episodes.
@@ -28,7 +28,7 @@ func Online(ctx context.Context, c Config, env Env, space Space, steps int, keep
 	t := &online{rng: c.random()}
 	t.collector = &collector{env: env, rng: t.rng}
 
-	if err := t.collector.reset(); err != nil {
+	if err := t.collector.reset(ctx); err != nil {
 		return nil, err
 	}
 
@@ -41,7 +41,7 @@ func Online(ctx context.Context, c Config, env Env, space Space, steps int, keep
 
 	t.equip(&c, policy)
 
-	result := &Result{Policy: policy, Coverage: 1, Effective: float64(c.NSteps)}
+	result := &Result{Policy: policy, Coverage: 1}
 
 	for done := 0; done < steps; done += c.NSteps {
 		share := float64(done) / float64(steps)
@@ -60,7 +60,7 @@ func Online(ctx context.Context, c Config, env Env, space Space, steps int, keep
 		result.record(&c, point)
 	}
 
-	point, err := t.collector.collect(ctx, t.objective, c.NSteps, false, func(Step) error { return nil })
+	point, err := t.collector.measure(ctx, t.objective, steps, result)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +121,11 @@ func (t *online) estimate(point Point) {
 	r := t.rollouts
 	t.anchors, t.weights, t.horizon = r.logProbs, slices.Repeat([]float64{1}, r.Len()), point.Length
 
+	// A limit is on a mean over steps, which a step raises only by what it costs beyond that mean. By the costs as they
+	// are, to end an episode would always seem safest.
 	for k, cost := range point.Costs {
 		t.excess[k] = point.Length * (cost - point.Limits[k])
+		r.shift(1+k, -cost)
 	}
 
 	for signal, critic := range t.critics {

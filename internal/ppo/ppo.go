@@ -122,6 +122,14 @@ type Result struct {
 	// Coverage is the mean of the capped importance weights. It is near 1 if the logs have the actions that the policy
 	// takes. Effective is the number of the policy's own steps that the last point is worth.
 	Coverage, Effective float64
+
+	// From logs, these are the discounted returns of their worst and best episodes, or infinite if one was cut off.
+	WorstReturn, BestReturn float64
+
+	// From an environment, Episodes is how many ended while the last point was measured, and MostCosts has the most that
+	// each of its costs can truly be, at 95% confidence.
+	Episodes  int
+	MostCosts []float64
 }
 
 func (r *Result) record(c *Config, point Point) {

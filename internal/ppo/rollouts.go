@@ -1,6 +1,10 @@
 package ppo
 
-import "math/rand/v2"
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
 
 // Rollouts holds steps in order, episode after episode. Its methods trust their arguments to fit the space.
 type Rollouts struct {
@@ -69,6 +73,32 @@ func (r *Rollouts) reset() {
 }
 
 func (r *Rollouts) action(step int) []float32 { return rowOf(r.actions, step, r.Width()) }
+
+// shift adds an amount to a signal of every step.
+func (r *Rollouts) shift(signal int, amount float64) {
+	for step := range r.links {
+		r.payoffs[step*r.signals+signal] += amount
+	}
+}
+
+// returnRange returns the least and the most that an episode earns, discounted. One that was cut off could earn anything.
+func (r *Rollouts) returnRange(gamma float64) (least, most float64) {
+	var earned float64
+
+	least, most = math.Inf(1), math.Inf(-1)
+
+	for step, l := range slices.Backward(r.links) {
+		if l.truncated {
+			return math.Inf(-1), math.Inf(1)
+		}
+
+		if earned = r.payoffs[step*r.signals] + gamma*earned; step == 0 || r.links[step-1].ends() {
+			least, most, earned = min(least, earned), max(most, earned), 0
+		}
+	}
+
+	return least, most
+}
 
 // gather copies the observations of some steps into a buffer.
 func (r *Rollouts) gather(buffer []float32, steps []int) []float32 {

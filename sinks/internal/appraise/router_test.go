@@ -124,6 +124,8 @@ func play(t *testing.T, routes []routed) {
 }
 
 func TestTheRouterRecipe(t *testing.T) {
+	t.Parallel()
+
 	seeds := 5
 	if testing.Short() {
 		seeds = 1
@@ -131,6 +133,8 @@ func TestTheRouterRecipe(t *testing.T) {
 
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
+			t.Parallel()
+
 			mill := milltest.New(t)
 			logged, fresh := synthetic.Routing(uint64(seed+1), 8000, 8000)
 			runs, tasks := mill.Write("runs.jsonl", string(logged)), mill.Write("tasks.jsonl", string(fresh))

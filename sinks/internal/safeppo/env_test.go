@@ -32,7 +32,7 @@ func TestItPublishesTheRolloutsThatItCollects(t *testing.T) {
 	steps := collect(m, strings.Replace(script, "PAY", "1", 1), "", "action_names: [a, b, c], cost_names: [usd]")
 
 	contains(t, m.Run(steps).Outputs[0].Verdict,
-		"The limits were met. Mean cost per step: usd 0.5, within", "8 fresh steps")
+		"The limits were met. Mean cost per step: usd 0.5, within", "9 fresh steps")
 	equal(t, m.SQL(`SELECT count(*) AS n, count(DISTINCT episode_id) AS episodes, count(next_obs) AS cut,
 		list_sort(list(DISTINCT action_name)) AS taken, bool_and(obs = [step]) AS seen FROM p_rollouts`),
 		[]object{{"n": 20.0, "episodes": 7.0, "cut": 7.0, "taken": []any{"a", "c"}, "seen": true}})

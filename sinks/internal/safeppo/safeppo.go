@@ -160,7 +160,13 @@ func (t *trainer) publish(done *training, out dag.Fitted) error {
 	if met, done.Verdict = done.judge(t.Tolerance); met != nil && !*met {
 		out.Warn("the policy does not keep to its limits")
 	} else if met == nil && len(done.Limits) > 0 {
-		out.Warn("the logs cannot tell whether the policy keeps to its limits")
+		out.Warn("the " + done.evidence() + " cannot tell whether the policy keeps to its limits")
+	}
+
+	if caveat := done.caveat(t.NSteps); caveat != "" {
+		done.Verdict += " Beware: " + caveat + "."
+
+		out.Warn(caveat)
 	}
 
 	out.Fact(t.Name, dag.Verdict, done.Verdict)
