@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -13,13 +14,18 @@ const criticMinibatches = 160
 
 // fittedCritic learns from logged steps what a policy's observations are worth. It has an output for the reward, one
 // for each cost, and one for the steps that are left, each in units of its signal's deviation.
+//
+// Of a cost it learns only what lies beyond a mean for each step. The whole cost of a long episode is too large a number
+// for the network, and drops to nothing at a cut that the observation may not foretell, which drowns all else.
 type fittedCritic struct {
 	pass
 
 	config    *Config
 	rollouts  *Rollouts
 	optimizer *adam
-	units     []float64
+
+	// A signal is taken less its base, which is 0 for the reward, and over its unit.
+	bases, units []float64
 
 	// firsts are the observations that start an episode, and horizon is the mean length of one.
 	firsts  []int
@@ -48,16 +54,18 @@ func newFittedCritic(c *Config, r *Rollouts, rng *rand.Rand) *fittedCritic {
 	f.horizon = float64(r.Len()) / float64(len(f.firsts))
 
 	for signal := range r.signals {
-		f.units = append(f.units, r.unitOf(signal))
+		mean, unit := r.scaleOf(signal)
+		f.bases, f.units = append(f.bases, mean), append(f.units, unit)
 	}
 
+	f.bases[0] = 0
 	f.units = append(f.units, f.horizon)
 
 	return f
 }
 
-// unitOf returns the deviation of a signal. For one that hardly varies it is a share of the mean, or else 1.
-func (r *Rollouts) unitOf(signal int) float64 {
+// scaleOf returns the mean and the deviation of a signal. For one that hardly varies, that is a share of the mean, or 1.
+func (r *Rollouts) scaleOf(signal int) (mean, unit float64) {
 	const leastShare = 0.25
 
 	var sum, squares float64
@@ -68,9 +76,23 @@ func (r *Rollouts) unitOf(signal int) float64 {
 	}
 
 	n := float64(r.Len())
-	mean := sum / n
+	mean = sum / n
 
-	return cmp.Or(max(math.Sqrt(max(0, squares/n-mean*mean)), leastShare*math.Abs(mean)), 1)
+	return mean, cmp.Or(max(math.Sqrt(max(0, squares/n-mean*mean)), leastShare*math.Abs(mean)), 1)
+}
+
+// rebase gives a cost another base. Its output moves by the change for each step that is left, so nothing is unlearnt.
+func (f *fittedCritic) rebase(signal int, base float64) {
+	width, head := len(f.units), f.network[len(f.network)-1]
+	factor := float32((f.bases[signal] - base) * f.horizon / f.units[signal])
+
+	for _, rows := range [][]float32{head.weights.values, head.biases.values, f.values} {
+		for row := range slices.Chunk(rows, width) {
+			row[signal] += factor * row[width-1]
+		}
+	}
+
+	f.bases[signal] = base
 }
 
 // aim sets each step's targets to its signals, plus the values of what follows.
@@ -81,7 +103,7 @@ func (f *fittedCritic) aim() {
 		for signal, unit := range f.units {
 			target := 1 / unit
 			if signal < r.signals {
-				target = r.payoffs[step*r.signals+signal] / unit
+				target = (r.payoffs[step*r.signals+signal] - f.bases[signal]) / unit
 			}
 
 			if o := f.config.outlookOf(signal); o.follows(l) {
@@ -114,7 +136,7 @@ func (f *fittedCritic) backUp(deck *deck, weights []float64) error {
 }
 
 // judge returns, for each output and in its signal's own units, the total of an episode and each step's advantage.
-// The mean advantage corrects the total for what the critic has yet to learn.
+// A cost's are beyond its base. The mean advantage corrects the total for what the critic has yet to learn.
 func (f *fittedCritic) judge(weights []float64) (totals []float64, advantages [][]float64) {
 	f.aim()
 

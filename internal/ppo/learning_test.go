@@ -272,11 +272,19 @@ func TestACostIsEstimatedInThePolicysStatesAndNotTheLoggers(t *testing.T) {
 
 	near(t, "the policy", chances(result.Policy, w), []float64{0, 1}, 0.05)
 	near(t, "its cost", result.Curves[c.Rounds].Costs, []float64{0.95}, 0.1)
+}
 
-	for _, estimate := range []float64{1, 1.02, 7} {
-		training := &logged{objective: &objective{rollouts: w.log(50, 1, drawing(0.94, 0.06))}}
-		training.importances = slices.Repeat([]float64{1}, training.rollouts.Len())
-		near(t, "an estimate beyond every step", []float64{training.plausible(1, estimate)}, []float64{1}, 0)
+func TestAnImpossibleEstimateOfACostIsReplaced(t *testing.T) {
+	r := NewRollouts(Space{Obs: 1, Actions: 1}, 1)
+	for _, cost := range []float64{0, 1} {
+		r.Add(Step{Obs: []float32{0}, Costs: []float64{cost}, Terminated: true})
+	}
+
+	for estimate, want := range map[float64]float64{0.5: 0.5, 1.02: 1, -0.01: 0.1, -0.2: 0.1} {
+		training := &logged{objective: &objective{rollouts: r}, importances: []float64{1.8, 0.2}, result: &Result{}}
+		if got := training.plausible(1, estimate); got != want || training.result.Astray != (estimate == -0.2) {
+			t.Errorf("%v became %v, and astray is %t", estimate, got, training.result.Astray)
+		}
 	}
 }
 

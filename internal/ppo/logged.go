@@ -110,12 +110,17 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 
 	t.advantages, t.horizon = advantages[:last], t.critic.horizon
 	t.support = support{lack: t.lack(), coverage: t.result.Coverage}
+	t.result.Astray = false
 
 	// A limit is on a mean over steps. An action raises that by what it costs beyond the mean for the steps that it adds.
 	for k, limit := range limits {
-		point.Costs = append(point.Costs, t.plausible(1+k, totals[1+k]/point.Length))
-		t.excess[k] = totals[1+k] - limit*point.Length
-		floats.AddScaled(advantages[1+k], -point.Costs[k], advantages[last])
+		base := t.critic.bases[1+k]
+		estimate := base + totals[1+k]/point.Length
+		cost := t.plausible(1+k, estimate)
+
+		point.Costs, t.excess[k] = append(point.Costs, cost), point.Length*(estimate-limit)
+		floats.AddScaled(advantages[1+k], base-cost, advantages[last])
+		t.critic.rebase(1+k, cost)
 	}
 
 	return point, nil
@@ -123,13 +128,21 @@ func (t *logged) assess(ctx context.Context, round int, limits []float64) (Point
 
 // plausible returns a critic's estimate of a cost's mean, but no more than the most that any step has. One below the
 // least is the critic's noise, which could make a cost seem to meet a limit of 0, and the weighted mean of the steps
-// takes its place. That mean is no use otherwise: it is over the logger's states, not the policy's.
+// takes its place. That mean is no use otherwise: it is over the logger's states, not the policy's. So
+// if the estimate is lower than noise explains, the result is marked as astray.
 func (t *logged) plausible(signal int, estimate float64) float64 {
+	// noise is a share of the costs' range.
+	const noise = 0.05
+
 	r, least, most, mean := t.rollouts, math.Inf(1), math.Inf(-1), 0.0
 
 	for step, weight := range t.importances {
 		payoff := r.payoffs[step*r.signals+signal]
 		least, most, mean = min(least, payoff), max(most, payoff), mean+weight*payoff/float64(r.Len())
+	}
+
+	if most > least && estimate < least-noise*(most-least) {
+		t.result.Astray = true
 	}
 
 	if estimate > least {

@@ -123,6 +123,9 @@ type Result struct {
 	// takes. Effective is the number of the policy's own steps that the last point is worth.
 	Coverage, Effective float64
 
+	// Astray says that the last estimate of some cost was impossible, and that the point has a cruder one.
+	Astray bool
+
 	// From logs, these are the discounted returns of their worst and best episodes, or infinite if one was cut off.
 	WorstReturn, BestReturn float64
 

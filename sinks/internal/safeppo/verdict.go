@@ -84,6 +84,8 @@ func (t *training) doubt(tolerance float64) string {
 		return fmt.Sprintf("about %.0f%% of this policy's choices are rare in them, or absent", 100*(1-t.Coverage))
 	case t.Coverage > 1/leastCoverage:
 		return fmt.Sprintf("the policy's weights on them have a mean of %.2f, not 1, so `logprob` may be wrong", t.Coverage)
+	case t.Astray:
+		return "the critic's estimate of a cost is below that of every step"
 	case t.wavers(tolerance):
 		return "the estimate was over a limit in one of the last rounds"
 	default:
@@ -112,8 +114,8 @@ func (t *training) caveat(nSteps int) string {
 
 	switch {
 	case t.basis != measured && last.Return > t.BestReturn+noise*spread:
-		return fmt.Sprintf("the estimated return, %s, is above the %s of the best logged episode, so the critic may have "+
-			"learnt the rows by heart", figure(last.Return), figure(t.BestReturn))
+		return fmt.Sprintf("the estimated return, %s, is above the %s of the best logged episode, so no row bears it "+
+			"out, and the critic may have learnt the rows by heart", figure(last.Return), figure(t.BestReturn))
 	case t.basis == measured && len(t.Limits) > 0 && t.Episodes > 0 && last.Length > float64(nSteps):
 		return fmt.Sprintf("episodes of %.0f steps are longer than `n_steps`, so no update saw all the costs of one",
 			last.Length)

@@ -37,6 +37,17 @@ func TestAnEstimateThatWaversOrRestsOnOddWeightsVouchesForNothing(t *testing.T) 
 	}
 }
 
+func TestACriticThatHasGoneAstrayVouchesForNothing(t *testing.T) {
+	done := training{
+		Result: &ppo.Result{Curves: []ppo.Point{{Costs: []float64{0.05}}}, Coverage: 1, Effective: 1000, Astray: true},
+		Record: policy.Record{CostNames: []string{"leaks"}, Limits: []float64{0.2}}, basis: estimated,
+	}
+
+	if met, got := done.judge(0); met != nil || !strings.Contains(got, "below that of every step") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAMeasurementVouchesOnlyForWhatLuckCannotExplain(t *testing.T) {
 	for _, c := range []struct {
 		cost, most, limit, tolerance float64
