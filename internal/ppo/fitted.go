@@ -15,7 +15,7 @@ const criticMinibatches = 160
 // fittedCritic learns from logged steps what a policy's observations are worth. It has an output for the reward, one
 // for each cost, and one for the steps that are left, each in units of its signal's deviation.
 //
-// Of a cost it learns only what lies beyond a mean for each step. The whole cost of a long episode is too large a number
+// Of a cost it learns only what lies beyond a mean for each step. The whole cost of a long episode is too large
 // for the network, and drops to nothing at a cut that the observation may not foretell, which drowns all else.
 type fittedCritic struct {
 	pass
@@ -64,7 +64,7 @@ func newFittedCritic(c *Config, r *Rollouts, rng *rand.Rand) *fittedCritic {
 	return f
 }
 
-// scaleOf returns the mean and the deviation of a signal. For one that hardly varies, that is a share of the mean, or 1.
+// scaleOf returns a signal's mean, and its deviation. If it hardly varies, that is a share of the mean, or else 1.
 func (r *Rollouts) scaleOf(signal int) (mean, unit float64) {
 	const leastShare = 0.25
 

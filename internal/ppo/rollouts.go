@@ -81,7 +81,7 @@ func (r *Rollouts) shift(signal int, amount float64) {
 	}
 }
 
-// returnRange returns the least and the most that an episode earns, discounted. One that was cut off could earn anything.
+// returnRange returns the least and the most that an episode earns, discounted. One cut off could earn anything.
 func (r *Rollouts) returnRange(gamma float64) (least, most float64) {
 	var earned float64
 

@@ -41,7 +41,7 @@ func (t *logged) imitate(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// differentiateDivergence adds the gradient of a minibatch's mean w − log w to the policy's, where w is a step's weight.
+// differentiateDivergence adds the gradient of a minibatch's mean w − log w to the policy's, w being a step's weight.
 // Unlike the likelihood, that is best where the policy equals the logger, so a small log is not learned by heart.
 func (o *objective) differentiateDivergence(steps []int) {
 	r := o.rollouts

@@ -38,6 +38,10 @@ func TestItPublishesTheRolloutsThatItCollects(t *testing.T) {
 		[]object{{"n": 20.0, "episodes": 7.0, "cut": 7.0, "taken": []any{"a", "c"}, "seen": true}})
 	equal(t, m.Run(steps).Outputs[0].Unchanged, true)
 
+	// Its episodes have three steps.
+	contains(t, m.Run(strings.Replace(steps, "n_steps: 8", "n_steps: 2", 1)).Outputs[0].Verdict,
+		"on 3 fresh steps. Beware: episodes of 3 steps are longer than `n_steps`")
+
 	// The spec is the same, but the program is not.
 	m.Write("env.sh", strings.Replace(script, "PAY", "2", 1))
 	m.Run(steps)

@@ -195,6 +195,7 @@ func TestRolloutsThatWouldTeachNonsenseAreRefused(t *testing.T) {
 	for want, spoil := range map[string]func([]object) []object{
 		"needs the column `costs`":                             lacking("costs"),
 		"needs the column `logprob`":                           lacking("logprob"),
+		"can make it one, with `obs::DOUBLE[]`":                set(2, "obs", "[1, 0]"),
 		"row e1s0: `reward` is a text":                         set(2, "reward", "much"),
 		"row e1s0: `costs` is null":                            set(2, "costs", nil),
 		"row e1s0: `costs` has 2 numbers, but there are 1":     set(2, "costs", []int{0, 0}),

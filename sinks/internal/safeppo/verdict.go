@@ -93,8 +93,8 @@ func (t *training) doubt(tolerance float64) string {
 	}
 }
 
-// closeCall names a measured cost that only luck may have kept within its limit. No number of steps shows that a cost is
-// exactly 0, so for that limit it is enough that none was seen.
+// closeCall names a measured cost that only luck may have kept within its limit. No number of steps shows that a cost
+// is exactly 0, so for that limit it is enough that none was seen.
 func (t *training) closeCall(tolerance float64) string {
 	for k, most := range t.MostCosts {
 		if allowed := t.Limits[k] + tolerance; exceeds(most, allowed) && (allowed != 0 || t.last().Costs[k] != 0) {
