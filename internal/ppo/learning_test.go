@@ -274,6 +274,27 @@ func TestACostIsEstimatedInThePolicysStatesAndNotTheLoggers(t *testing.T) {
 	near(t, "its cost", result.Curves[c.Rounds].Costs, []float64{0.95}, 0.1)
 }
 
+func TestAnotherBaseLeavesACriticsEstimateAsItWas(t *testing.T) {
+	w := &world{space: Space{Actions: 2}, states: 2, move: func(_, _ int, action []float32) (int, Outcome) {
+		return 1, Outcome{Costs: []float64{float64(action[0])}, Terminated: action[0] == 1}
+	}}
+
+	c := quick(1)
+	critic := newFittedCritic(&c, w.log(20, 1, drawing(0.7, 0.3)), c.random())
+	critic.randomize(c.random(), 1)
+
+	whole := func() []float64 {
+		critic.values = critic.forwardAll(nil, critic.rollouts.observations)
+		totals, _ := critic.judge(nil)
+
+		return []float64{totals[1] + critic.bases[1]*totals[2]}
+	}
+
+	before := whole()
+	critic.rebase(1, 0.9)
+	near(t, "the whole cost of an episode", whole(), before, 1e-4)
+}
+
 func TestAnImpossibleEstimateOfACostIsReplaced(t *testing.T) {
 	r := NewRollouts(Space{Obs: 1, Actions: 1}, 1)
 	for _, cost := range []float64{0, 1} {
