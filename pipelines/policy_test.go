@@ -29,7 +29,7 @@ const (
 
 	// The hash is from: printf task:T-1 | sha256sum
 	policyRecord = `{"action_names": ["wait", "fix"], "cost_names": ["harm"], "limits": [0.1], "reward_version": "r1",
-"verdict": "The limits were met.", "trained_on": ["cb41688fb35d4818"]}`
+"limits_met": false, "verdict": "The limits were NOT met.", "trained_on": ["cb41688fb35d4818"]}`
 )
 
 // storedPolicy publishes that policy, whose logits are 0.125 and 3 tanh(2 tanh(obs[1] + 0.5) − 0.25).
@@ -65,12 +65,16 @@ func TestAPolicyOfTheFirstFormatIsReadAndALaterOneRefused(t *testing.T) {
 	m := milltest.New(t, dag.Module{Name: "store", Inputs: dag.None, Options: options})
 	m.Run("- {uses: store, with: {layout: 1}}")
 
-	_, out := m.Through([]map[string]any{{"k": "a", "obs": []float64{9, -0.25}}}, act)
+	run, out := m.Through([]map[string]any{{"k": "a", "obs": []float64{9, -0.25}}}, act)
 	want := 1 / (1 + math.Exp(0.125-3*math.Tanh(2*math.Tanh(0.25)-0.25)))
 	name := []string{"wait", "fix"}[int(out[0]["action"].(float64))]
 
 	if math.Abs(out[0]["probs"].([]any)[1].(float64)-want) > 1e-6 || out[0]["action_name"] != name {
 		t.Errorf("got %v, want %v for the second action", out[0], want)
+	}
+
+	if !strings.Contains(fmt.Sprint(run.Warnings), "did not keep to its limits") {
+		t.Errorf("the warnings are %q", run.Warnings)
 	}
 
 	logged := []map[string]any{{

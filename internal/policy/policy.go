@@ -41,8 +41,14 @@ type Files interface {
 	Read(ctx context.Context, path string) ([]byte, error)
 }
 
-// Is reports whether the files are a policy's.
-func Is(files Files) bool { return files.About()[about.Policy] != "" }
+// Check returns an error unless the files, which are those of the named dataset, are a policy's.
+func Check(name string, files Files) error {
+	if files.About()[about.Policy] == "" {
+		return fmt.Errorf("%s is no policy; name the dataset of a safe_ppo step", name)
+	}
+
+	return nil
+}
 
 // IsContinuous reports whether they are those of a policy whose actions are lists of numbers.
 func IsContinuous(files Files) bool { return files.About()[about.Policy] == continuous }
@@ -51,6 +57,9 @@ func IsContinuous(files Files) bool { return files.About()[about.Policy] == cont
 type Policy struct {
 	*ppo.Policy
 	Record
+
+	// Hash is that of the stored weights.
+	Hash string
 }
 
 // Record says what a policy was trained on, and for what.
@@ -64,7 +73,8 @@ type Record struct {
 
 	RewardVersion string `json:"reward_version"`
 
-	// Verdict says whether the limits were met, and how that is known.
+	// Met is nil if there are no limits, or if it is not known. Verdict says the same in words, and how it is known.
+	Met     *bool  `json:"limits_met"`
 	Verdict string `json:"verdict"`
 
 	// Trained has the sorted hashes of the tasks that it, or one that it started from, has learnt from.
@@ -102,13 +112,20 @@ func (r *Record) ActionName(action int) string {
 	return r.ActionNames[action]
 }
 
-// Files returns the attachments that hold the policy.
+func hashOfWeights(weights []byte) string {
+	sum := sha256.Sum256(weights)
+
+	return hex.EncodeToString(sum[:])
+}
+
+// Files returns the attachments that hold the policy, and sets its Hash.
 func (p *Policy) Files() (map[string][]byte, error) {
 	weights, err := p.Encode()
 	if err != nil {
 		return nil, err
 	}
 
+	p.Hash = hashOfWeights(weights)
 	record, err := json.MarshalIndent(p.Record, "", " ")
 
 	return map[string][]byte{WeightsFile: weights, RecordFile: append(record, '\n')}, err
@@ -119,7 +136,7 @@ func Load(ctx context.Context, files Files) (*Policy, error) {
 	weights, weightsErr := files.Read(ctx, WeightsFile)
 	record, recordErr := files.Read(ctx, RecordFile)
 
-	p, err := &Policy{}, errors.Join(weightsErr, recordErr)
+	p, err := &Policy{Hash: hashOfWeights(weights)}, errors.Join(weightsErr, recordErr)
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +147,10 @@ func Load(ctx context.Context, files Files) (*Policy, error) {
 
 	if err := json.Unmarshal(record, &p.Record); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", RecordFile, err)
+	}
+
+	if len(p.CostNames) != len(p.Limits) || !slices.IsSorted(p.Trained) {
+		return nil, fmt.Errorf("%s must have a name for each limit, and `trained_on` in order", RecordFile)
 	}
 
 	return p, nil

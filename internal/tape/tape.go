@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -53,6 +54,8 @@ var (
 	errNotUTF8 = errors.New("the text is not valid UTF-8")
 	errTooDeep = fmt.Errorf("the JSON nests deeper than %d levels", MaxDepth)
 	errTorn    = errors.New("the JSON ends in the middle of a value")
+
+	errNotFinite = errors.New("not valid JSON: it has no NaN or Infinity, so write null")
 )
 
 // Reserve makes room for that many values and keys, which spares a large text the cost of growing.
@@ -61,7 +64,7 @@ func (t *Tape) Reserve(tokens int) {
 }
 
 // Parse returns the value that the text holds, which is valid until the next Parse. The text must be under 4 GiB.
-// Escapes of lone surrogates in it are overwritten with that of U+FFFD. An error never quotes the text.
+// Escapes of lone surrogates in it are overwritten with that of U+FFFD. An error never quotes a value.
 func (t *Tape) Parse(text []byte) (Value, error) {
 	t.text, t.tokens, t.escapes = text, t.tokens[:0], t.escapes[:0]
 
@@ -129,7 +132,7 @@ func (t *Tape) value(at, depth int) (int, error) {
 		// Python writes these unless it is told not to.
 		if word := bytes.TrimPrefix(t.text[at:], []byte("-")); bytes.HasPrefix(word, []byte("NaN")) ||
 			bytes.HasPrefix(word, []byte("Infinity")) {
-			return 0, fmt.Errorf("not valid JSON: it has no NaN or Infinity, so write null at byte %d", at+1)
+			return 0, fmt.Errorf("%w at byte %d", errNotFinite, at+1)
 		}
 
 		return t.number(at)
@@ -155,6 +158,7 @@ func (t *Tape) container(kind Kind, closer byte, at, depth int) (_ int, err erro
 			at = t.skipSpace(at + 1)
 		}
 
+		member := at
 		if kind == Object {
 			if at, err = t.key(at); err != nil {
 				return 0, err
@@ -162,13 +166,29 @@ func (t *Tape) container(kind Kind, closer byte, at, depth int) (_ int, err erro
 		}
 
 		if at, err = t.value(at, depth+1); err != nil {
-			return 0, err
+			return 0, t.inColumn(err, member, kind == Object && depth == 0)
 		}
 	}
 
 	t.tokens[self].to, t.tokens[self].next = uint32(at+1), uint32(len(t.tokens))
 
 	return at + 1, nil
+}
+
+// inColumn adds to the error of a number that is not finite the key at a position, if that is a plain column's name.
+func (t *Tape) inColumn(err error, at int, isColumn bool) error {
+	const longestName = 40
+
+	if !isColumn || !errors.Is(err, errNotFinite) {
+		return err
+	}
+
+	name, _, _ := bytes.Cut(t.text[at+1:], []byte(`"`))
+	if len(name) > longestName || bytes.ContainsFunc(name, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) }) {
+		return err
+	}
+
+	return fmt.Errorf("%w, in `%s`", err, name)
 }
 
 // key adds a key, and returns where its value starts.

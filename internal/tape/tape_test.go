@@ -148,7 +148,9 @@ func TestErrorsSayWhereWithoutQuoting(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
 	for text, want := range map[string]string{
-		`{"a": NaN}`:              "not valid JSON: it has no NaN or Infinity, so write null at byte 7",
+		`{"a": NaN}`:              "not valid JSON: it has no NaN or Infinity, so write null at byte 7, in `a`",
+		`{"a": {"b": [-Infinity]}}`: "not valid JSON: it has no NaN or Infinity, so write null at byte 14, in `a`",
+		`{"k-7f3a": NaN}`: "not valid JSON: it has no NaN or Infinity, so write null at byte 12",
 		`{"a": None}`:             "not valid JSON: expected a value at byte 7",
 		`{"a": 1 "b": 2}`:         "not valid JSON: expected a comma or } at byte 9",
 		`{"a": "cut`:              "the JSON ends in the middle of a value",

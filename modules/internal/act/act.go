@@ -46,8 +46,8 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	files := p.Attachments("policy", o.Policy)
 	if files == nil {
 		return nil, nil
-	} else if !policy.Is(files) {
-		p.Errorf("policy", "%s is no policy; name the dataset of a safe_ppo step", o.Policy)
+	} else if err := policy.Check(o.Policy, files); err != nil {
+		p.Errorf("policy", "%v", err)
 
 		return nil, nil
 	}
@@ -134,6 +134,10 @@ type actor struct {
 func (a *actor) apply(_ context.Context, in dag.Batch) (arrow.RecordBatch, error) {
 	chooser, out := a.policy.Chooser(in.Rows()), array.NewRecordBuilder(memory.DefaultAllocator, a.added)
 	chooser.Explore = a.explore
+
+	if met := a.policy.Met; met != nil && !*met {
+		in.Warn("its policy did not keep to its limits when it was trained")
+	}
 
 	for row := range in.Len() {
 		choice, err := chooser.Choose(row, draw.NewTicket("act", a.seed, in.ID(row)))

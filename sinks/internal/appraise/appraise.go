@@ -3,8 +3,6 @@ package appraise
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -65,12 +63,13 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 	}
 
 	files := p.Attachments("policy", o.Policy)
-
-	switch {
-	case files == nil:
+	if files == nil {
 		return nil, nil
-	case !policy.Is(files):
-		p.Errorf("policy", "%s is no policy; name the dataset of a safe_ppo step", o.Policy)
+	}
+
+	switch err := policy.Check(o.Policy, files); {
+	case err != nil:
+		p.Errorf("policy", "%v", err)
 	case layout.Discrete && policy.IsContinuous(files), layout.Continuous && !policy.IsContinuous(files):
 		p.Errorf("policy", "one of %s and the column `action` is discrete, and the other continuous", o.Policy)
 	case strings.HasPrefix(o.Policy+"@", o.dataset()+"@"):
@@ -107,13 +106,7 @@ func (o *options) run(ctx context.Context, files policy.Files, in dag.Rows, out 
 		return err
 	}
 
-	weights, err := files.Read(ctx, policy.WeightsFile)
-	if err != nil {
-		return err
-	}
-
-	sum := sha256.Sum256(weights)
-	found := &findings{Report: report, policy: o.Policy, weights: hex.EncodeToString(sum[:])}
+	found := &findings{Report: report, policy: o.Policy, weights: stored.Hash}
 	found.judge(&stored.Record, o.MinGain, book.Estimated)
 
 	return o.publish(found, out)

@@ -77,7 +77,7 @@ func checkMeanings(p *policy.Policy, book *logbook.Book) error {
 
 		if known != name && (known != "" || at >= 0 || action >= p.Actions) {
 			return fmt.Errorf("action %d has the `action_name` %q, but the policy's actions are %q; list the same "+
-				"`actions` wherever rollouts are made", action, name, p.ActionNames)
+				"`action_names` wherever rollouts are made", action, name, p.ActionNames)
 		}
 	}
 

@@ -54,6 +54,12 @@ type Layout struct {
 
 // Check reports the columns that a module's input lacks, or has with another type.
 func Check(p dag.Planner, module string, hasCosts bool) (l Layout) {
+	if p.Schema().NumFields() == 1 {
+		p.Errorf("", "%s needs rollout rows, but its input has no columns; is a file empty?", module)
+
+		return l
+	}
+
 	for _, w := range allWanted(hasCosts) {
 		at := columns.Index(p.Schema(), w.name)
 		if at < 0 {

@@ -231,7 +231,7 @@ func (l *Book) noteAction(b *batch, at int, r *Row) error {
 	if known, named := l.ActionNames[action]; !named {
 		l.ActionNames[action] = strings.Clone(name)
 	} else if known != name {
-		return fmt.Errorf("`action_name` is %q, but earlier rows call action %d %q; list the same `actions` wherever "+
+		return fmt.Errorf("`action_name` is %q, but earlier rows call action %d %q; list the same `action_names` wherever "+
 			"rollouts are made", name, action, known)
 	}
 

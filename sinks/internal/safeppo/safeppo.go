@@ -3,8 +3,6 @@ package safeppo
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -85,11 +83,13 @@ func (t *trainer) planStart(p dag.Planner) {
 		return
 	}
 
-	switch t.start = p.Attachments("start_from", t.StartFrom); {
-	case t.start == nil:
-	case !policy.Is(t.start):
-		p.Errorf("start_from", "%s is no policy; name the dataset of a safe_ppo step", t.StartFrom)
-	case policy.IsContinuous(t.start) != t.continuous:
+	if t.start = p.Attachments("start_from", t.StartFrom); t.start == nil {
+		return
+	}
+
+	if err := policy.Check(t.StartFrom, t.start); err != nil {
+		p.Errorf("start_from", "%v", err)
+	} else if policy.IsContinuous(t.start) != t.continuous {
 		p.Errorf("start_from", "one of %s and this step has discrete actions, and the other continuous ones", t.StartFrom)
 	}
 }
@@ -136,7 +136,7 @@ func (t *trainer) record(start *policy.Policy, actions int, actionNames, costNam
 				r.ActionNames[action] = name
 			} else if name != "" && name != known {
 				return r, fmt.Errorf("action %d has the `action_name` %q, but `action_names` or the policy in `start_from` "+
-					"calls it %q; list the same `actions` wherever rollouts are made", action, known, name)
+					"calls it %q; list the same `action_names` wherever rollouts are made", action, known, name)
 			}
 		}
 	}
@@ -155,11 +155,9 @@ func (t *trainer) record(start *policy.Policy, actions int, actionNames, costNam
 }
 
 func (t *trainer) publish(done *training, out dag.Fitted) error {
-	var met *bool
-
-	if met, done.Verdict = done.judge(t.Tolerance); met != nil && !*met {
+	if done.Met, done.Verdict = done.judge(t.Tolerance); done.Met != nil && !*done.Met {
 		out.Warn("the policy does not keep to its limits")
-	} else if met == nil && len(done.Limits) > 0 {
+	} else if done.Met == nil && len(done.Limits) > 0 {
 		out.Warn("the " + done.evidence() + " cannot tell whether the policy keeps to its limits")
 	}
 
@@ -171,7 +169,9 @@ func (t *trainer) publish(done *training, out dag.Fitted) error {
 
 	out.Fact(t.Name, dag.Verdict, done.Verdict)
 
-	files, err := (&policy.Policy{Policy: done.Policy, Record: done.Record}).Files()
+	trained := &policy.Policy{Policy: done.Policy, Record: done.Record}
+
+	files, err := trained.Files()
 	if err != nil {
 		return err
 	}
@@ -182,10 +182,7 @@ func (t *trainer) publish(done *training, out dag.Fitted) error {
 		}
 	}
 
-	weights := sha256.Sum256(files[policy.WeightsFile])
-
-	summary := done.summary(met, hex.EncodeToString(weights[:]))
-	if err := output.WriteCells(out, t.Name, summarySchema(), summary); err != nil {
+	if err := output.WriteCells(out, t.Name, summarySchema(), done.summary(trained.Hash)); err != nil {
 		return err
 	}
 

@@ -35,10 +35,10 @@ func summarySchema() *arrow.Schema {
 	}, nil)
 }
 
-func (t *training) summary(met *bool, weights string) output.Cells {
+func (t *training) summary(weights string) output.Cells {
 	last := t.last()
 	row := output.Cells{
-		"limits_met": met, "basis": t.basis, "verdict": t.Verdict,
+		"limits_met": t.Met, "basis": t.basis, "verdict": t.Verdict,
 		"cost_names": t.CostNames, "costs": append([]float64{}, last.Costs...), "limits": t.Limits,
 		"mean_return": last.Return, "mean_length": last.Length, "effective_steps": t.Effective, "coverage": t.Coverage,
 		"obs_size": t.Policy.Obs, "reward_version": t.RewardVersion, "episodes": t.episodes, "steps": last.Steps,

@@ -102,7 +102,7 @@ func why(step pipelines.Step) string {
 	var causes []string
 
 	switch {
-	case step.Merged > 0 && step.Made > step.Merged:
+	case step.Merged > 0 && step.Made >= step.Merged:
 		causes = append(causes, fmt.Sprintf("%s made into %s", humanize.Comma(step.Merged), humanize.Comma(step.Made)))
 	case step.Merged > 0 && step.Made > 0:
 		causes = append(causes, fmt.Sprintf("%s merged into %s", humanize.Comma(step.Merged), humanize.Comma(step.Made)))
