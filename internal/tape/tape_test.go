@@ -148,15 +148,15 @@ func TestErrorsSayWhereWithoutQuoting(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
 	for text, want := range map[string]string{
-		`{"a": NaN}`:              "not valid JSON: it has no NaN or Infinity, so write null at byte 7, in `a`",
+		`{"a": NaN}`:                "not valid JSON: it has no NaN or Infinity, so write null at byte 7, in `a`",
 		`{"a": {"b": [-Infinity]}}`: "not valid JSON: it has no NaN or Infinity, so write null at byte 14, in `a`",
-		`{"k-7f3a": NaN}`: "not valid JSON: it has no NaN or Infinity, so write null at byte 12",
-		`{"a": None}`:             "not valid JSON: expected a value at byte 7",
-		`{"a": 1 "b": 2}`:         "not valid JSON: expected a comma or } at byte 9",
-		`{"a": "cut`:              "the JSON ends in the middle of a value",
-		"\"caf\xe9\"":             "the text is not valid UTF-8",
-		nested(tape.MaxDepth):     "<nil>",
-		nested(tape.MaxDepth + 1): "the JSON nests deeper than 512 levels",
+		`{"k-7f3a": NaN}`:           "not valid JSON: it has no NaN or Infinity, so write null at byte 12",
+		`{"a": None}`:               "not valid JSON: expected a value at byte 7",
+		`{"a": 1 "b": 2}`:           "not valid JSON: expected a comma or } at byte 9",
+		`{"a": "cut`:                "the JSON ends in the middle of a value",
+		"\"caf\xe9\"":               "the text is not valid UTF-8",
+		nested(tape.MaxDepth):       "<nil>",
+		nested(tape.MaxDepth + 1):   "the JSON nests deeper than 512 levels",
 	} {
 		if _, err := new(tape.Tape).Parse([]byte(text)); fmt.Sprint(err) != want {
 			t.Errorf("%.20s: got %v, want %s", text, err, want)

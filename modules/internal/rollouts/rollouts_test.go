@@ -316,14 +316,14 @@ func TestRolloutMistakes(t *testing.T) {
 		`logprob: -1, keep: outcome, obs: "[len(outcome)]"`: `"outcome" tells of more`,
 		`logprob: -1, keep: reward`:                         "rollouts makes a column",
 		`logprob: -1, obs: "[step]", obs_size: 8`:           "remove one",
-		`logprob: -1, action_names: [a, b, a]`:                   "listed twice",
+		`logprob: -1, action_names: [a, b, a]`:              "listed twice",
 		`logprob: -1, per: trajectory`:                      "needs `action`",
 		`logprob: -1, text: input`:                          "would not be used",
 		`per: trajectory, action: 0, text: output`:          `"output" tells of more`,
 		`per: trajectory, obs: "[len(tool_calls)]"`:         `"tool_calls" tells of more`,
 		`per: trajectory, truncated: true`:                  "cannot be truncated",
 		`logprob: -1, obs: "NULL"`:                          "must be a list of numbers",
-		`logprob: -1, action: step, action_names: [a]`:           "`action_names` must list",
+		`logprob: -1, action: step, action_names: [a]`:      "`action_names` must list",
 	} {
 		_, err := mill.Try(source + "- {uses: rollouts, with: {" + with + "}}\n- {uses: dataset, with: {name: out}}")
 		if err == nil || !strings.Contains(err.Error(), want) {
