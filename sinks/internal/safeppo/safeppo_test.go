@@ -236,6 +236,9 @@ func TestRolloutsThatWouldTeachNonsenseAreRefused(t *testing.T) {
 		contains(t, err, want)
 	}
 
+	_, empty := m.Try(read(m, nil) + train(briefly))
+	contains(t, empty, "is a file empty?")
+
 	equal(t, m.Versions(), nil)
 	m.Run(read(m, cutOff([]int{1, 1})(logs(4))) + train(briefly))
 
