@@ -99,11 +99,16 @@ func TestSpecsInTheManualAreValid(t *testing.T) {
 	f.write("gsm8k_model_solutions.jsonl", `{"question": "1+1?", "6b_finetuning": `+graded+`, "6b_verification": `+graded+
 		`, "175b_finetuning": `+graded+`, "175b_verification": `+graded+`}`)
 
+	// A check only looks for an environment's program, and these tests need no Python.
+	if err := os.WriteFile(filepath.Join(f.path, "python3"), nil, 0o777); err != nil {
+		t.Fatal(err)
+	}
+
 	for _, page := range manual(t) {
 		for _, spec := range blocks(readProjectFile(t, page), "yaml") {
 			if regexp.MustCompile(`(?m)^steps:`).MatchString(spec) && page != "docs/extending.md" {
 				f.write(filepath.Base(page)+".yaml", spec)
-				f.run("rowmill", "check", filepath.Base(page)+".yaml")
+				f.run("env", "PATH="+os.Getenv("PATH")+":"+f.path, "rowmill", "check", filepath.Base(page)+".yaml")
 
 				checked++
 			}
