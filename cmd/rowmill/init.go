@@ -98,6 +98,9 @@ func holds(path string, content []byte) bool {
 // sampleFor returns files of the built-in sample by path: the demo's own, and for another recipe those that it names.
 func sampleFor(recipe recipes.Recipe) map[string][]byte {
 	files := map[string][]byte{}
+	if recipe.Name != demoRecipe && !bytes.Contains(recipe.Text, []byte(demoSample+"/")) {
+		return files
+	}
 
 	for path, content := range synthetic.Sample(demoTasks) {
 		top, _, _ := strings.Cut(path, "/")

@@ -109,10 +109,12 @@ func (p *planner) Attachments(option, ref string) dag.Attachments {
 	}
 
 	// A step that could not be planned may be the one to make it.
-	if _, err := p.compiler.engine.Catalog.Find(p.ctx, ref); unplanned && err != nil {
-		p.Errorf(option, "%v; if a step above makes it, that must be mended first", err)
+	if unplanned {
+		if _, err := p.compiler.engine.Catalog.Find(p.ctx, ref); err != nil {
+			p.Errorf(option, "%v; if a step above makes it, that must be mended first", err)
 
-		return nil
+			return nil
+		}
 	}
 
 	version, _ := p.findVersion(option, ref)
