@@ -9,8 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/program"
 )
 
 const (
@@ -73,7 +74,8 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 
 	p.cmd = exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = stdin, stdout, &p.stderr, c.Variables
-	p.cmd.SysProcAttr, p.cmd.WaitDelay, p.cmd.Cancel = &syscall.SysProcAttr{Setpgid: true}, grace, p.kill
+	p.cmd.WaitDelay = grace
+	program.LeadGroup(p.cmd)
 
 	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the environment: %w", err), in.Close(), out.Close())
@@ -82,15 +84,13 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 	// What it started may hold its output open, and would keep a read waiting.
 	go func() {
 		_ = p.cmd.Wait()
-		_ = p.kill()
+		_ = p.cmd.Cancel()
 
 		close(p.ended)
 	}()
 
 	return p, nil
 }
-
-func (p *Process) kill() error { return syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) }
 
 // Close ends the program's input, and soon after that its process group. It may be called again.
 func (p *Process) Close() {
@@ -99,7 +99,7 @@ func (p *Process) Close() {
 	select {
 	case <-p.ended:
 	case <-time.After(grace):
-		_ = p.kill()
+		_ = p.cmd.Cancel()
 
 		<-p.ended
 	}

@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/program"
 	"github.com/rowmill/rowmill/internal/typed"
 	"github.com/rowmill/rowmill/llm"
 )
@@ -91,11 +89,11 @@ func (c Command) run(ctx context.Context, rowID, input string) (string, error) {
 
 	cmd := exec.CommandContext(limited, c.Argv[0], c.Argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input+"\n"), &stdout, &stderr
-	cmd.Env = append(c.environment(), RowVariable+"="+rowID)
+	cmd.Env = append(program.Environment(c.Env), RowVariable+"="+rowID)
+	cmd.WaitDelay = pipeDelay
 
-	// It leads a process group, which is killed whole, also when the command has ended well.
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, pipeDelay
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	// Its group is killed also when the command has ended well.
+	program.LeadGroup(cmd)
 
 	err := cmd.Run()
 	if cmd.Process != nil {
@@ -122,16 +120,6 @@ func (c Command) run(ctx context.Context, rowID, input string) (string, error) {
 
 func (c Command) failure(reason, what string) error {
 	return &llm.Failure{Reason: reason, Detail: "the command " + c.Name + " " + what}
-}
-
-func (c Command) environment() (variables []string) {
-	for _, name := range slices.Concat([]string{"PATH", "HOME", "TMPDIR", "LANG"}, c.Env) {
-		if value, set := os.LookupEnv(name); set {
-			variables = append(variables, name+"="+value)
-		}
-	}
-
-	return variables
 }
 
 // capped keeps the start of what is written to it.

@@ -118,14 +118,19 @@ func (t *Trajectory) ends(untrained []bool) []int {
 	return ends
 }
 
-func (t *Trajectory) isTree() bool {
-	for i, m := range t.Messages {
-		if m.Parent != nil && (*m.Parent < 0 || *m.Parent >= i) {
-			return false
+// Misplaced returns the position of the first message whose parent does not come before it, or -1.
+func Misplaced(messages []Message) int {
+	for i := range messages {
+		if parent := messages[i].Parent; parent != nil && (*parent < 0 || *parent >= i) {
+			return i
 		}
 	}
 
-	return !slices.ContainsFunc(t.ToolCalls, func(c ToolCall) bool {
+	return -1
+}
+
+func (t *Trajectory) isTree() bool {
+	return Misplaced(t.Messages) < 0 && !slices.ContainsFunc(t.ToolCalls, func(c ToolCall) bool {
 		return c.Message != nil && (*c.Message < 0 || *c.Message >= len(t.Messages))
 	})
 }

@@ -82,7 +82,7 @@ func (s Scores) Eval(ctx context.Context, rows arrow.RecordBatch) (func(row int)
 
 // Columns names the columns that Eval reads.
 func (s Scores) Columns() []string {
-	return append(columnsOf(s.value), trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
+	return append(ColumnsOf(s.value), trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
 }
 
 func (s Scores) reason() string { return "no_" + s.option }

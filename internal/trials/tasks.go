@@ -4,7 +4,6 @@ package trials
 
 import (
 	"context"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -44,22 +43,11 @@ func Column(p dag.Planner, name string) dag.Expr {
 }
 
 // Columns names the columns that Eval reads.
-func (t Tasks) Columns() []string { return append(columnsOf(t.tenant), columnsOf(t.id)...) }
+func (t Tasks) Columns() []string { return ColumnsOf(t.tenant, t.id) }
 
-func columnsOf(expr dag.Expr) []string {
-	if expr == nil {
-		return nil
-	}
-
-	return slices.Clone(expr.Columns())
-}
-
-// Known reports whether any row can have a task.
-func (t Tasks) Known() bool { return t.id != nil }
-
-// Reads names the columns that Eval looks at.
-func (t Tasks) Reads() (names []string) {
-	for _, expr := range []dag.Expr{t.tenant, t.id} {
+// ColumnsOf names the columns that some expressions read. Any of them may be nil.
+func ColumnsOf(exprs ...dag.Expr) (names []string) {
+	for _, expr := range exprs {
 		if expr != nil {
 			names = append(names, expr.Columns()...)
 		}
@@ -67,6 +55,9 @@ func (t Tasks) Reads() (names []string) {
 
 	return names
 }
+
+// Known reports whether any row can have a task.
+func (t Tasks) Known() bool { return t.id != nil }
 
 // Task is what the trials of one task have in common. The ID is empty if a row has none.
 type Task struct {

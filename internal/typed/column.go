@@ -183,7 +183,7 @@ func (m *mapper) listOf(schema *jsonschema.Schema) (*column, error) {
 		return nil, err
 	}
 
-	return &column{dataType: columns.Plain(arrow.ListOf(item.dataType)), parts: []*column{item}}, nil
+	return &column{dataType: columns.ListOf(item.dataType), parts: []*column{item}}, nil
 }
 
 func (m *mapper) structOf(schema *jsonschema.Schema) (*column, error) {

@@ -100,12 +100,12 @@ func (o *options) added(p dag.Planner, continuous bool) *arrow.Schema {
 	fields := []arrow.Field{
 		actionAt:  columns.Field(o.Prefix+policy.ActionColumn, arrow.PrimitiveTypes.Int64),
 		logprobAt: columns.Field(o.Prefix+policy.LogprobColumn, number),
-		probsAt:   columns.Field(o.Prefix+policy.ProbsColumn, columns.Plain(arrow.ListOf(number))),
+		probsAt:   columns.Field(o.Prefix+policy.ProbsColumn, columns.ListOf(number)),
 		nameAt:    columns.Field(o.Prefix+policy.ActionNameColumn, arrow.BinaryTypes.String),
 	}
 
 	if continuous {
-		fields[actionAt].Type, fields = columns.Plain(arrow.ListOf(arrow.PrimitiveTypes.Float32)), fields[:probsAt]
+		fields[actionAt].Type, fields = columns.ListOf(arrow.PrimitiveTypes.Float32), fields[:probsAt]
 	}
 
 	var taken []string
@@ -156,12 +156,7 @@ func (a *actor) apply(_ context.Context, in dag.Batch) (arrow.RecordBatch, error
 		}
 	}
 
-	added := map[string]arrow.Array{}
-	for i, column := range out.Fields() {
-		added[a.added.Field(i).Name] = column.NewArray()
-	}
-
-	return columns.Assemble(a.schema, in.Rows(), added), nil
+	return columns.Assemble(a.schema, in.Rows(), columns.ByName(out.NewRecordBatch())), nil
 }
 
 func (a *actor) append(out *array.RecordBuilder, choice ppo.Choice) {

@@ -105,10 +105,8 @@ func (a *assigner) messagesOf(t *trajectory.Trajectory) ([]trajectory.Message, *
 		return nil, &dag.Drop{Reason: "content_withheld", Detail: "its reader's `content` is below full, so it has no text"}
 	}
 
-	for at, m := range t.Messages {
-		if m.Parent != nil && (*m.Parent < 0 || *m.Parent >= at) {
-			return nil, &dag.Drop{Reason: "unreadable", Fault: true, Detail: trajectory.ErrNoTree.Error()}
-		}
+	if trajectory.Misplaced(t.Messages) >= 0 {
+		return nil, &dag.Drop{Reason: "unreadable", Fault: true, Detail: trajectory.ErrNoTree.Error()}
 	}
 
 	return t.Messages, nil
@@ -226,12 +224,7 @@ func (a *assigner) apply(ctx context.Context, in dag.PlacedBatch) (arrow.RecordB
 		table.Append(built, &trials.Credit{})
 	}
 
-	added := map[string]arrow.Array{}
-	for i, values := range built.NewRecordBatch().Columns() {
-		added[table.Schema().Field(i).Name] = values
-	}
-
-	return columns.Assemble(a.schema, in.Rows(), added), nil
+	return columns.Assemble(a.schema, in.Rows(), columns.ByName(built.NewRecordBatch())), nil
 }
 
 func creditOf(v *verdict, warn func(message string)) *trials.Credit {

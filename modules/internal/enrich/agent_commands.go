@@ -15,6 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/program"
 	"github.com/rowmill/rowmill/internal/toolloop"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -42,10 +43,8 @@ func commandTools(p dag.Planner, commands []commandOptions) (tools []*toolloop.T
 
 		o.findProgram(p, option+"command")
 
-		for _, name := range o.Env {
-			if _, set := os.LookupEnv(name); !set {
-				p.Errorf(option+"env", "%v", absentError("the variable "+name+" is not set"))
-			}
+		for _, err := range program.Unset(o.Env) {
+			p.Errorf(option+"env", "%v", err)
 		}
 
 		tool, err := toolloop.Command{
@@ -68,17 +67,18 @@ func commandTools(p dag.Planner, commands []commandOptions) (tools []*toolloop.T
 func (o *commandOptions) findProgram(p dag.Planner, option string) {
 	name := o.Command[0]
 
-	program, err := exec.LookPath(name)
+	found, err := exec.LookPath(name)
 
 	switch missing := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist); {
 	case missing && strings.ContainsRune(name, ' '):
 		p.Errorf(option, "no program %q; write the program and each argument as an item of a list", name)
 	case missing:
-		p.Errorf(option, "%v", absentError(fmt.Sprintf("no program %q; give a path, or the name of one in PATH", name)))
+		p.Errorf(option, "%v",
+			program.AbsentError(fmt.Sprintf("no program %q; give a path, or the name of one in PATH", name)))
 	case err != nil:
 		p.Errorf(option, "cannot run %s: %v; it must be an executable file", name, errors.Unwrap(err))
 	case !p.Checking():
-		for _, path := range slices.Concat([]string{program}, o.Command[1:]) {
+		for _, path := range slices.Concat([]string{found}, o.Command[1:]) {
 			p.DependsOn(fingerprint(path))
 		}
 	}
@@ -101,9 +101,3 @@ func fingerprint(path string) string {
 
 	return fmt.Sprintf("%x", hash.Sum128().Bytes())
 }
-
-// absentError says that this machine lacks something which another may have, so that it does not stop a promotion.
-type absentError string
-
-func (a absentError) Error() string      { return string(a) }
-func (absentError) Is(target error) bool { return target == fs.ErrNotExist }

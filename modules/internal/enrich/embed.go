@@ -48,7 +48,7 @@ func (o *embedOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error)
 	e := &embedder{
 		model: p.Model("model", o.Model), texts: rowtext.Bind(p, p, "text", o.Text), batch: o.Batch,
 		dimensions: orZero(o.Dimensions), maxChars: orZero(o.MaxChars),
-		output: o.Output, result: withOutput(p, o.Output, columns.Plain(arrow.ListOf(arrow.PrimitiveTypes.Float32))),
+		output: o.Output, result: withOutput(p, o.Output, columns.ListOf(arrow.PrimitiveTypes.Float32)),
 	}
 	e.hash = label.Hash(strings.TrimSpace(o.Text.SQL), strconv.Itoa(e.dimensions), strconv.Itoa(e.maxChars))
 

@@ -59,7 +59,7 @@ func (o *checkOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error)
 		return nil, nil
 	}
 
-	reads := append(c.tasks.Reads(), trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
+	reads := append(c.tasks.Columns(), trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn)
 
 	return dag.Chain{
 		&dag.Select{

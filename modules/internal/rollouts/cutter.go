@@ -158,29 +158,23 @@ func (c *cutter) appendStep(rows *array.RecordBuilder, id string, e *episode, i 
 	column(dag.ID).(*array.StringBuilder).Append(id + "#" + strconv.Itoa(i))
 	column(policy.EpisodeColumn).(*array.StringBuilder).Append(id)
 	column(policy.StepColumn).(*array.Int64Builder).Append(int64(i))
-	column(policy.ActionNameColumn).(*array.StringBuilder).AppendValues([]string{s.name}, []bool{s.name != ""})
+	policy.AppendName(column(policy.ActionNameColumn), s.name)
 	column(policy.EstimatedColumn).(*array.BooleanBuilder).Append(c.estimates)
 	column(trajectory.RewardColumn).(*array.Float64Builder).Append(earned.reward)
 	column(policy.TerminatedColumn).(*array.BooleanBuilder).Append(last && e.after == nil)
 	column(policy.TruncatedColumn).(*array.BooleanBuilder).Append(last && e.after != nil)
 	column(policy.VersionColumn).(*array.StringBuilder).Append(e.version)
 
-	appendList(column(policy.ObsColumn), s.obs, true)
-	appendList(column(policy.NextObsColumn), next, next != nil)
-	appendList(column(policy.CostsColumn), earned.costs, true)
+	policy.AppendList(column(policy.ObsColumn), s.obs)
+	policy.AppendList(column(policy.NextObsColumn), next)
+	policy.AppendList(column(policy.CostsColumn), append([]float64{}, earned.costs...))
 	appendOptional(column(policy.LogprobColumn), s.logprob)
 
 	if c.own.kind == continuousAction {
-		appendList(column(policy.ActionColumn), s.floats, true)
+		policy.AppendList(column(policy.ActionColumn), s.floats)
 	} else {
 		appendOptional(column(policy.ActionColumn), s.number)
 	}
-}
-
-func appendList[T any](to array.Builder, items []T, valid bool) {
-	lists := to.(*array.ListBuilder)
-	lists.Append(valid)
-	lists.ValueBuilder().(interface{ AppendValues([]T, []bool) }).AppendValues(items, nil)
 }
 
 func appendOptional[T any](to array.Builder, value *T) {

@@ -75,10 +75,8 @@ func justAsked(task string) []trajectory.Message {
 
 // checkTree makes sure that a walk from parent to parent ends, which a user's query may have spoiled.
 func checkTree(messages []trajectory.Message) *dag.Drop {
-	for i := range messages {
-		if parent := messages[i].Parent; parent != nil && (*parent < 0 || *parent >= i) {
-			return lost("bad_messages", "the parent of message %d does not come before it", i)
-		}
+	if at := trajectory.Misplaced(messages); at >= 0 {
+		return lost("bad_messages", "the parent of message %d does not come before it", at)
 	}
 
 	return nil

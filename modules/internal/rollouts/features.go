@@ -83,7 +83,7 @@ func (f *featurer) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, 
 			continue
 		}
 
-		appendList(all, newObserver(messages, f.size).after(new(len(messages)-1)), true)
+		policy.AppendList(all, newObserver(messages, f.size).after(new(len(messages)-1)))
 	}
 
 	return columns.Assemble(f.schema, in.Rows(), map[string]arrow.Array{policy.ObsColumn: all.NewArray()}), nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/modules/internal/rownumber"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -65,7 +66,7 @@ func bindOwn(p dag.Planner, o *options, kept *arrow.Schema) (w own) {
 	}
 
 	if w.frames != nil {
-		w.frames.withHistory = slices.Contains(columnsOf(w.obs, w.action, w.logprob), historyColumn)
+		w.frames.withHistory = slices.Contains(trials.ColumnsOf(w.obs, w.action, w.logprob), historyColumn)
 	}
 
 	return w
@@ -77,7 +78,7 @@ func (w *own) reads() []string {
 		return nil
 	}
 
-	return columnsOf(w.obs, w.action, w.logprob)
+	return trials.ColumnsOf(w.obs, w.action, w.logprob)
 }
 
 func as(sqlType string, fits func(arrow.DataType) bool) func(arrow.DataType) string {
@@ -106,16 +107,6 @@ func (w *own) actionType(t arrow.DataType) string {
 	default:
 		return ""
 	}
-}
-
-func columnsOf(exprs ...dag.Expr) (names []string) {
-	for _, expr := range exprs {
-		if expr != nil {
-			names = append(names, expr.Columns()...)
-		}
-	}
-
-	return names
 }
 
 // evalAll returns the values of each expression, and nil for one that is nil.

@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -179,7 +180,7 @@ func (o *options) checkHindsight(p dag.Planner, option string, seen dag.Expr) {
 		later = append(later, columns.Names(trajectory.Schema())...)
 	}
 
-	for _, name := range columnsOf(seen) {
+	for _, name := range trials.ColumnsOf(seen) {
 		if slices.Contains(later, name) && !slices.Contains(fromTheStart, name) {
 			p.Errorf(option, "`%s` may see only what came before the step, and %q tells of more", option, name)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/modules/internal/rownumber"
 	"github.com/rowmill/rowmill/specs"
@@ -48,7 +49,7 @@ func bindScores(p dag.Planner) (s scores) {
 	return s
 }
 
-func (s scores) reads() []string { return columnsOf(s.reward, s.costs, s.version) }
+func (s scores) reads() []string { return trials.ColumnsOf(s.reward, s.costs, s.version) }
 
 // eval returns the score of each of the rows, or why it has none.
 func (s scores) eval(ctx context.Context, rows arrow.RecordBatch) (func(row int) (score, *dag.Drop), error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/trials"
 )
 
 // noTask is the reason for which a row is lost if there is no text to make its observation of.
@@ -29,7 +30,9 @@ type byMessage struct {
 	truncated dag.Expr
 }
 
-func (b byMessage) reads() []string { return append(columnsOf(b.truncated), trajectory.MessagesColumn) }
+func (b byMessage) reads() []string {
+	return append(trials.ColumnsOf(b.truncated), trajectory.MessagesColumn)
+}
 
 func (b byMessage) open(ctx context.Context, rows arrow.RecordBatch) (episodeAt, error) {
 	values, err := evalAll(ctx, rows, b.truncated)
@@ -56,7 +59,7 @@ type byTask struct {
 	text dag.Expr
 }
 
-func (b byTask) reads() []string { return columnsOf(b.text) }
+func (b byTask) reads() []string { return trials.ColumnsOf(b.text) }
 
 func (b byTask) open(ctx context.Context, rows arrow.RecordBatch) (episodeAt, error) {
 	values, err := evalAll(ctx, rows, b.text)

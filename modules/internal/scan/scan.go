@@ -144,9 +144,7 @@ func (s *step) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, erro
 		s.table.Append(out, &report)
 	}
 
-	added := map[string]arrow.Array{s.table.Schema().Field(0).Name: out.Field(0).NewArray()}
-
-	return columns.Assemble(s.schema, in.Rows(), added), nil
+	return columns.Assemble(s.schema, in.Rows(), columns.ByName(out.NewRecordBatch())), nil
 }
 
 // open returns a function that scans a row. Its report is nil where there is no text to judge.

@@ -5,10 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io/fs"
-	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +19,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/policy"
 	"github.com/rowmill/rowmill/internal/ppo"
+	"github.com/rowmill/rowmill/internal/program"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -40,38 +38,22 @@ func (e *environment) plan(p dag.Planner) {
 	case err != nil && strings.ContainsRune(e.Command[0], ' '):
 		p.Errorf("env.command", "no program %q; write the program and each argument as an item of a list", e.Command[0])
 	case err != nil:
-		p.Errorf("env.command", "%v", absentError("cannot run the environment: "+err.Error()))
+		p.Errorf("env.command", "%v", program.AbsentError("cannot run the environment: "+err.Error()))
 	}
 
-	for _, name := range e.Variables {
-		if _, set := os.LookupEnv(name); !set {
-			p.Errorf("env.variables", "%v", absentError("the variable "+name+" is not set"))
-		}
+	for _, err := range program.Unset(e.Variables) {
+		p.Errorf("env.variables", "%v", err)
 	}
 
 	// Nothing tells all that a program reads, so its work is never used again.
 	p.DependsOn(rand.Text())
 }
 
-// absentError is about what this machine lacks, and the one that runs the spec may have.
-type absentError string
-
-func (e absentError) Error() string { return string(e) }
-func (absentError) Unwrap() error   { return fs.ErrNotExist }
-
 func (e *environment) command(space ppo.Space, costs int) ppo.Command {
-	c := ppo.Command{
-		Argv: e.Command, Variables: []string{}, Timeout: cmp.Or(time.Duration(e.Timeout), time.Minute),
-		Space: space, Costs: costs,
+	return ppo.Command{
+		Argv: e.Command, Variables: program.Environment(e.Variables),
+		Timeout: cmp.Or(time.Duration(e.Timeout), time.Minute), Space: space, Costs: costs,
 	}
-
-	for _, name := range slices.Concat([]string{"PATH", "HOME", "TMPDIR", "LANG"}, e.Variables) {
-		if value, set := os.LookupEnv(name); set {
-			c.Variables = append(c.Variables, name+"="+value)
-		}
-	}
-
-	return c
 }
 
 func (t *trainer) fromEnv(ctx context.Context, c ppo.Config, start *policy.Policy, out dag.Fitted) (*training, error) {
@@ -142,7 +124,7 @@ const (
 )
 
 func rolloutSchema(continuous bool) *arrow.Schema {
-	t, floats := columnTypes(), listOf(arrow.PrimitiveTypes.Float32)
+	t, floats := columnTypes(), columns.ListOf(arrow.PrimitiveTypes.Float32)
 
 	action := t.count
 	if continuous {
@@ -154,13 +136,13 @@ func rolloutSchema(continuous bool) *arrow.Schema {
 		episodeAt:    columns.Field(policy.EpisodeColumn, t.text),
 		stepAt:       columns.Field(policy.StepColumn, t.count),
 		obsAt:        columns.Field(policy.ObsColumn, floats),
-		maskAt:       columns.Field(policy.MaskColumn, listOf(t.flag)),
+		maskAt:       columns.Field(policy.MaskColumn, columns.ListOf(t.flag)),
 		actionAt:     columns.Field(policy.ActionColumn, action),
 		actionNameAt: columns.Field(policy.ActionNameColumn, t.text),
 		logprobAt:    columns.Field(policy.LogprobColumn, t.number),
 		rewardAt:     columns.Field(policy.RewardColumn, t.number),
-		costsAt:      columns.Field(policy.CostsColumn, listOf(t.number)),
-		costNamesAt:  columns.Field(policy.CostNamesColumn, listOf(t.text)),
+		costsAt:      columns.Field(policy.CostsColumn, columns.ListOf(t.number)),
+		costNamesAt:  columns.Field(policy.CostNamesColumn, columns.ListOf(t.text)),
 		terminatedAt: columns.Field(policy.TerminatedColumn, t.flag),
 		truncatedAt:  columns.Field(policy.TruncatedColumn, t.flag),
 		nextObsAt:    columns.Field(policy.NextObsColumn, floats),

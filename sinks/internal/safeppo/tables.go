@@ -18,18 +18,17 @@ func columnTypes() types {
 	}
 }
 
-func listOf(t arrow.DataType) arrow.DataType { return columns.Plain(arrow.ListOf(t)) }
-
 // summarySchema describes the one row of a policy's dataset. It has no _id, so an erasure lists it as out of reach.
 func summarySchema() *arrow.Schema {
 	t, field := columnTypes(), columns.Field
 
 	return arrow.NewSchema([]arrow.Field{
 		field("limits_met", t.flag), field("basis", t.text), field("verdict", t.text),
-		field("cost_names", listOf(t.text)), field("costs", listOf(t.number)), field("limits", listOf(t.number)),
+		field("cost_names", columns.ListOf(t.text)), field("costs", columns.ListOf(t.number)),
+		field("limits", columns.ListOf(t.number)),
 		field("mean_return", t.number), field("mean_length", t.number),
 		field("effective_steps", t.number), field("coverage", t.number),
-		field("obs_size", t.count), field("actions", t.count), field("action_names", listOf(t.text)),
+		field("obs_size", t.count), field("actions", t.count), field("action_names", columns.ListOf(t.text)),
 		field("action_size", t.count), field("reward_version", t.text), field("episodes", t.count),
 		field("steps", t.count), field("weights_sha256", t.text),
 	}, nil)
@@ -60,8 +59,9 @@ func curveSchema() *arrow.Schema {
 	return arrow.NewSchema([]arrow.Field{
 		field(dag.ID, t.text), field("updates", t.count), field("steps", t.count),
 		field("mean_return", t.number), field("mean_length", t.number),
-		field("cost_names", listOf(t.text)), field("costs", listOf(t.number)), field("limits", listOf(t.number)),
-		field("multipliers", listOf(t.number)), field("penalty", t.number), field("learning_rate", t.number),
+		field("cost_names", columns.ListOf(t.text)), field("costs", columns.ListOf(t.number)),
+		field("limits", columns.ListOf(t.number)),
+		field("multipliers", columns.ListOf(t.number)), field("penalty", t.number), field("learning_rate", t.number),
 		field("policy_loss", t.number), field("value_loss", t.number), field("entropy", t.number),
 		field("approx_kl", t.number), field("clip_fraction", t.number), field("minibatches", t.count),
 		field("stopped_early", t.flag),
