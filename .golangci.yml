@@ -45,6 +45,11 @@ linters:
             - "!${base-path}/internal/peek/**"
             - "!${base-path}/internal/milltest/**"
             - "!${base-path}/internal/trials/**"
+            - "!${base-path}/internal/evaluator/**"
+            - "!${base-path}/internal/calibration/**"
+            - "!${base-path}/internal/review/**"
+            - "!${base-path}/internal/experiment/**"
+            - "!${base-path}/internal/release/**"
             - "!${base-path}/internal/pull/*_test.go"
             - "!${base-path}/internal/erasure/*_test.go"
           deny:
@@ -62,6 +67,7 @@ linters:
             - "${base-path}/modules/**"
             - "${base-path}/sinks/**"
             - "${base-path}/internal/trials/**"
+            - "${base-path}/internal/evaluator/**"
           deny:
             - {pkg: github.com/rowmill/rowmill/internal/engine, desc: a module gets its services through dag}
             - {pkg: github.com/rowmill/rowmill/internal/lake, desc: only the engine touches the lake}
@@ -74,6 +80,9 @@ linters:
             - "!${base-path}/bench/**"
             - "!${base-path}/pipelines/**"
             - "!${base-path}/internal/card/**"
+            - "!${base-path}/internal/calibration/**"
+            - "!${base-path}/internal/review/**"
+            - "!${base-path}/internal/experiment/**"
             - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/peek/**"
             - "!${base-path}/internal/milltest/**"

@@ -72,16 +72,19 @@ func (s *Step) Has(option string) bool {
 // Locate returns where an option is written, given its path, such as "rules.0.fraction". An option that the step does
 // not have stands for the nearest one above it, and in the end for the step.
 func (s *Step) Locate(option string) Pos {
-	at := s.At
+	return s.with.locate(option, s.At)
+}
 
-	for n, rest := s.with, option; rest != ""; {
-		child, tail, ok := n.child(rest)
+// locate returns where the longest start of path that n has is written, or else at.
+func (n *node) locate(path string, at Pos) Pos {
+	for path != "" {
+		child, rest, ok := n.child(path)
 		if !ok {
 			break
 		}
 
 		// A map or a list may start on the line below its key, which is where a reader looks for it.
-		at, n, rest = child.at, child.value, tail
+		at, n, path = child.at, child.value, rest
 		if n.kind == textNode {
 			at = n.at
 		}

@@ -27,6 +27,7 @@ type entry struct {
 	runEntry
 	amendEntry
 	promotionEntry
+	journalEntry
 }
 
 // applier returns what takes an entry of this kind into a catalog, or nil if the kind is unknown.
@@ -38,6 +39,8 @@ func (e *entry) applier() func(*Catalog, context.Context, *entry) error {
 		return (*Catalog).applyAmendment
 	case promotionKind:
 		return (*Catalog).applyPromotion
+	case journalKind:
+		return (*Catalog).applyEvents
 	default:
 		return nil
 	}

@@ -82,6 +82,16 @@ func (c *Catalog) Run(ctx context.Context, id string) (*Run, error) {
 	return nil, fmt.Errorf("%w run %q%s", ErrUnknown, id, suggest.Hint(id, ids))
 }
 
+// StartedBefore reports whether a run was in the log before an event was. No clock has a say in that.
+func (c *Catalog) StartedBefore(ctx context.Context, runID string, event *Event) (bool, error) {
+	start, err := runStarts.get(ctx, c, key(runID))
+	if start == nil && err == nil {
+		err = fmt.Errorf("%w run %q", ErrUnknown, runID)
+	}
+
+	return err == nil && *start < event.Entry, err
+}
+
 func (c *Catalog) applyRun(ctx context.Context, e *entry) error {
 	for _, change := range e.Versions {
 		if _, err := c.applyChange(ctx, e, change); err != nil {
