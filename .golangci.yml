@@ -68,6 +68,7 @@ linters:
             - "${base-path}/sinks/**"
             - "${base-path}/internal/trials/**"
             - "${base-path}/internal/evaluator/**"
+            - "${base-path}/internal/calibration/standing/**"
           deny:
             - {pkg: github.com/rowmill/rowmill/internal/engine, desc: a module gets its services through dag}
             - {pkg: github.com/rowmill/rowmill/internal/lake, desc: only the engine touches the lake}

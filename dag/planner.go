@@ -65,6 +65,10 @@ type Planner interface {
 	// goes. Plan is given the dataset's columns, and may be called after the step's own Plan has returned.
 	Index(option, ref string, plan func(rows Scope) Indexing) Index
 
+	// Journal returns what the lake has recorded of one thing that is no dataset, oldest first. The step's result then
+	// depends on these events. docs/format.md lists the topics, and the events of each.
+	Journal(topic, name string) []Event
+
 	// Model returns the role of that name in the spec's `models`. The option is where a mistake goes. An [Ask] is the
 	// shape for a request about each row, but a function of any shape may make a few.
 	Model(option, role string) llm.Model
