@@ -28,6 +28,15 @@ const (
 	WithheldTokenIDs  = "withheld_token_ids"
 )
 
+// GapKinds returns all kinds of gaps.
+func GapKinds() []string {
+	return []string{
+		CutAttribute, DroppedAttributes, IndexGap, MissingMessages, UnreadMessage, OmittedPart, ShortContext,
+		InferredContext, CompactedContext, RestatedMessage, MissingSystem, UnfinishedReply, MismatchedResult,
+		MissingResult, ResultWithoutCall, UnknownOutcome, RetypedJSON, UnreadTokenIDs, WithheldTokenIDs,
+	}
+}
+
 // Gap returns an entry of [Trajectory.Gaps]. The detail must not quote the record.
 func Gap(kind, detail string) string { return kind + ": " + detail }
 

@@ -42,19 +42,8 @@ func (s *Schema) Check(content string) (json string, err error) {
 		}
 	}
 
-	if flaw := soundness(value, nil); flaw != nil {
-		return "", s.mismatch(*flaw)
-	}
-
-	instance, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if err == nil {
-		err = s.rules.Validate(instance)
-	}
-
-	if broken, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return "", s.mismatch(flawsOf(broken)...)
-	} else if err != nil {
-		return "", s.mismatch(flaw{plain: "it is not valid JSON"})
+	if flaws := s.flaws(value, text); flaws != nil {
+		return "", s.mismatch(flaws...)
 	}
 
 	if flaw := s.column.misfit(value, nil); flaw != nil {
@@ -62,6 +51,41 @@ func (s *Schema) Check(content string) (json string, err error) {
 	}
 
 	return jsontext.Compact(text), nil
+}
+
+// Breach says how a text fails to be JSON that meets the rules, and is empty if it does not. It quotes nothing of the
+// text but names that the schema has too.
+func (r *Rules) Breach(text string) string {
+	value, err := new(tape.Tape).Parse([]byte(text))
+	if err != nil {
+		return "it is not one JSON value"
+	}
+
+	if flaws := r.flaws(value, text); flaws != nil {
+		return r.forLog(flaws[0])
+	}
+
+	return ""
+}
+
+// flaws returns those of a value, which was parsed from the text.
+func (r *Rules) flaws(value tape.Value, text string) []flaw {
+	if unsound := soundness(value, nil); unsound != nil {
+		return []flaw{*unsound}
+	}
+
+	instance, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+	if err == nil {
+		err = r.rules.Validate(instance)
+	}
+
+	if broken, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return flawsOf(broken)
+	} else if err != nil {
+		return []flaw{{plain: "it is not valid JSON"}}
+	}
+
+	return nil
 }
 
 // flaw is one thing that is wrong with a value.
@@ -80,17 +104,21 @@ func (s *Schema) mismatch(flaws ...flaw) *Mismatch {
 		told = append(told, flaw.forModel())
 	}
 
-	path := slices.Clone(flaws[0].path)
+	return &Mismatch{
+		ForModel: strings.Join(told, "; "),
+		ForLog:   "the answer does not meet the schema: " + s.forLog(flaws[0]),
+	}
+}
+
+func (r *Rules) forLog(f flaw) string {
+	path := slices.Clone(f.path)
 	for i, step := range path {
-		if !s.outline.names[step] {
+		if !r.outline.names[step] {
 			path[i] = "*"
 		}
 	}
 
-	return &Mismatch{
-		ForModel: strings.Join(told, "; "),
-		ForLog:   "the answer does not meet the schema: " + at(path) + flaws[0].plain,
-	}
+	return at(path) + f.plain
 }
 
 // soundness finds what would make a value mean different things to different readers.

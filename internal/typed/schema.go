@@ -15,16 +15,37 @@ import (
 // address is the name that a schema is compiled under. Nothing is there.
 const address = "rowmill:///schema"
 
-// Schema is a JSON Schema for answers. It is safe for many goroutines.
-type Schema struct {
+// Rules is a JSON Schema that values are only held to. It is safe for many goroutines.
+type Rules struct {
 	rules   *jsonschema.Schema
 	outline *outline
-	column  *column
 }
 
-// Compile reads a schema, of draft 2020-12 unless it names another. It asserts `format`, and refuses a keyword that
-// would have no effect and a $ref to anything outside the schema.
+// Schema is a JSON Schema for answers, which become a column. It is safe for many goroutines.
+type Schema struct {
+	*Rules
+
+	column *column
+}
+
+// Compile is [CompileRules] for a schema of answers.
 func Compile(schemaJSON string) (*Schema, error) {
+	r, err := CompileRules(schemaJSON)
+	if err != nil {
+		return nil, err
+	}
+
+	column, err := (&mapper{outline: r.outline}).columnOf(r.rules)
+	if err != nil {
+		return nil, err
+	}
+
+	return &Schema{Rules: r, column: column}, nil
+}
+
+// CompileRules reads a schema, of draft 2020-12 unless it names another. It asserts `format`, and refuses a keyword that
+// would have no effect and a $ref to anything outside the schema.
+func CompileRules(schemaJSON string) (*Rules, error) {
 	root, err := new(tape.Tape).Parse([]byte(schemaJSON))
 	if err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", err)
@@ -48,12 +69,7 @@ func Compile(schemaJSON string) (*Schema, error) {
 		return nil, explain(err)
 	}
 
-	column, err := (&mapper{outline: outline}).columnOf(rules)
-	if err != nil {
-		return nil, err
-	}
-
-	return &Schema{rules: rules, outline: outline, column: column}, nil
+	return &Rules{rules: rules, outline: outline}, nil
 }
 
 // Type returns the type of a column of answers. What has no one type there is a string of JSON.
