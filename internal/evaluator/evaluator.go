@@ -80,6 +80,8 @@ type Judge struct {
 	RequestArgs     specs.JSON `spec:"request_args" doc:"Further fields for each request, such as top_p."`
 
 	MaxInput specs.Size `spec:"max_input" doc:"The longest question that is sent."`
+
+	Calibration Demands `spec:"calibration" doc:"What it must show before its verdicts can be compared."`
 }
 
 // Tools is what an agent can do beside reading the run.

@@ -98,7 +98,7 @@ func decode(file string, text []byte) (*Evaluator, specs.Problems) {
 	}
 
 	parse := func(kind string, keys any) { _, problems = specs.ParseDocument(file, text, kind, keys) }
-	judge := Judge{MaxInput: usualMaxInput}
+	judge := Judge{MaxInput: usualMaxInput, Calibration: usualDemands()}
 
 	switch e.Kind {
 	case Code:
