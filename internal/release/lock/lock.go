@@ -69,7 +69,7 @@ type Entry struct {
 	Name   string `json:"name"`
 	SHA256 string `json:"sha256"`
 
-	// Value is a value's text, or a dataset's NAME@VERSION. The part's hash does not cover it.
+	// Value is a value's text, or the NAME@VERSION of a dataset or an evaluator. A part's hash does not cover it.
 	Value string `json:"value,omitempty"`
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -157,17 +158,34 @@ func (r *reader) evaluation(ctx context.Context, keys evaluationKeys) []Entry {
 	entries := r.addDataset(ctx, nil, "evaluation.items", Items, keys.Items)
 
 	for i, pattern := range keys.Evaluators {
-		files, err := r.files(ctx, pattern, nil)
+		key := itemKey(Evaluation, "evaluators", i)
+
+		names, err := find(ctx, r.folder, pattern, r.own, nil)
 		if err != nil {
-			r.problemf(itemKey(Evaluation, "evaluators", i), "%v", err)
+			r.problemf(key, "%v", err)
 		}
 
-		for _, file := range files {
-			entries = append(entries, Entry{Kind: Evaluator, Name: file.Name, SHA256: file.SHA256})
+		for _, name := range names {
+			entries = r.addEvaluator(entries, key, name)
 		}
 	}
 
 	return entries
+}
+
+func (r *reader) addEvaluator(entries []Entry, key, name string) []Entry {
+	loaded, err := evaluator.Load(filepath.Join(r.folder, name))
+	if problems, inFile := errors.AsType[specs.Problems](err); inFile {
+		r.problems = append(r.problems, problems...)
+		return entries
+	} else if err != nil {
+		r.problemf(key, "%v", err)
+		return entries
+	}
+
+	return r.addOnce(entries, key, Entry{
+		Kind: Evaluator, Name: loaded.Name, SHA256: loaded.SHA256, Value: fmt.Sprintf("%s@%d", loaded.Name, loaded.Version),
+	})
 }
 
 func (r *reader) addDataset(ctx context.Context, entries []Entry, key string, kind Kind, ref string) []Entry {
