@@ -27,6 +27,9 @@ type errand struct {
 	spend    func(llm.Usage)
 	isCanary bool
 
+	// meter is nil unless the request is timed.
+	meter *Meter
+
 	// turn is its place in the gate's queue, which a retry keeps, and format the best that is left for it to try.
 	turn   int64
 	format string
@@ -48,11 +51,14 @@ func (c *Client) newErrand(asked request, retries int, spend func(llm.Usage)) *e
 
 // do sees a request through to an answer, a failure, or an error that stops the run.
 func (c *Client) do(ctx context.Context, asked request, spend func(llm.Usage)) (answer, error) {
+	return c.run(ctx, c.newErrand(asked, c.retries, spend))
+}
+
+func (c *Client) run(ctx context.Context, e *errand) (answer, error) {
 	if err := c.Ready(); err != nil {
 		return answer{}, err
 	}
 
-	e := c.newErrand(asked, c.retries, spend)
 	got, err := c.persist(ctx, e)
 
 	fault, lost := lastFault(err)
@@ -82,7 +88,7 @@ func (c *Client) persist(ctx context.Context, e *errand) (answer, error) {
 		}
 
 		silent := c.count(e, o.fault)
-		if !c.mayRetry(e, o.fault) {
+		if e.meter.ranOut(o.fault) || !c.mayRetry(e, o.fault) {
 			return answer{}, o.fault
 		}
 
@@ -121,12 +127,15 @@ func (c *Client) send(ctx context.Context, e *errand) (o outcome, err error) {
 	lingering, release := linger(ctx)
 	defer release()
 
-	if o, err = c.attempt(lingering, e); err != nil {
+	timed, stop := e.meter.start(lingering)
+
+	o, err = c.attempt(timed, e)
+	if stop(); err != nil {
 		return o, c.gate.stop(fmt.Errorf("%s: %w", c, err))
 	}
 
-	if e.spend != nil && !o.fault.neverLeft() {
-		e.spend(c.usage(o.used, e.attempts > 1))
+	if !o.fault.neverLeft() {
+		e.charge(c.usage(o.used, e.attempts > 1), o.restyled)
 	}
 
 	c.health.note(o.fault)
@@ -138,6 +147,17 @@ func (c *Client) send(ctx context.Context, e *errand) (o outcome, err error) {
 		return o, c.gate.stop(fmt.Errorf("%s: %w", c, o.fault))
 	default:
 		return o, nil
+	}
+}
+
+// charge counts what one attempt has used.
+func (e *errand) charge(used llm.Usage, restyled bool) {
+	if e.spend != nil {
+		e.spend(used)
+	}
+
+	if e.meter != nil {
+		e.meter.add(used, restyled)
 	}
 }
 

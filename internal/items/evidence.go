@@ -12,7 +12,7 @@ import (
 // checkState requires an initial state of an item that is known to change it.
 func (it *item) checkState(calls []gjson.Result) {
 	// A state whose parts are empty, such as {"cart": []}, is still a state.
-	if state := it.get(initialStateColumn); !isBlank(state) || len(state.Get("@values").Array()) > 0 && state.IsObject() {
+	if state := it.get(InitialState); !isBlank(state) || len(state.Get("@values").Array()) > 0 && state.IsObject() {
 		return
 	}
 

@@ -23,6 +23,7 @@ import (
 const (
 	ID             = "item_id"
 	Input          = "input"
+	InitialState   = "initial_state"
 	Rubric         = "rubric"
 	ExpectedOutput = "expected_output"
 )
@@ -32,7 +33,6 @@ const (
 	coverageColumn     = "coverage"
 	changesStateColumn = "changes_state"
 	sideEffectColumn   = "side_effect"
-	initialStateColumn = "initial_state"
 	evidenceColumn     = "evidence"
 	toolResultsColumn  = "tool_results"
 	artifactsColumn    = "artifacts"
@@ -78,7 +78,7 @@ func MissingColumns(version *lake.Version) []string {
 // Check returns the findings in row order. It trusts the files, and leaves [MissingColumns] to its caller.
 func Check(ctx context.Context, from *lake.Lake, set shards.Selection) ([]Finding, error) {
 	read := []string{
-		shards.IDColumn, ID, Input, Rubric, coverageColumn, changesStateColumn, sideEffectColumn, initialStateColumn,
+		shards.IDColumn, ID, Input, Rubric, coverageColumn, changesStateColumn, sideEffectColumn, InitialState,
 		evidenceColumn, toolResultsColumn, artifactsColumn, trajectory.MessagesColumn, trajectory.ToolCallsColumn,
 		trajectory.StepsColumn, trajectory.ContentLevelColumn,
 	}

@@ -1,0 +1,70 @@
+package arm
+
+import (
+	"os"
+	"strings"
+
+	"github.com/rowmill/rowmill/internal/redact"
+)
+
+const (
+	// shortestSecret keeps a placeholder such as "none" from being removed wherever it is a word.
+	shortestSecret = 8
+
+	// mostDetail is how many characters of an agent's own complaint are kept.
+	mostDetail = 300
+
+	givenMark = "[REDACTED:token]"
+)
+
+// secrets removes what looks like a credential, and the very ones that the agent was given, whatever they look like.
+type secrets struct {
+	redactor *redact.Redactor
+	given    *strings.Replacer
+}
+
+func newSecrets(s *Spec) *secrets {
+	redactor, _ := redact.New(redact.Rules{}) // Only rules of one's own can be wrong.
+
+	var pairs []string
+
+	for _, name := range append([]string{s.TokenEnv}, s.Env...) {
+		value := strings.TrimSpace(os.Getenv(name))
+		if len(value) < shortestSecret {
+			continue
+		}
+
+		if name == s.TokenEnv || redactor.Field(name, value) != value {
+			quoted := lineOf(value)
+			pairs = append(pairs, string(quoted[1:len(quoted)-2]), givenMark, value, givenMark)
+		}
+	}
+
+	return &secrets{redactor, strings.NewReplacer(pairs...)}
+}
+
+func (s *secrets) without(text string) string {
+	return s.redactor.Text(s.given.Replace(text))
+}
+
+// quote returns the start of an agent's own words. It cuts them last, as half of a credential could not be told.
+func (s *secrets) quote(text string) string {
+	kept := []rune(strings.TrimSpace(s.without(text)))
+	if len(kept) > mostDetail {
+		return string(kept[:mostDetail]) + "…"
+	}
+
+	return string(kept)
+}
+
+func (s *secrets) removeFrom(r *Reply) {
+	r.Transcript, r.FinalState = s.without(r.Transcript), s.without(r.FinalState)
+
+	if r.Output != nil {
+		*r.Output = s.without(*r.Output)
+	}
+
+	if r.Failure != nil {
+		r.Failure.Detail = s.quote(r.Failure.Detail)
+	}
+}
