@@ -11,13 +11,13 @@ import (
 	"github.com/rowmill/rowmill/dag"
 )
 
-// Judge is a version of an evaluator, with all that decides its verdicts.
+// Judge is a version of an evaluator.
 type Judge struct {
 	Name    string `json:"evaluator"`
 	Version int    `json:"version"`
 	SHA256  string `json:"sha256"`
 
-	// Model is the name that its role asks for. It is empty for an evaluator that asks none.
+	// Model is for people to read. The hash covers it.
 	Model string `json:"model,omitempty"`
 }
 
@@ -34,7 +34,7 @@ const (
 	Uncalibrated State = "uncalibrated"
 	Failed       State = "failed"
 	Calibrated   State = "calibrated"
-	Changed      State = "changed" // its number is fixed to another hash or model
+	Changed      State = "changed" // its number is fixed to another hash
 )
 
 // Standing is what the journal says of a judge.
@@ -75,7 +75,7 @@ func Among(judge Judge, attempts []Attempt) Standing {
 
 	switch {
 	case s.Latest == nil:
-	case s.Latest.Judge != judge:
+	case s.Latest.SHA256 != judge.SHA256:
 		s.State = Changed
 	case !s.Latest.Passed:
 		s.State = Failed
@@ -98,7 +98,7 @@ func (s Standing) Refusal() error {
 	}
 
 	was := "another content"
-	if s.Latest.SHA256 == s.judge.SHA256 {
+	if s.Latest.Model != s.judge.Model {
 		was = fmt.Sprintf("the model %q, not %q", s.Latest.Model, s.judge.Model)
 	}
 

@@ -42,7 +42,7 @@ func TestTheLastAttemptAtANumberGivesItsStanding(t *testing.T) {
 		"renewed":        {"aa", "m", journal(passed, renewed), expiry, standing.Calibrated, ""},
 		"failed since":   {"aa", "m", journal(passed, failed), march, standing.Failed, "failed its last"},
 		"new prompt":     {"bb", "m", journal(passed, fourth), march, standing.Changed, "write `version: 5`"},
-		"new model":      {"aa", "n", journal(failed), march, standing.Changed, `the model "m", not "n"`},
+		"new model":      {"bb", "n", journal(failed), march, standing.Changed, `the model "m", not "n"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			judge := standing.Judge{Name: "tone", Version: 1, SHA256: test.hash, Model: test.model}
