@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/credit"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
+	"github.com/rowmill/rowmill/modules/internal/failure"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/modules/internal/rollouts"
 	"github.com/rowmill/rowmill/modules/internal/sample"
@@ -55,6 +56,10 @@ func All() []dag.Module {
 		enrich.LLM(),
 		enrich.Agent(),
 		enrich.Embed(),
+
+		// Failures.
+		failure.Stalls(),
+		failure.Attribute(),
 
 		// Rewards.
 		reward.Module(),

@@ -1,0 +1,140 @@
+package action
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// mostBytes and mostLines bound a result that is taken for an error by its words alone. A longer one is a document.
+	mostBytes = 600
+	mostLines = 3
+
+	// lineBytes is how much of each line a gist keeps.
+	lineBytes = 400
+)
+
+var (
+	// errorOpening is how an error message starts.
+	errorOpening = regexp.MustCompile(`(?i)^(` +
+		`(\w+ )?(error|exception|fatal)( \d+| code)?:|(tool )?error (calling|executing|running|in|while)\b|` +
+		`[\w.]+(error|exception)(:|\(|$)|an? (\w+ )?error (has )?occurred|(failed|unable) to \w|could not \w|` +
+		`(http(/[\d.]+| error)?|status( code)?):? [45]\d\d\b|` +
+		`[45]\d\d:? (bad|unauth|forbidden|not found|conflict|too many|internal|service|gateway|request|unproc|client|server)|` +
+		`((the )?(request|connection|operation|upstream|command|call|tool|gateway|execution) (has )?)?timed out|` +
+		`timeout( after|:|$)|connection (refused|reset)|service (is )?(temporarily )?unavailable|bad gateway|` +
+		`gateway time-?out|internal server error|rate.limit(ed| exceeded| reached)|too many requests|` +
+		`(permission|access) denied|(unauthorized|forbidden)(:|\.?$)|(invalid|unknown) (argument|parameter|tool)|` +
+		`missing required|\d+ validation errors? for)`)
+
+	// shellComplaint is a program's last line when it could not do its work.
+	shellComplaint = regexp.MustCompile(`^([\w./@-]+: .*(Permission denied|command not found|No such file or directory|` +
+		`Connection refused|Could not resolve host|No space left on device|Operation not permitted|timed out)|` +
+		`(fatal|ERROR): |[\w.]+(Error|Exception): )`)
+
+	exitCode = regexp.MustCompile(`(?i)^(exit code:? |<returncode>)-?[1-9]`)
+
+	nothing = regexp.MustCompile(`(?i)^(\[\]|\{\}|null|none|\{\s*"\w+":\s*\[\]\s*\}|)$|^(nothing|not found|(no|0) \w+)`)
+)
+
+// readsAsError reports whether a result that nobody flagged is an error all the same. What a document says is not.
+func (a *Action) readsAsError() bool {
+	text := strings.TrimSpace(a.Text())
+
+	switch {
+	case strings.HasPrefix(text, "{") && gjson.Valid(text):
+		return reportsError(gjson.Parse(text))
+	case strings.HasPrefix(text, "<tool_use_error>") || exitCode.MatchString(text[:min(len(text), 20)]):
+		return true
+	case a.Command != "" && a.Effect == Reads:
+		return strings.HasPrefix(text, a.Program()+": ") && isShort(text)
+	case a.Command != "" && shellComplaint.MatchString(clip(text[1+strings.LastIndexByte(text, '\n'):])):
+		return true
+	case strings.HasPrefix(text, "Traceback (most recent call last)"):
+		return a.Effect != Reads
+	default:
+		return isShort(text) && errorOpening.MatchString(text)
+	}
+}
+
+func isShort(text string) bool { return len(text) <= mostBytes && strings.Count(text, "\n") < mostLines }
+
+// reportsError looks at the top of an object only. Anything deeper is the tool's data.
+func reportsError(object gjson.Result) (failed bool) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "error":
+			failed = value.Type == gjson.True || value.Str != "" || value.IsObject() && len(value.Map()) > 0
+		case "ok", "success":
+			failed = value.Type == gjson.False
+		case "status", "status_code", "statusCode":
+			failed = value.Str == "error" || value.Num >= 400 && value.Num < 600
+		case "exit_code", "exitCode", "returncode":
+			failed = value.Num != 0
+		}
+
+		return !failed
+	})
+
+	return failed
+}
+
+// Empty reports whether the result says that nothing was found.
+func (a *Action) Empty() bool {
+	text := strings.TrimSpace(a.Text())
+
+	return a.Result != nil && len(a.Result.Media) == 0 && len(text) <= 100 && nothing.MatchString(text)
+}
+
+// Gist returns the lines of a result or of a milestone's evidence that would say what went wrong: the first and the last
+// two. The lines between them are a stack, a log or a file, and may mention anything.
+func Gist(text string) []string {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") && gjson.Valid(text) {
+		text = errorIn(gjson.Parse(text))
+	}
+
+	var lines []string
+
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+
+		if lines = append(lines, clip(line)); len(lines) > mostLines {
+			lines = append(lines[:1], lines[2:]...)
+		}
+	}
+
+	return lines
+}
+
+// errorIn returns the members of an object that speak of an error, or else all of it.
+func errorIn(object gjson.Result) string {
+	var parts []string
+
+	for _, path := range []string{"status_code", "statusCode", "status", "error.code", "error.status"} {
+		if code := object.Get(path); code.Num >= 400 && code.Num < 600 {
+			parts = append(parts, "status "+code.Raw+":")
+		}
+	}
+
+	for _, path := range []string{
+		"error.message", "error", "message", "detail", "stderr", "output", "stdout", "content.0.text",
+	} {
+		if text := object.Get(path).Str; text != "" {
+			return strings.Join(append(parts, text), " ")
+		}
+	}
+
+	return strings.Join(append(parts, object.Get("@ugly").Raw), " ")
+}
+
+func clip(line string) string {
+	if len(line) <= lineBytes {
+		return line
+	}
+
+	return strings.ToValidUTF8(line[:lineBytes], "") + "…"
+}
