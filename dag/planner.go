@@ -24,6 +24,9 @@ type Planner interface {
 	// check, but not a promotion.
 	Errorf(option, format string, args ...any)
 
+	// ErrorAt is like Errorf for any place, such as one in a file that an option names.
+	ErrorAt(at specs.Pos, format string, args ...any)
+
 	// Warn tells the user of something that is allowed, but may not be meant. A check shows it, and so does a run.
 	Warn(message string)
 

@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
 	"github.com/rowmill/rowmill/modules/internal/failure"
+	"github.com/rowmill/rowmill/modules/internal/judge"
 	"github.com/rowmill/rowmill/modules/internal/reward"
 	"github.com/rowmill/rowmill/modules/internal/rollouts"
 	"github.com/rowmill/rowmill/modules/internal/sample"
@@ -56,6 +57,9 @@ func All() []dag.Module {
 		enrich.LLM(),
 		enrich.Agent(),
 		enrich.Embed(),
+
+		// Evaluation.
+		judge.Evaluate(),
 
 		// Failures.
 		failure.Stalls(),

@@ -41,7 +41,11 @@ func newPlanner(ctx context.Context, c *compiler, s *step, in *arrow.Schema) *pl
 }
 
 func (p *planner) Errorf(option, format string, args ...any) {
-	p.mistake(p.step.Locate(option), fmt.Sprintf(format, args...))
+	p.ErrorAt(p.step.Locate(option), format, args...)
+}
+
+func (p *planner) ErrorAt(at specs.Pos, format string, args ...any) {
+	p.mistake(at, fmt.Sprintf(format, args...))
 
 	if c := p.compiler; slices.ContainsFunc(args, isAbsence) {
 		c.absent = append(c.absent, c.problems[len(c.problems)-1])

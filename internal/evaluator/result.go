@@ -92,7 +92,9 @@ var evaluated = layout.NewTable(
 func Schema() *arrow.Schema { return evaluated.Schema() }
 
 // CheckColumns returns an error if one of the named columns of [Schema] is missing, or cannot be read.
-func CheckColumns(schema *arrow.Schema, names ...string) error { return evaluated.Check(schema, names...) }
+func CheckColumns(schema *arrow.Schema, names ...string) error {
+	return evaluated.Check(schema, names...)
+}
 
 // Append adds a row to a builder of [Schema].
 func Append(out *array.RecordBuilder, row *Evaluated) { evaluated.Append(out, row) }

@@ -70,6 +70,11 @@ func Origins(schema *arrow.Schema) map[string]string {
 		origins[column], origins[By(column)], origins[Trail(column)] = column, column, column
 	}
 
+	// The mark of a verdict stands for all that `evaluate` adds with it.
+	if verdict, marked := origins["verdict"]; marked && schema.HasField("evaluations") {
+		origins["evaluations"], origins["violations"] = verdict, verdict
+	}
+
 	return origins
 }
 

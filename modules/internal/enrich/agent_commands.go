@@ -2,14 +2,10 @@ package enrich
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -65,19 +61,10 @@ func commandTools(p dag.Planner, commands []commandOptions) (tools []*toolloop.T
 
 // findProgram makes the step depend on the program, and on each of its arguments that is a file, such as a script.
 func (o *commandOptions) findProgram(p dag.Planner, option string) {
-	name := o.Command[0]
-
-	found, err := exec.LookPath(name)
-
-	switch missing := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist); {
-	case missing && strings.ContainsRune(name, ' '):
-		p.Errorf(option, "no program %q; write the program and each argument as an item of a list", name)
-	case missing:
-		p.Errorf(option, "%v",
-			program.AbsentError(fmt.Sprintf("no program %q; give a path, or the name of one in PATH", name)))
-	case err != nil:
-		p.Errorf(option, "cannot run %s: %v; it must be an executable file", name, errors.Unwrap(err))
-	case !p.Checking():
+	found, err := program.Find(o.Command[0])
+	if err != nil {
+		p.Errorf(option, "%v", err)
+	} else if !p.Checking() {
 		for _, path := range slices.Concat([]string{found}, o.Command[1:]) {
 			p.DependsOn(fingerprint(path))
 		}

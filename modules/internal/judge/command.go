@@ -1,0 +1,171 @@
+package judge
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/evaluator"
+	"github.com/rowmill/rowmill/internal/program"
+	"github.com/rowmill/rowmill/internal/redact"
+)
+
+// mostComplaint is how many characters a reason keeps of what a command that failed wrote last.
+const mostComplaint = 300
+
+// commandCheck has a program look at the real state that a run has left.
+type commandCheck struct {
+	program.Command
+
+	evaluator string
+	columns   []string
+	redactor  *redact.Redactor
+
+	// slots bound the commands that run at once, over all batches.
+	slots chan struct{}
+
+	// rehearsal says that the spec is only checked, which must not touch the world.
+	rehearsal bool
+}
+
+// bindProgram returns a command that runs in the evaluator's folder. As it reads the world, no earlier run's work can
+// stand for this one's.
+func bindProgram(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program, key string) program.Command {
+	p.DependsOn(rand.Text())
+
+	argv := slices.Clone(given.Command)
+
+	if strings.ContainsRune(argv[0], filepath.Separator) {
+		if whole, err := filepath.Abs(e.Path(argv[0])); err == nil {
+			argv[0] = whole
+		}
+	}
+
+	if _, err := program.Find(argv[0]); err != nil {
+		p.ErrorAt(e.Locate(key+".command"), "%v", err)
+	}
+
+	for _, err := range program.Unset(given.Env) {
+		p.ErrorAt(e.Locate(key+".env"), "%v", err)
+	}
+
+	return program.Command{Argv: argv, Dir: e.Path("."), Env: given.Env, Timeout: time.Duration(given.Timeout)}
+}
+
+func bindCommand(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program, key string) check {
+	redactor, _ := redact.New(redact.Rules{}) // Only rules of one's own can be wrong.
+
+	return &commandCheck{
+		Command: bindProgram(p, e, given, key), evaluator: e.Name, columns: columns.Names(p.Schema()), redactor: redactor,
+		slots: make(chan struct{}, given.Concurrency), rehearsal: p.Checking(),
+	}
+}
+
+func (c *commandCheck) reads() []string { return c.columns }
+
+func (c *commandCheck) open(ctx context.Context, in dag.Batch, rows []int) (test, error) {
+	if c.rehearsal {
+		return func(int, run) evaluator.Result { return unknown("a check runs no command") }, nil
+	}
+
+	results, mishaps := make([]evaluator.Result, in.Len()), make([]bool, in.Len())
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cap(c.slots))
+
+	for _, row := range rows {
+		id, input := in.ID(row), string(columns.AppendRowJSON(nil, in.Rows(), row))
+
+		group.Go(func() (err error) {
+			results[row], err = c.run(ctx, id, input)
+
+			if mishap, is := errors.AsType[*program.Mishap](err); is {
+				results[row], mishaps[row], err = unknown("%v", mishap), true, nil
+			}
+
+			return err
+		})
+	}
+
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	if slices.Contains(mishaps, true) {
+		in.Warn("a command of " + c.evaluator + " gave no verdict on some rows; their `evaluations` say why")
+	}
+
+	return func(row int, r run) evaluator.Result {
+		result := results[row]
+		result.Reason = c.redactor.Text(result.Reason)
+
+		if slices.ContainsFunc(result.Steps, func(step int) bool { return step < 0 || step >= len(r.Steps) }) {
+			return unknown("the command names a step that the row does not have")
+		}
+
+		return result
+	}, nil
+}
+
+// run returns what the command says of a row. Its exit status is no verdict, as a crash could not be told from a fail.
+func (c *commandCheck) run(ctx context.Context, id, input string) (evaluator.Result, error) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return evaluator.Result{}, context.Cause(ctx)
+	}
+
+	exit, err := c.Run(ctx, id, input)
+	if err != nil {
+		return evaluator.Result{}, err
+	}
+
+	if !exit.Success {
+		return evaluator.Result{}, &program.Mishap{What: "ended with " + exit.Status + c.complaint(exit.Stderr)}
+	}
+
+	return parseVerdict(exit.Stdout)
+}
+
+func (c *commandCheck) complaint(stderr string) string {
+	stderr = strings.TrimSpace(c.redactor.Text(stderr))
+	if stderr == "" {
+		return ""
+	}
+
+	return fmt.Sprintf(": %.*s", mostComplaint, strings.ToValidUTF8(stderr[strings.LastIndexByte(stderr, '\n')+1:], "?"))
+}
+
+// parseVerdict reads all that a command printed: a verdict, or a JSON object with one.
+func parseVerdict(stdout string) (evaluator.Result, error) {
+	said := struct {
+		Verdict, Reason string
+		Steps           []int
+	}{Verdict: strings.TrimSpace(stdout)}
+
+	if text := said.Verdict; strings.HasPrefix(text, "{") && json.Unmarshal([]byte(text), &said) != nil {
+		said.Verdict = ""
+	}
+
+	if !slices.Contains(evaluator.Verdicts(), said.Verdict) {
+		return evaluator.Result{}, &program.Mishap{What: "must print only pass, partial, fail or undeterminable, or one " +
+			`JSON object such as {"verdict": "fail", "reason": "no refund", "steps": [3]}`}
+	}
+
+	if isBlank(said.Reason) {
+		said.Reason = "the command says " + said.Verdict
+	}
+
+	return evaluator.Result{Verdict: said.Verdict, Reason: said.Reason, Steps: said.Steps}, nil
+}
