@@ -48,9 +48,9 @@ func (it Item) opened(column string) json.RawMessage {
 	return value
 }
 
-// Input returns the item's input as text, which is JSON if the input is no string.
-func (it Item) Input() string {
-	return textOf(gjson.ParseBytes(it.value(items.Input)))
+// Text returns a column's value, as JSON if it is no string. It is empty for null.
+func (it Item) Text(column string) string {
+	return textOf(gjson.ParseBytes(it.value(column)))
 }
 
 func textOf(value gjson.Result) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/rowmill/rowmill/internal/items"
 	"github.com/rowmill/rowmill/internal/privacy"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/llm"
@@ -52,7 +53,7 @@ func (r *Reply) conversation(id string, item Item) (*trajectory.Trajectory, erro
 
 // exchange is all that is known of a run that was not recorded.
 func (r *Reply) exchange(item Item) *trajectory.Trajectory {
-	turns := []*trajectory.Turn{{Role: trajectory.User, Content: item.Input()}}
+	turns := []*trajectory.Turn{{Role: trajectory.User, Content: item.Text(items.Input)}}
 	if r.Output != nil {
 		turns = append(turns, &trajectory.Turn{Role: trajectory.Assistant, Content: *r.Output})
 	}
