@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,6 +26,7 @@ type commandCheck struct {
 	program.Command
 
 	evaluator string
+	key       string
 	columns   []string
 	redactor  *redact.Redactor
 
@@ -43,15 +42,9 @@ type commandCheck struct {
 func bindProgram(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program, key string) program.Command {
 	p.DependsOn(rand.Text())
 
-	argv := slices.Clone(given.Command)
+	command := e.Command(given)
 
-	if strings.ContainsRune(argv[0], filepath.Separator) {
-		if whole, err := filepath.Abs(e.Path(argv[0])); err == nil {
-			argv[0] = whole
-		}
-	}
-
-	if _, err := program.Find(argv[0]); err != nil {
+	if _, err := program.Find(command.Argv[0]); err != nil {
 		p.ErrorAt(e.Locate(key+".command"), "%v", err)
 	}
 
@@ -59,7 +52,7 @@ func bindProgram(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program
 		p.ErrorAt(e.Locate(key+".env"), "%v", err)
 	}
 
-	return program.Command{Argv: argv, Dir: e.Path("."), Env: given.Env, Timeout: time.Duration(given.Timeout)}
+	return command
 }
 
 func bindCommand(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program, key string) check {
@@ -67,7 +60,7 @@ func bindCommand(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program
 
 	return &commandCheck{
 		Command: bindProgram(p, e, given, key), evaluator: e.Name, columns: columns.Names(p.Schema()), redactor: redactor,
-		slots: make(chan struct{}, given.Concurrency), rehearsal: p.Checking(),
+		slots: make(chan struct{}, given.Concurrency), rehearsal: p.Checking(), key: key,
 	}
 }
 
@@ -126,7 +119,7 @@ func (c *commandCheck) run(ctx context.Context, id, input string) (evaluator.Res
 		return evaluator.Result{}, context.Cause(ctx)
 	}
 
-	exit, err := c.Run(ctx, id, input)
+	exit, err := c.exitOf(ctx, id, input)
 	if err != nil {
 		return evaluator.Result{}, err
 	}
@@ -136,6 +129,14 @@ func (c *commandCheck) run(ctx context.Context, id, input string) (evaluator.Res
 	}
 
 	return parseVerdict(exit.Stdout)
+}
+
+func (c *commandCheck) exitOf(ctx context.Context, id, input string) (program.Exit, error) {
+	if witness := evaluator.WitnessOf(ctx); witness != nil {
+		return witness(ctx, id, c.evaluator, c.key)
+	}
+
+	return c.Run(ctx, id, input)
 }
 
 func (c *commandCheck) complaint(stderr string) string {
