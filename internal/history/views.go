@@ -82,6 +82,9 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "datasets", logged(h.datasetsQuery)},
 		{"meta", "pipelines", logged(h.pipelinesQuery)},
 		{"meta", "erasures", logged(h.erasuresQuery)},
+		{"meta", "experiments", logged(h.experimentsQuery)},
+		{"meta", "judgements", logged(h.judgementsQuery)},
+		{"meta", "validation_uses", logged(h.usesQuery)},
 		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
 		{"meta", "merges", drops("related_id", "=")},
 	}, flat)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rowmill/rowmill/internal/experiment/uses"
 	"github.com/rowmill/rowmill/internal/items"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/purpose"
@@ -16,6 +17,9 @@ type Overview struct {
 
 	// Coverage is set for golden, regression and validation items.
 	Coverage *items.Coverage `json:"coverage,omitempty"`
+
+	// Validation is set for items whose uses are counted.
+	Validation *uses.Standing `json:"validation,omitempty"`
 
 	Segments []Segment    `json:"segments"`
 	Files    []lake.Shard `json:"files"`
@@ -33,7 +37,7 @@ type Segment struct {
 	Partial  bool        `json:"partial"`
 }
 
-// Of describes NAME or NAME@VERSION. It reads no files but those of items that state their coverage.
+// Of describes NAME or NAME@VERSION. It reads no files but those of items, for their coverage and uses.
 func Of(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, ref string) (*Overview, error) {
 	summary, err := catalog.Describe(ctx, ref)
 	if err != nil {
@@ -62,6 +66,14 @@ func Of(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, ref string) (
 
 	if o.Coverage, err = items.Cover(ctx, in, version); errors.Is(err, lake.ErrDamaged) {
 		o.Warnings, err = []string{"the coverage is not known: " + err.Error()}, nil
+	}
+
+	if err != nil {
+		return nil, err
+	}
+
+	if o.Validation, err = uses.NewCounter(in, catalog, version).Standing(ctx); errors.Is(err, lake.ErrDamaged) {
+		o.Warnings, err = append(o.Warnings, "the uses are not known: "+err.Error()), nil
 	}
 
 	return o, err

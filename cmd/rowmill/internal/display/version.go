@@ -21,6 +21,10 @@ func Version(w io.Writer, v *overview.Overview) {
 		coverage(w, v.Coverage)
 	}
 
+	if v.Validation != nil {
+		validationUses(w, v.Validation)
+	}
+
 	var columns [][]string
 	for _, column := range v.Columns {
 		columns = append(columns, []string{column.Name, column.TypeName()})

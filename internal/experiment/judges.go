@@ -1,0 +1,118 @@
+package experiment
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/evaluator"
+	"github.com/rowmill/rowmill/internal/gate"
+	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/loose"
+)
+
+// judges follows which evaluators gave the verdicts of some results.
+type judges struct {
+	planned []FixedEvaluator
+
+	// known has the planned ones by name or, if there are none, those that the rows have named so far.
+	known map[string]FixedEvaluator
+
+	// doubts says, by name, why a model judge's verdicts are not comparable.
+	doubts map[string]string
+}
+
+func newJudges(planned []FixedEvaluator) judges {
+	j := judges{planned: planned, known: map[string]FixedEvaluator{}, doubts: map[string]string{}}
+	for _, e := range planned {
+		j.known[e.Name] = e
+	}
+
+	return j
+}
+
+// add takes the evaluations of a row that was published at some time. They are read as JSON, and not by their Arrow
+// layout, which does not survive an export to a user's own files.
+func (j *judges) add(evaluations gjson.Result, outcome gate.Outcome, published time.Time) error {
+	if evaluations = loose.Unpacked(evaluations); !evaluations.IsArray() && evaluations.String() != "" {
+		return fmt.Errorf("%s is not the list that the module evaluate makes", EvaluationsColumn)
+	}
+
+	var applied []string
+
+	for _, result := range evaluations.Array() {
+		if !result.IsObject() {
+			continue
+		}
+
+		judge, err := j.identify(result)
+		if err != nil {
+			return err
+		}
+
+		applied = append(applied, judge.Name)
+
+		switch until := loose.Time(result.Get("comparable_until")); {
+		case !evaluator.AsksModel(judge.Kind):
+		case until.IsZero():
+			j.doubts[judge.Name] = "was not calibrated"
+		case !published.Before(until):
+			j.doubts[judge.Name] = "had a calibration that expired on " + until.UTC().Format(time.DateOnly)
+		}
+	}
+
+	// A run may fail before all have seen it, and people see only a sample.
+	for _, e := range j.planned {
+		if outcome == gate.Success && e.Kind != evaluator.Human && !slices.Contains(applied, e.Name) {
+			return fmt.Errorf("it is a pass, and the plan's evaluator %s has not seen it", e.Name)
+		}
+	}
+
+	return nil
+}
+
+func (j *judges) identify(result gjson.Result) (FixedEvaluator, error) {
+	named := FixedEvaluator{
+		Name: result.Get("evaluator").String(), Kind: result.Get("kind").String(), SHA256: result.Get("sha256").String(),
+	}
+
+	switch known, ok := j.known[named.Name]; {
+	case ok && known.SHA256 == named.SHA256:
+		return known, nil
+	case ok && len(j.planned) > 0:
+		return named, fmt.Errorf("its evaluator %q has the hash %.12s, and the plan's has %.12s",
+			named.Name, named.SHA256, known.SHA256)
+	case ok:
+		return named, fmt.Errorf("its evaluator %q has the hash %.12s, and that of an earlier row has %.12s",
+			named.Name, named.SHA256, known.SHA256)
+	case len(j.planned) > 0:
+		return named, fmt.Errorf("its evaluator %q is not in the plan", named.Name)
+	default:
+		j.known[named.Name] = named
+
+		return named, nil
+	}
+}
+
+// notComparable returns the reasons, if there are any.
+func (j *judges) notComparable() (reasons []string) {
+	for _, name := range slices.Sorted(maps.Keys(j.doubts)) {
+		reasons = append(reasons, fmt.Sprintf("the judge %s %s", name, j.doubts[name]))
+	}
+
+	return reasons
+}
+
+// addedAt returns when a row, counted from 1, came into its dataset.
+func addedAt(version *lake.Version, row int64) time.Time {
+	for i := range version.Segments {
+		if row -= version.Segments[i].Rows; row <= 0 {
+			return version.Segments[i].AddedAt
+		}
+	}
+
+	return version.CreatedAt
+}

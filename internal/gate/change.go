@@ -1,0 +1,113 @@
+package gate
+
+import (
+	"fmt"
+
+	"github.com/rowmill/rowmill/internal/stats"
+)
+
+// change is what is known of the difference between two pass rates. A trial that is missing counts as a failure of the
+// candidate, or as a success of the baseline.
+type change struct {
+	stats.Interval
+
+	// lowest is the least that the low end could be if every missing and undetermined trial were known.
+	lowest stats.Number
+
+	// more says how many more items would put the interval on one side of a bound.
+	more func(bound float64) int
+
+	empty                 bool
+	missing, undetermined int
+}
+
+func changeBetween(baseline, candidate table) change {
+	return change{
+		empty:        len(baseline) == 0 || len(candidate) == 0,
+		missing:      baseline.count(missing) + candidate.count(missing),
+		undetermined: baseline.count(Undetermined) + candidate.count(Undetermined),
+	}
+}
+
+// pairs has the same items in both tables.
+type pairs struct {
+	baseline, candidate table
+}
+
+func (p pairs) change() change {
+	differences := minus(p.candidate.shares(Success), p.baseline.shares(Success, missing))
+	least := minus(p.candidate.shares(Success), p.baseline.shares(Success, missing, Undetermined))
+	most := minus(p.candidate.shares(Success, missing, Undetermined), p.baseline.shares(Success))
+
+	ranges := make([]stats.Range, len(least))
+	for i := range ranges {
+		ranges[i] = stats.Range{Least: least[i], Most: most[i]}
+	}
+
+	c := changeBetween(p.baseline, p.candidate)
+	c.Interval, c.lowest = stats.Padded(differences), stats.LowestPadded(ranges)
+	c.more = func(bound float64) int { return stats.MoreForPadded(differences, bound) }
+
+	return c
+}
+
+func unpairedChange(baseline, candidate table) change {
+	before, after := baseline.shares(Success), candidate.shares(Success)
+
+	c := changeBetween(baseline, candidate)
+	c.Interval, c.lowest = stats.Unpaired(before, after), stats.Unpaired(baseline.shares(Success, Undetermined), after).Low
+	c.more = func(bound float64) int { return stats.MoreForUnpaired(before, after, bound) }
+
+	return c
+}
+
+func minus(these, those []float64) []float64 {
+	differences := make([]float64, len(these))
+	for i := range differences {
+		differences[i] = these[i] - those[i]
+	}
+
+	return differences
+}
+
+// above is the gain gate and the regression gate, which differ only in their bounds.
+func (c change) above(bound float64) Result {
+	if c.empty {
+		return Result{Verdict: Inconclusive, Interval: stats.Point(stats.Unknown()), Reason: "there are no items to compare"}
+	}
+
+	result := Result{Verdict: Inconclusive, Interval: c.Interval}
+
+	switch limit := stats.Number(bound); {
+	case c.Low > limit && c.lowest > limit:
+		result.Verdict, result.Reason = Pass, fmt.Sprintf("the change in the pass rate is above %g", bound)
+	case c.Low > limit:
+		result.Reason = fmt.Sprintf("with %s missing or undeterminable, the low end could be %.4f, which is not above %g",
+			counted(c.missing+c.undetermined, "trial"), c.lowest, bound)
+
+		return result
+	case c.High < limit:
+		result.Verdict, result.Reason = Fail, fmt.Sprintf("the change in the pass rate is below %g", bound)
+	default:
+		result.MoreItems = c.more(bound)
+		result.Reason = fmt.Sprintf("the interval holds %g; %s", bound, settling(result.MoreItems, c.Estimate > limit))
+	}
+
+	if c.missing > 0 {
+		result.Reason += fmt.Sprintf(" (with %s counted against the candidate)", counted(c.missing, "missing trial"))
+	}
+
+	return result
+}
+
+// settling says what more items would do.
+func settling(more int, passes bool) string {
+	switch {
+	case more == 0:
+		return "the estimate is too near it for more items to settle that"
+	case passes:
+		return fmt.Sprintf("about %s like these would pass it", counted(more, "more item"))
+	default:
+		return fmt.Sprintf("about %s like these would fail it", counted(more, "more item"))
+	}
+}

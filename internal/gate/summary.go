@@ -1,0 +1,117 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/stats"
+)
+
+// Summary describes one arm by itself. A figure that depends on unknown values is unknown.
+type Summary struct {
+	// Trials counts those that were planned, and so includes the missing ones.
+	Trials       int `json:"trials"`
+	Passes       int `json:"passes"`
+	Missing      int `json:"missing"`
+	Undetermined int `json:"undeterminable"`
+
+	// PassK is pass^1, pass^2 and so on. A missing trial is no pass.
+	PassK []float64 `json:"pass_k"`
+
+	CostPerSuccess stats.Number `json:"cost_per_success"`
+	P95MS          stats.Number `json:"p95_ms"`
+	TimeoutRate    stats.Number `json:"timeout_rate"`
+	RetryRate      stats.Number `json:"retry_rate"`
+}
+
+// Summarize describes an arm.
+func (d Design) Summarize(arm Arm) (Summary, error) {
+	rows, err := d.arrange(arm)
+	if err != nil {
+		return Summary{}, err
+	}
+
+	observed := func(statistic string, value func(*Trial) stats.Range) stats.Number {
+		found, _ := measure{Metric{Statistic: statistic}, value}.observe(rows)
+
+		return found.Estimate
+	}
+
+	s := Summary{
+		Trials: rows.size(), Passes: rows.count(Success), Missing: rows.count(missing),
+		Undetermined: rows.count(Undetermined), CostPerSuccess: spendingOf(rows).perSuccess().Estimate,
+		P95MS: observed("p95", duration), TimeoutRate: observed(Share, timeout), RetryRate: observed(Share, retry),
+	}
+
+	passes := make([]int, len(rows))
+	for i, row := range rows {
+		passes[i] = count(row, Success)
+	}
+
+	for k := range d.Trials {
+		s.PassK = append(s.PassK, stats.PassK(passes, d.Trials, k+1))
+	}
+
+	return s, nil
+}
+
+// Shift is an item that the candidate passes more or less often than the baseline, or in which it has a violation.
+type Shift struct {
+	Item string `json:"item_id"`
+
+	// Baseline and Candidate count passes, and Missing the trials that either lacks.
+	Baseline  int `json:"baseline"`
+	Candidate int `json:"candidate"`
+	Missing   int `json:"missing"`
+
+	// Violation says that the candidate has one.
+	Violation bool `json:"violation"`
+}
+
+// Shifts returns the items that got worse and those that got better, as the gates count them. Violations come first,
+// and then the largest changes.
+func (d Design) Shifts(baseline, candidate Arm) (worse, better []Shift) {
+	worse, better = []Shift{}, []Shift{}
+	rise := map[string]int{}
+
+	for _, item := range d.Items {
+		before, after := baseline[item.ID], candidate[item.ID]
+		shift := Shift{
+			Item: item.ID, Baseline: count(before, Success), Candidate: count(after, Success),
+			Missing: 2*d.Trials - len(before) - len(after), Violation: slices.ContainsFunc(after, violates),
+		}
+
+		switch rise[item.ID] = shift.Candidate - shift.Baseline - (d.Trials - len(before)); {
+		case shift.Violation:
+			worse, rise[item.ID] = append(worse, shift), rise[item.ID]-3*d.Trials
+		case rise[item.ID] < 0:
+			worse = append(worse, shift)
+		case rise[item.ID] > 0:
+			better = append(better, shift)
+		}
+	}
+
+	slices.SortStableFunc(worse, func(a, b Shift) int { return cmp.Compare(rise[a.Item], rise[b.Item]) })
+	slices.SortStableFunc(better, func(a, b Shift) int { return cmp.Compare(rise[b.Item], rise[a.Item]) })
+
+	return worse, better
+}
+
+// Effects returns what each of two factors adds to the pass rate, from the arms with neither changed, with only the
+// first, with only the second, and with both. They are unknown if any arm lacks a trial, which would bias them.
+func (d Design) Effects(neither, first, second, both Arm) (stats.Effects, error) {
+	var shares [4][]float64
+
+	for i, arm := range []Arm{neither, first, second, both} {
+		rows, err := d.arrange(arm)
+		if err != nil || rows.count(missing) > 0 {
+			unknown := stats.Point(stats.Unknown())
+
+			return stats.Effects{First: unknown, Second: unknown, Interaction: unknown}, err
+		}
+
+		shares[i] = rows.shares(Success)
+	}
+
+	return stats.Factorial(shares[0], shares[1], shares[2], shares[3]), nil
+}
