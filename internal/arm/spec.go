@@ -27,7 +27,7 @@ type Spec struct {
 	SystemFile  string     `spec:"system_file" doc:"A file with the system prompt."`
 	Temperature *float64   `spec:"temperature" min:"0" doc:"By default, the gateway's."`
 	MaxTokens   int        `spec:"max_tokens" min:"1" doc:"The most tokens in a reply. By default, the gateway's limit."`
-	Args        specs.JSON `spec:"args" doc:"Further fields of each request, such as top_p."`
+	Args        specs.JSON `spec:"request_args" doc:"Further fields of each request, such as top_p."`
 
 	Command []string `spec:"command" doc:"The program and its arguments, as a list. No shell reads them."`
 	Env     []string `spec:"env" pattern:"[A-Za-z_][A-Za-z0-9_]*" doc:"The names of further variables to pass on."`
@@ -136,7 +136,7 @@ func (s *Spec) strayKeys() (mistakes []Mistake) {
 	stray(s.Role != "", "`role`", map[string]bool{
 		"prompt": s.Prompt != "", "prompt_file": s.PromptFile != "", "system": s.System != "",
 		"system_file": s.SystemFile != "", "temperature": s.Temperature != nil, "max_tokens": s.MaxTokens != 0,
-		"args": s.Args.Text != "",
+		"request_args": s.Args.Text != "",
 	})
 	stray(len(s.Command) > 0, "`command`", map[string]bool{"env": len(s.Env) > 0})
 	stray(s.URL != "", "`url`", map[string]bool{"token_env": s.TokenEnv != ""})
@@ -160,7 +160,7 @@ func (s *Spec) checkRole(models map[string]specs.Model, add func(key, format str
 
 	if s.Args.Text != "" {
 		if err := gateway.CheckArgs(s.Args.Text); err != nil {
-			add("args", "`args`: %v", err)
+			add("request_args", "`request_args`: %v", err)
 		}
 	}
 }
