@@ -59,11 +59,6 @@ type Result struct {
 	ComparableUntil time.Time
 }
 
-// Begin returns a result that says only whose it is.
-func (e *Evaluator) Begin() Result {
-	return Result{Evaluator: e.Name, Version: e.Version, SHA256: e.SHA256, Kind: e.Kind, Layer: e.Layer, Safety: e.Safety}
-}
-
 var resultCodec = layout.Struct(
 	text("evaluator", func(r *Result) *string { return &r.Evaluator }),
 	layout.Of("version", layout.Int[int](), func(r *Result) *int { return &r.Version }),

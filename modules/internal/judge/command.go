@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,8 +19,13 @@ import (
 	"github.com/rowmill/rowmill/internal/redact"
 )
 
-// mostComplaint is how many characters a reason keeps of what a command that failed wrote last.
-const mostComplaint = 300
+const (
+	// mostComplaint is how many characters a reason keeps of what a command that failed wrote last.
+	mostComplaint = 300
+
+	// leastSecret is the length below which a variable's value, such as "1", would be found in any text.
+	leastSecret = 8
+)
 
 // commandCheck has a program look at the real state that a run has left.
 type commandCheck struct {
@@ -100,7 +106,7 @@ func (c *commandCheck) open(ctx context.Context, in dag.Batch, rows []int) (test
 
 	return func(row int, r run) evaluator.Result {
 		result := results[row]
-		result.Reason = c.redactor.Text(result.Reason)
+		result.Reason = c.withoutSecrets(result.Reason)
 
 		if slices.ContainsFunc(result.Steps, func(step int) bool { return step < 0 || step >= len(r.Steps) }) {
 			return unknown("the command names a step that the row does not have")
@@ -140,12 +146,23 @@ func (c *commandCheck) exitOf(ctx context.Context, id, input string) (program.Ex
 }
 
 func (c *commandCheck) complaint(stderr string) string {
-	stderr = strings.TrimSpace(c.redactor.Text(stderr))
+	stderr = strings.TrimSpace(c.withoutSecrets(stderr))
 	if stderr == "" {
 		return ""
 	}
 
 	return fmt.Sprintf(": %.*s", mostComplaint, strings.ToValidUTF8(stderr[strings.LastIndexByte(stderr, '\n')+1:], "?"))
+}
+
+// withoutSecrets removes credentials from a text that is stored, and the values of the variables that were passed on.
+func (c *commandCheck) withoutSecrets(text string) string {
+	for _, name := range c.Env {
+		if value := os.Getenv(name); len(value) >= leastSecret {
+			text = strings.ReplaceAll(text, value, "$"+name)
+		}
+	}
+
+	return c.redactor.Text(text)
 }
 
 // parseVerdict reads all that a command printed: a verdict, or a JSON object with one.

@@ -140,7 +140,16 @@ func (r run) stepsOfCall(call *trajectory.ToolCall) []int {
 		return steps
 	}
 
-	return r.stepsOf(call.Message)
+	made := r.stepsOf(call.Message)
+
+	// Without a result only its id tells, which a log may use again.
+	for at, s := range r.Steps {
+		if s.Kind == trajectory.ToolStep && s.ID != "" && s.ID == call.ID && (made == nil || at > made[0]) {
+			return []int{at}
+		}
+	}
+
+	return made
 }
 
 // stepsOfOutput returns the step in which the model wrote its last text.
