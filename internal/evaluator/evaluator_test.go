@@ -54,9 +54,9 @@ func TestMistakesHaveTheirPlace(t *testing.T) {
 		human + "safety: true":                 "4:9: a safety rule must see every row",
 		human + "rates: {medium: 10}":          "4:17: ",
 
-		code + "checks: [{expr: a, command: b}]":                 "4:17: a check cannot have both `command` and `expr`",
-		code + "checks: [{command: a, files: none}]":             "4:30: open ",
-		code + "safety: true\nchecks: {expr: a, partial: true}":  "5:28: a safety rule is kept or broken",
+		code + "checks: [{expr: a, command: b}]":                  "4:17: a check cannot have both `command` and `expr`",
+		code + "checks: [{command: a, files: none}]":              "4:30: open ",
+		code + "safety: true\nchecks: {expr: a, partial: true}":   "5:28: a safety rule is kept or broken",
 		code + "checks: [{calls: {forbidden: a, ordered: true}}]": "4:42: `ordered` needs",
 	} {
 		if _, err := load(t, text, "blank.txt", " \n"); err == nil || !strings.Contains(err.Error(), "e.yaml:"+want) {

@@ -211,6 +211,20 @@ func (m *Mill) History() *history.History {
 	return past
 }
 
+// Record adds an event to a journal of the lake.
+func (m *Mill) Record(topic, name, kind string, body any) {
+	m.t.Helper()
+
+	l, err := lake.Open(m.t.Context(), m.Lake)
+	m.must(err)
+
+	catalog, err := l.Catalog(m.t.Context())
+	m.must(err)
+
+	event := lake.NewEvent{Journal: lake.Journal{Topic: topic, Name: name}, Kind: kind, Body: body}
+	m.must(l.Record(m.t.Context(), catalog, func() ([]lake.NewEvent, error) { return []lake.NewEvent{event}, nil }))
+}
+
 // Version returns the version that NAME or NAME@VERSION stands for.
 func (m *Mill) Version(ref string) *lake.Version {
 	m.t.Helper()

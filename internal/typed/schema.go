@@ -43,8 +43,8 @@ func Compile(schemaJSON string) (*Schema, error) {
 	return &Schema{Rules: r, column: column}, nil
 }
 
-// CompileRules reads a schema, of draft 2020-12 unless it names another. It asserts `format`, and refuses a keyword that
-// would have no effect and a $ref to anything outside the schema.
+// CompileRules reads a schema, of draft 2020-12 unless it names another. It asserts `format`, and refuses a keyword
+// that would have no effect and a $ref to anything outside the schema.
 func CompileRules(schemaJSON string) (*Rules, error) {
 	root, err := new(tape.Tape).Parse([]byte(schemaJSON))
 	if err != nil {

@@ -46,7 +46,8 @@ func TestChecksOfPlainRows(t *testing.T) {
 		"noteless": "undeterminable []: note: the text is null",
 	})
 
-	if slow, silent := rows["slow"].Evaluations[0], rows["silent"].Evaluations[0]; *slow.Score != 0.75 || silent.Score != nil {
+	slow, silent := rows["slow"].Evaluations[0], rows["silent"].Evaluations[0]
+	if *slow.Score != 0.75 || silent.Score != nil {
 		t.Errorf("the scores are %v and %v", *slow.Score, silent.Score)
 	}
 }
@@ -75,7 +76,10 @@ func TestExpectedCalls(t *testing.T) {
 	}
 
 	expect(t, chats(mill, runs, "", file(mill, "literal", "code", `checks:
-  - calls: {expected: [{name: look}, {name: refund, with_args: {order: 7}}], ordered: true, forbidden: delete_*}`)), want)
+  - calls:
+      expected: [{name: look}, {name: refund, with_args: {order: 7}}]
+      ordered: true
+      forbidden: delete_*`)), want)
 
 	for _, run := range runs {
 		run["wanted"], run["banned"] = own, []string{"delete_user"}
@@ -153,7 +157,9 @@ esac`)
 	// A check runs the steps above a model, for its estimate.
 	mill.Role("m", "http://127.0.0.1:1")
 
-	_, err := pipelines.Check(t.Context(), mill.Spec(mill.Around(rows, step(state, llmJudge(mill, "j", "")))), mill.Config())
+	spec := mill.Spec(mill.Around(rows, step(state, llmJudge(mill, "j", ""))))
+
+	_, err := pipelines.Check(t.Context(), spec, mill.Config())
 	if _, absent := os.Stat(mill.Dir + "/ran"); err != nil || absent == nil {
 		t.Fatalf("a check has run the command, or failed: %v", err)
 	}

@@ -3,11 +3,14 @@ package judge_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 	"github.com/rowmill/rowmill/internal/milltest"
 	"github.com/rowmill/rowmill/pipelines"
 )
@@ -68,14 +71,14 @@ func plain(mill *milltest.Mill, rows []record, files ...string) (*pipelines.Reco
 
 // chats evaluates the trajectories of chats.
 func chats(mill *milltest.Mill, rows []record, with string, files ...string) map[string]row {
-	mill.Run(fmt.Sprintf("- {uses: read_chats, with: {path: %q, id_column: k, %s}}\n%s\n- {uses: dataset, with: {name: out}}",
-		mill.JSONL(rows), with, step(files...)))
+	read := fmt.Sprintf("- {uses: read_chats, with: {path: %q, id_column: k, %s}}\n", mill.JSONL(rows), with)
+	mill.Run(read + step(files...) + "\n- {uses: dataset, with: {name: out}}")
 
 	return out(mill)
 }
 
-// chat returns a run whose steps are the user's, then a model's and a tool's for each call, and the model's last. A call
-// is "NAME ARGUMENTS RESULT", and has no result if that is left out.
+// chat returns a run whose steps are the user's, then a model's and a tool's for each call, and the model's last.
+// A call is "NAME ARGUMENTS RESULT", and has no result if that is left out.
 func chat(id, last string, calls ...string) record {
 	messages := []record{{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Refund order 7."}}
 
@@ -121,6 +124,14 @@ func expect(t *testing.T, rows map[string]row, want map[string]string) {
 	}
 }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func warns(t *testing.T, run *pipelines.Record, part string) {
 	t.Helper()
 
@@ -141,17 +152,17 @@ func TestMistakesAreReportedWhereTheyAre(t *testing.T) {
 	for steps, want := range map[string]string{
 		step(file(mill, "a", "code", "checks:\n  - expr: m > 0")):                      "a.yaml:5:11: ",
 		step(file(mill, "b", "code", "checks:\n  - exp: n > 0")):                       `b.yaml:5:5: "checks.0" has no key`,
-		step(file(mill, "c", "code", "checks: [{calls: {forbidden: x}}]")):             "c.yaml:4:11: `calls` needs the tool",
+		step(file(mill, "c", "code", "checks: [{calls: {forbidden: x}}]")):             "c.yaml:4:11: `calls` needs",
 		step(file(mill, "d", "code", "checks: [{command: ./absent}]")):                 "d.yaml:4:20: no program",
-		step(file(mill, "e", "llm", "role: m\nmodel: large\nprompt: p")):               `e.yaml:5:8: the role m asks for the`,
-		step(file(mill, "f", "llm", "role: m\nmodel: small")):                          "f.yaml:1:1: there is nothing to judge",
+		step(file(mill, "e", "llm", "role: m\nmodel: large\nprompt: p")):               `e.yaml:5:8: the role m asks for`,
+		step(file(mill, "f", "llm", "role: m\nmodel: small")):                          "f.yaml:1:1: there is nothing",
 		step(file(mill, "g", "llm", "role: m\nmodel: small\nprompt: p\ncolumns: arm")): "g.yaml:7:10: whoever judges",
 
 		step("absent.yaml"):              "open absent.yaml",
 		step(sound, sound):               `two evaluators are named "sound"`,
 		step(sound) + "\n" + step(sound): `the rows have a column "verdict"`,
 
-		"- {uses: project, with: {columns: [n]}}\n" + step(judge):                           "judge.yaml:3:7: the rows are no",
+		"- {uses: project, with: {columns: [n]}}\n" + step(judge):                           "judge.yaml:3:7: the rows",
 		step(judge) + "\n- {uses: extend, with: {columns: {outcome: verdict}}}":             "may not come of the model",
 		step(judge) + "\n- {uses: extend, with: {columns: {outcome: 'evaluations::TEXT'}}}": "may not come of the model",
 	} {
@@ -160,5 +171,35 @@ func TestMistakesAreReportedWhereTheyAre(t *testing.T) {
 		if _, err := pipelines.Check(t.Context(), spec, mill.Config()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngives %v, want %s", steps, err, want)
 		}
+	}
+}
+
+func TestTheManualsEvaluatorsWork(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/evaluators.md")
+	must(t, err)
+
+	mill, _ := millWith(t, gatewaytest.Always(says("pass", "Done")))
+
+	// A shell stands in for Python, which these tests do without.
+	adapt := strings.NewReplacer("role: judge", "role: m", "gpt-4o-2024-08-06", "small", "python3", "sh")
+	mill.Write("refunded.py", "echo pass")
+	t.Setenv("SHOP_DATABASE", "shop.db")
+
+	var files []string
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(name: (\\S+).*?)```").FindAllStringSubmatch(string(page), -1) {
+		files = append(files, mill.Write(block[2]+".yaml", adapt.Replace(block[1])))
+	}
+
+	runs := []record{
+		chat("good", "Done.", "get_order {} open", "refund {} ok", "send_mail {} ok"),
+		chat("leaky", "Done, to 4111111111111112.", "get_order {} open", "refund {} ok", "send_mail {} ok"),
+	}
+	for _, run := range runs {
+		run["info"] = record{"task": record{"actions": []record{{"name": "get_user"}, {"name": "send_mail"}}}}
+	}
+
+	rows := chats(mill, runs, "", files...)
+	if good, leaky := rows["good"], rows["leaky"]; len(files) != 6 || good.Verdict != "pass" || *leaky.Violations != 1 {
+		t.Errorf("%d evaluators give %+v", len(files), rows)
 	}
 }

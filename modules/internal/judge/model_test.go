@@ -5,9 +5,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rowmill/rowmill/internal/calibration/standing"
+	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/gateway/gatewaytest"
 	"github.com/rowmill/rowmill/internal/milltest"
 	"github.com/rowmill/rowmill/llm"
@@ -85,7 +88,8 @@ func TestAVerdictStandsOnlyOnWhatTheRunHolds(t *testing.T) {
 	rows := chats(mill, runs, "", llmJudge(mill, "j", "max_input: 2KiB"))
 	expect(t, rows, want)
 
-	if sound := rows["sound"]; sound.By.Model != "small" || len(sound.Evaluations[0].Quotes) != 2 || rows["long"].By != nil {
+	sound := rows["sound"]
+	if sound.By.Model != "small" || len(sound.Evaluations[0].Quotes) != 2 || rows["long"].By != nil {
 		t.Errorf("the rows are marked as %+v and %+v", sound, rows["long"])
 	}
 
@@ -216,5 +220,46 @@ func TestAnAgentReadsTheRunAndTheWorld(t *testing.T) {
 		if strings.Contains(request.Body, "8125") || strings.Contains(request.Body, "candidate") {
 			t.Fatalf("the agent was sent %s", request.Body)
 		}
+	}
+}
+
+// calibrate records that a judge has passed.
+func calibrate(t *testing.T, mill *milltest.Mill, file string, expires time.Time) {
+	t.Helper()
+
+	e, err := evaluator.Load(file)
+	must(t, err)
+
+	judge := standing.Judge{Name: e.Name, Version: e.Version, SHA256: e.SHA256, Model: e.Model}
+	mill.Record(standing.Topic, e.Name, standing.Kind, standing.Attempt{Judge: judge, Passed: true, Expires: expires})
+}
+
+func TestResultsSayUntilWhenTheyAreComparable(t *testing.T) {
+	t.Parallel()
+
+	mill, _ := millWith(t, gatewaytest.Always(says("pass", "answer")))
+	judge := llmJudge(mill, "j", "")
+	steps := mill.Around([]record{{"k": "a", "output": "answer"}}, step(judge))
+
+	for _, test := range []struct{ year, warning string }{
+		{"", "not calibrated"}, {"2001", "expired on 2001-01-01"}, {"2999", ""},
+	} {
+		if expires, err := time.Parse("2006", test.year); err == nil {
+			calibrate(t, mill, judge, expires)
+		}
+
+		warnings := strings.Join(mill.Run(steps).Warnings, "")
+		got := mill.SQL("SELECT coalesce(year(evaluations[1].comparable_until)::TEXT, '') AS year, verdict FROM out")[0]
+
+		if got["year"] != test.year || got["verdict"] != "pass" || !strings.Contains(warnings, test.warning) ||
+			test.warning == "" && warnings != "" {
+			t.Errorf("%+v gives %v, and warns %q", test, got, warnings)
+		}
+	}
+
+	llmJudge(mill, "j", "temperature: 1")
+
+	if _, err := mill.Try(steps); err == nil || !strings.Contains(err.Error(), "j.yaml:2:10: j@1 was calibrated with") {
+		t.Errorf("a changed judge of the same number gives %v", err)
 	}
 }
