@@ -83,6 +83,11 @@ func (b *Bucket) ReadRange(ctx context.Context, info Info, p []byte, offset int6
 	return err
 }
 
+// Info describes the state of the object that is read.
+func (r *Reader) Info() Info {
+	return r.info
+}
+
 // Size returns the length of the object.
 func (r *Reader) Size() int64 {
 	return r.info.Bytes

@@ -192,7 +192,10 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, key string, content
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 
-	if _, exists := s.objects[key]; exists && r.Header.Get("If-None-Match") == "*" {
+	old, exists := s.objects[key]
+	wanted := r.Header.Get("If-Match")
+
+	if exists && r.Header.Get("If-None-Match") == "*" || wanted != "" && (!exists || wanted != old.etag) {
 		Refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
 
 		return
