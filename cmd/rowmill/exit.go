@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/peek"
 	"github.com/rowmill/rowmill/internal/pull"
+	"github.com/rowmill/rowmill/internal/release/canary"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -49,7 +50,7 @@ func exitCode(err error) int {
 		return exitRefused
 	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) ||
 		errors.Is(err, inspect.ErrUnfit) || errors.Is(err, peek.ErrUnfit) || errors.Is(err, pull.ErrNoTokens) ||
-		errors.Is(err, diff.ErrUnfit):
+		errors.Is(err, diff.ErrUnfit) || errors.Is(err, canary.ErrUnfit):
 		return exitMisused
 	default:
 		return exitFailed

@@ -137,6 +137,9 @@ type Experiment struct {
 	event *lake.Event
 }
 
+// Entry returns the place of its registration in the lake's log.
+func (e *Experiment) Entry() int { return e.event.Entry }
+
 // Latest returns the judgement that counts, or nil if there is none yet.
 func (e *Experiment) Latest() *Judged {
 	if len(e.Judgements) == 0 {

@@ -85,6 +85,8 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "experiments", logged(h.experimentsQuery)},
 		{"meta", "judgements", logged(h.judgementsQuery)},
 		{"meta", "validation_uses", logged(h.usesQuery)},
+		{"meta", "releases", logged(h.releasesQuery)},
+		{"meta", "release_events", logged(h.releaseEventsQuery)},
 		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
 		{"meta", "merges", drops("related_id", "=")},
 	}, flat)

@@ -89,10 +89,10 @@ type Lock struct {
 	Hashes Hashes `json:"hashes"`
 
 	// Entries are in the order of [Entry.Compare].
-	Entries map[Part][]Entry `json:"entries"`
+	Entries map[Part][]Entry `json:"entries,omitempty"`
 
 	// HighRisk is what the file declares. No hash covers it.
-	HighRisk bool `json:"high_risk,omitempty"`
+	HighRisk bool `json:"high_risk"`
 }
 
 // New returns the lock of some entries, which it sorts in place.
