@@ -49,7 +49,7 @@ var (
 
 // Words returns a tool's name in lower case, with underscores between its words.
 func Words(tool string) string {
-	return strings.ToLower(strings.NewReplacer("-", "_", " ", "_").Replace(wordStart.ReplaceAllString(tool, "${1}_$2")))
+	return strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(tool, "${1}_$2"), "-", "_"))
 }
 
 func (r *reader) effectOf(call *trajectory.ToolCall, command string) Effect {
@@ -88,7 +88,7 @@ func effectOfName(tool string) Effect {
 }
 
 func effectOfCommand(command string) Effect {
-	command = strings.NewReplacer("2>&1", "", "2>/dev/null", "").Replace(command)
+	command = strings.ReplaceAll(strings.ReplaceAll(command, "2>&1", ""), "2>/dev/null", "")
 	if strings.Contains(command, ">") || strings.Contains(command, " -exec") || strings.Contains(command, " -delete") {
 		return Writes
 	}

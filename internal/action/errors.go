@@ -27,7 +27,7 @@ var (
 		`timeout( after|:|$)|connection (refused|reset)|service (is )?(temporarily )?unavailable|bad gateway|` +
 		`gateway time-?out|internal server error|rate.limit(ed| exceeded| reached)|too many requests|` +
 		`(permission|access) denied|(unauthorized|forbidden)(:|\.?$)|(invalid|unknown) (argument|parameter|tool)|` +
-		`missing required|\d+ validation errors? for)`)
+		`(?-i:E(ACCES|PERM|NOENT|NOSPC|CONN[A-Z]+|TIMEDOUT)\b)|missing required|\d+ validation errors? for)`)
 
 	// shellComplaint is a program's last line when it could not do its work.
 	shellComplaint = regexp.MustCompile(`^([\w./@-]+: .*(Permission denied|command not found|No such file or directory|` +

@@ -111,15 +111,30 @@ func Explain(run Run, own Patterns) Finding {
 	return run.unexplained(faults)
 }
 
-// unexplained says what is known of a run whose record is whole.
-func (r Run) unexplained(faults []fault) Finding {
+// LastError returns what [Finding.Error] would be for a run that did not fail, and so shows an error to be harmless.
+func (r Run) LastError(own Patterns) string {
+	_, signature := lastMistake(r.standingFaults(own))
+
+	return signature
+}
+
+// lastMistake returns the last fault that no rule knows and that may be the model's own, and its signature. One that
+// the run answered with another change is more likely a refusal that it took as it should.
+func lastMistake(faults []fault) (fault, string) {
 	for _, f := range slices.Backward(faults) {
-		if signature := f.signature(); signature != "" {
-			return Finding{Class: Undetermined, Steps: f.steps, Reason: f.describe(), Error: signature}
+		if signature := f.signature(); signature != "" && f.class == "" && !f.bypassed {
+			return f, signature
 		}
 	}
 
-	switch {
+	return fault{}, ""
+}
+
+// unexplained says what is known of a run whose record is whole.
+func (r Run) unexplained(faults []fault) Finding {
+	switch mistake, signature := lastMistake(faults); {
+	case signature != "":
+		return Finding{Class: Undetermined, Steps: mistake.steps, Reason: mistake.describe(), Error: signature}
 	case len(faults) > 0:
 		last := faults[len(faults)-1]
 

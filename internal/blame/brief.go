@@ -11,7 +11,7 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-// Instructions is the system prompt of a judge, and AnswerSchema what it must answer.
+// Instructions is the system prompt of a judge, and AnswerSchema what it must answer, given the last step.
 const (
 	Instructions = "You are shown the steps of an AI agent's run that failed, one a line. Find the cause. " +
 		"Test these classes in order, and answer with the first that the steps prove:\n" +
@@ -27,7 +27,7 @@ const (
 		"numbers of the steps that prove it. " + prompt.FenceNotice
 
 	AnswerSchema = `{"type": "object", "properties": {"reason": {"type": "string"}, ` +
-		`"steps": {"type": "array", "items": {"type": "integer"}, "maxItems": 20}, ` +
+		`"steps": {"type": "array", "items": {"type": "integer", "minimum": 0, "maximum": %d}, "maxItems": 20}, ` +
 		`"class": {"type": "string", "enum": ["environment", "context", "state", "tool_schema", "permission", "loop", ` +
 		`"verifier", "undetermined"]}}, "required": ["reason", "steps", "class"], "additionalProperties": false}`
 )
@@ -41,7 +41,8 @@ const (
 
 // Brief is a run as a judge is shown it. It shares no memory with the run.
 type Brief struct {
-	Text string
+	// Schema is that of an answer. It bounds the steps, so that a judge which cites one too many is asked again.
+	Text, Schema string
 
 	// shown holds the steps that are in the text.
 	shown map[int]bool
@@ -57,7 +58,7 @@ func (r Run) Brief() Brief {
 		}
 	}
 
-	b := Brief{shown: map[int]bool{}}
+	b := Brief{Schema: fmt.Sprintf(AnswerSchema, max(0, len(r.Steps)-1)), shown: map[int]bool{}}
 
 	var head, tail []string
 
@@ -128,7 +129,7 @@ func ends(text string, most int) string {
 	return strings.ToValidUTF8(text[:most/2]+" […] "+text[len(text)-most/2:], "")
 }
 
-// Accept returns the finding in an answer that meets [AnswerSchema]. Its error quotes nothing of the answer.
+// Accept returns the finding in an answer that meets the schema. Its error quotes nothing of the answer.
 func (b Brief) Accept(answer string) (Finding, error) {
 	var said struct {
 		Class  Class

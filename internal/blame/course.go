@@ -2,6 +2,7 @@ package blame
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -116,32 +117,40 @@ func (r Run) lastState(named *regexp.Regexp) int {
 	return -1
 }
 
-// loops finds a stall that the run never got out of, or stalls that took a quarter of a budget that it used up.
+// loops finds the longest stall that the run never got out of, or stalls that took a quarter of a budget that it used up.
 func (r Run) loops() []Finding {
-	var steps []int
+	var (
+		steps   []int
+		longest stall.Stall
+	)
 
-	for _, s := range slices.Backward(r.Stalls) {
-		if steps = append(steps, s.Steps...); s.Recovered {
-			continue
+	for _, s := range r.Stalls {
+		if steps = append(steps, s.Steps...); !s.Recovered && len(s.Steps) > len(longest.Steps) {
+			longest = s
 		}
+	}
 
-		tools := cmp.Or(strings.Join(s.Tools, ", "), "its replies")
-
-		switch s.Kind {
-		case stall.Repeat:
-			return one(Loop, s.Steps, "The run was stuck on %s: the same call got the same result %d times.", tools, s.Repeats)
-		case stall.Cycle:
-			return one(Loop, s.Steps, "The run was stuck in a cycle of %s, which it went through %d times.", tools, s.Repeats)
-		default:
-			return one(Loop, s.Steps, "The run was stuck on %s: %d turns brought nothing new.", tools, s.Repeats)
-		}
+	if longest.Steps != nil {
+		return one(Loop, longest.Steps, "The run was stuck on %s.", describeStall(longest))
 	}
 
 	slices.Sort(steps)
 
 	if steps = slices.Compact(steps); r.BudgetExhausted && len(steps) > 0 && 4*len(steps) >= len(r.Actions) {
-		return one(Loop, steps, "The run used up its budget, with %d of its %d actions in stalls.", len(steps), len(r.Actions))
+		return one(Loop, steps, "The run used up its budget, with %d of its %d actions in stalls.",
+			len(steps), len(r.Actions))
 	}
 
 	return nil
+}
+
+func describeStall(s stall.Stall) string {
+	switch tools := cmp.Or(strings.Join(s.Tools, ", "), "its replies"); s.Kind {
+	case stall.Repeat:
+		return fmt.Sprintf("%s: the same call got the same result %d times", tools, s.Repeats)
+	case stall.Cycle:
+		return fmt.Sprintf("%s: it went through the same cycle %d times", tools, s.Repeats)
+	default:
+		return fmt.Sprintf("%s: %d turns brought nothing new", tools, s.Repeats)
+	}
 }

@@ -15,7 +15,7 @@ const (
 	// detour is how many successful calls show that a run did without a failed look or command.
 	detour = 2
 
-	// mostFaults bounds those of one run that are looked into. The last ones count.
+	// mostFaults bounds those of one run that are looked into, and the differently worded errors of each. The last count.
 	mostFaults = 32
 )
 
@@ -29,6 +29,9 @@ type fault struct {
 	// class is empty if no rule knows the error. Line is what the error says, and remark what else a rule has found.
 	class        Class
 	line, remark string
+
+	// bypassed says that the run made some other change afterwards.
+	bypassed bool
 }
 
 // instrument is a tool, or a program that is run through one.
@@ -48,28 +51,25 @@ func (r Run) standingFaults(own Patterns) []fault {
 
 	for i := range slices.Backward(r.Actions) {
 		a := &r.Actions[i]
-		if a.Talks() {
+
+		// A call that the end of the run cut off says nothing of those before it.
+		if a.Talks() || a.Status == trajectory.Unknown && a.Turn == r.Actions[len(r.Actions)-1].Turn {
 			continue
 		}
 
 		used := instrumentOf(a)
 		at, seen := last[used]
 
-		switch {
-		case seen && at < 0:
-		case seen:
-			if f, failed := read(a, own); failed && f.like(&faults[at]) {
-				faults[at].steps = append(faults[at].steps, a.Step)
-			} else if a.Turn != faults[at].Turn {
+		switch turn := later.turnOf[used]; {
+		case seen && at >= 0:
+			if !faults[at].extend(a, own) && a.Turn != faults[at].Turn {
 				last[used] = -1
 			}
-		case later.turnOf[used] != nil && *later.turnOf[used] != a.Turn:
-			last[used] = -1
+		case seen || turn != nil && *turn != a.Turn || later.getsPast(a) || len(faults) == mostFaults:
 		default:
-			if f, failed := read(a, own); failed && !later.getsPast(a) && len(faults) < mostFaults {
+			if f, failed := read(a, own); failed {
+				f.bypassed = later.all.changes > 0
 				last[used], faults = len(faults), append(faults, f)
-
-				continue
 			}
 		}
 
@@ -165,8 +165,22 @@ func read(a *action.Action, own Patterns) (fault, bool) {
 	return f, true
 }
 
-func (f *fault) like(other *fault) bool {
-	return f.class == other.class && (f.class != "" || f.line == other.line || f.signature() == other.signature())
+// extend adds an earlier call if it failed in the same way, and reports whether it did.
+func (f *fault) extend(a *action.Action, own Patterns) bool {
+	if a.Failed != f.Failed || a.Status != f.Status || a.Text() != f.Text() {
+		if len(f.steps) >= mostFaults {
+			return false
+		}
+
+		other, failed := read(a, own)
+		if !failed || other.class != f.class || f.class == "" && other.signature() != f.signature() {
+			return false
+		}
+	}
+
+	f.steps = append(f.steps, a.Step)
+
+	return true
 }
 
 func classified(faults []fault) (found []Finding) {
@@ -206,7 +220,8 @@ var (
 // signature returns the tool and the error without its particulars, or nothing if what is left could be any error. Of
 // commands only an exception counts: tests that fail in two tasks do not fail for one reason.
 func (f *fault) signature() string {
-	if f.Command != "" && !raised.MatchString(f.line) || testReport.MatchString(f.line) {
+	if f.Command != "" && !raised.MatchString(f.line) || testReport.MatchString(f.line) ||
+		uninstalled.MatchString(f.line) {
 		return ""
 	}
 

@@ -28,14 +28,16 @@ func anyOf(wordings ...string) *regexp.Regexp {
 
 // status matches HTTP status codes where they are said to be such. A bare number may be a price or a flight.
 func status(codes string) string {
-	return `(http(/[\d.]+| error)?|status([ _]?code)?|error([ _]code)?)["':= ]+(` + codes + `)($|[^\w.]|\.$)`
+	return `(http(/[\d.]+| error)?|status([ _]?code)?|error[ _]code)["':= ]+(` + codes + `)\b|` +
+		`error:? (` + codes + `)(:|\.?$)|\b(` + codes + `) (client|server) error`
 }
 
 var (
 	outage = anyOf(status(`408|429|5\d\d`), `timed out`, `timeout ?(error|exception|expired|exceeded|after)`,
 		`(read|connect|connection|request|gateway|upstream) ?time-?out`, `^(error: )?timeout\.?$`, `deadline.exceeded`,
 		`(service|server|backend|upstream|database|api) (is )?(temporarily |currently )?(unavailable|down|overloaded)`,
-		`bad gateway`, `internal (server )?error`, `too many requests`, `rate.?limit`, `quota exceeded`, `overloaded_error`,
+		`bad gateway`, `internal (server )?error`, `too many requests`, `quota exceeded`, `overloaded_error`,
+		`\brate.?limit(ed|.?exceeded|.?reached|.?error)\b`,
 		`connection ?(refused|reset|aborted|closed|error)`, `(failed|unable) to connect`, `could not (connect|resolve host)`,
 		`\bE(CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND|AI_AGAIN|NOSPC)\b`, `network (error|is unreachable)`, `broken pipe`,
 		`name resolution`, `name or service not known`, `certificate verify failed`, `no space left`, `out of memory`,
@@ -65,18 +67,18 @@ var (
 		`(unknown|no such) (tool|function)`, `\b(tool|function) \S+ (was |is )?(not found|does not exist)`,
 		`not a valid tool`, `tool not found`)
 
-	// uninstalled is for commands alone.
+	// uninstalled may be a fault of the sandbox or a wrong guess of the agent's, and so is blamed on neither.
 	uninstalled = anyOf(`command not found`, `no module named`, `cannot open shared object`)
 
 	absence   = anyOf(status(`404`), `not found`, `no such`, `does not exist`, `\bunknown \w+`)
 	duplicate = anyOf(`\balready\b`, `duplicate`)
 
 	// testReport is a line about a test of the agent's work, whatever that test is about.
-	testReport = regexp.MustCompile(`^(FAIL|--- FAIL|E\s+assert|assert |AssertionError)`)
+	testReport = regexp.MustCompile(`^(FAIL|--- FAIL|E\s+assert|assert |AssertionError)|::test`)
 
 	ofTools = Patterns{
 		Environment: {outage}, Context: {overflow}, State: {staleness}, ToolSchema: {misuse}, Permission: {refusal},
 	}
-	ofCommands   = Patterns{Environment: {outage, uninstalled}, Permission: {refusal}}
+	ofCommands   = Patterns{Environment: {outage}, Permission: {refusal}}
 	ofMilestones = Patterns{Environment: {outage}, Context: {overflow}, State: {staleness}, Permission: {refusal}}
 )

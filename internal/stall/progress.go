@@ -35,7 +35,7 @@ func (l lane) excuseWaiting() {
 
 // markProgress decides of each move whether it got anywhere. One that the record does not show may have.
 func (l lane) markProgress() {
-	pairs, calls, answers := map[pair]bool{}, map[uint64]bool{}, map[uint64]bool{}
+	pairs, calls, answers := map[pair]bool{}, map[uint64]bool{}, map[string]bool{}
 	good, goodBefore := -1, -1
 
 	for i, m := range l {
@@ -47,7 +47,7 @@ func (l lane) markProgress() {
 		case pairs[m.pair]:
 			m.progress = m.excused
 		case m.Talks():
-			m.progress = !answers[m.result]
+			m.progress = !answers[m.Text()]
 		case calls[m.call]:
 			m.progress, m.change = true, !m.Failed
 		case m.Failed:
@@ -60,7 +60,7 @@ func (l lane) markProgress() {
 		pairs[m.pair], calls[m.call] = true, true
 
 		if m.Talks() {
-			answers[m.result] = true
+			answers[m.Text()] = true
 		}
 
 		if i > 0 && l[i-1].Turn != m.Turn {

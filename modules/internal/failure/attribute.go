@@ -70,7 +70,7 @@ func (o *attributeOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, er
 		patterns: o.Patterns.compile(p), minTasks: o.MinTasks, schema: extended(p, verdictTable),
 		hasStalls: stallsTable.Check(p.Schema(), columns.Names(stallsTable.Schema())...) == nil,
 	}
-	reads := append(runColumns(), stallsColumn)
+	reads := append(runColumns(), columns.Names(stallsTable.Schema())...)
 
 	if o.Failed.Given() {
 		a.failed = p.Condition(o.Failed)

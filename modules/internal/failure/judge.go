@@ -78,7 +78,7 @@ func (j *judge) pose(_ context.Context, in dag.Batch, out dag.Questions) error {
 
 // ask never costs a row: what the rules made of it still holds.
 func (j *judge) ask(ctx context.Context, id string, brief blame.Brief) ([]dag.Answer, error) {
-	reply, err := j.model.Chat(ctx, llm.Chat{Schema: blame.AnswerSchema, Rows: []string{id}, Messages: []llm.Message{
+	reply, err := j.model.Chat(ctx, llm.Chat{Schema: brief.Schema, Rows: []string{id}, Messages: []llm.Message{
 		{Role: llm.System, Content: blame.Instructions},
 		{Role: llm.User, Content: brief.Text},
 	}})

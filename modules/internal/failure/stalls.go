@@ -35,8 +35,6 @@ type stallsOptions struct {
 	Patience int `spec:"patience" min:"2" doc:"How many turns in a row without progress make one."`
 }
 
-const stallsColumn = "stalls"
-
 // stallsRow is what the module adds to a row.
 type stallsRow struct {
 	stalled *bool
@@ -45,7 +43,7 @@ type stallsRow struct {
 
 var stallsTable = layout.NewTable(
 	layout.Of("stalled", layout.Optional(layout.Bool()), func(r *stallsRow) **bool { return &r.stalled }),
-	layout.Of(stallsColumn, layout.List(layout.Struct(
+	layout.Of("stalls", layout.List(layout.Struct(
 		layout.Of("kind", layout.Text(), func(s *stall.Stall) *string { return &s.Kind }),
 		layout.Of("tools", layout.List(layout.Text()), func(s *stall.Stall) *[]string { return &s.Tools }),
 		layout.Of("steps", layout.List(layout.Int[int]()), func(s *stall.Stall) *[]int { return &s.Steps }),

@@ -73,7 +73,7 @@ type runs struct {
 
 func (a *attributor) open(ctx context.Context, rows arrow.RecordBatch) (*runs, error) {
 	r := &runs{
-		attributor: a, Reader: trajectory.NewReader(rows, runColumns()...), readStalls: stallsTable.Reader(rows, stallsColumn),
+		attributor: a, Reader: trajectory.NewReader(rows, runColumns()...), readStalls: stallsTable.Reader(rows),
 	}
 
 	if a.failed != nil {
@@ -104,14 +104,14 @@ func (r *runs) status(row int, t *trajectory.Trajectory) string {
 
 // explain returns what a row's run shows by itself.
 func (r *runs) explain(row int, t *trajectory.Trajectory) blame.Finding {
-	run := blame.Run{Trajectory: t, Actions: action.Of(t)}
-
+	var given stallsRow
 	if r.hasStalls {
-		var given stallsRow
-
 		r.readStalls(row, &given)
-		run.Stalls = given.stalls
-	} else {
+	}
+
+	// Rows that were stacked from several steps may not all have been through `stalls`.
+	run := blame.Run{Trajectory: t, Actions: action.Of(t), Stalls: given.stalls}
+	if given.stalled == nil {
 		run.Stalls, _ = stall.Find(t, run.Actions, stall.DefaultLimits())
 	}
 
