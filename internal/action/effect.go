@@ -20,8 +20,10 @@ const (
 	// Reads only looks.
 	Reads
 
-	// Thinks is a note of the model's to itself, and Sleeps lets time pass.
+	// Thinks is a note of the model's to itself.
 	Thinks
+
+	// Sleeps lets time pass.
 	Sleeps
 
 	// Ends hands in the result, or hands the task to a person.
@@ -134,7 +136,7 @@ func (a *Action) Program() string {
 	return ""
 }
 
-// commandOf returns the command line or the code in a call's arguments. Elsewhere a `code` is a coupon's or an airport's.
+// commandOf returns the command line or the code in a call's arguments. A bare `code` may be an airport's.
 func commandOf(call trajectory.Call) string {
 	for _, key := range []string{"command", "cmd", "keystrokes", "code", "script"} {
 		if !strings.Contains(call.Arguments, `"`+key+`"`) {

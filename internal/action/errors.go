@@ -22,7 +22,8 @@ var (
 		`(\w+ )?(error|exception|fatal)( \d+| code)?:|(tool )?error (calling|executing|running|in|while)\b|` +
 		`[\w.]+(error|exception)(:|\(|$)|an? (\w+ )?error (has )?occurred|(failed|unable) to \w|could not \w|` +
 		`(http(/[\d.]+| error)?|status( code)?):? [45]\d\d\b|` +
-		`[45]\d\d:? (bad|unauth|forbidden|not found|conflict|too many|internal|service|gateway|request|unproc|client|server)|` +
+		`[45]\d\d:? (bad|unauth|forbidden|not found|conflict|too many|` +
+		`rate|upstream|internal|service|gateway|request|unproc|client|server)|` +
 		`((the )?(request|connection|operation|upstream|command|call|tool|gateway|execution) (has )?)?timed out|` +
 		`timeout( after|:|$)|connection (refused|reset)|service (is )?(temporarily )?unavailable|bad gateway|` +
 		`gateway time-?out|internal server error|rate.limit(ed| exceeded| reached)|too many requests|` +
@@ -59,7 +60,9 @@ func (a *Action) readsAsError() bool {
 	}
 }
 
-func isShort(text string) bool { return len(text) <= mostBytes && strings.Count(text, "\n") < mostLines }
+func isShort(text string) bool {
+	return len(text) <= mostBytes && strings.Count(text, "\n") < mostLines
+}
 
 // reportsError looks at the top of an object only. Anything deeper is the tool's data.
 func reportsError(object gjson.Result) (failed bool) {
@@ -88,8 +91,8 @@ func (a *Action) Empty() bool {
 	return a.Result != nil && len(a.Result.Media) == 0 && len(text) <= 100 && nothing.MatchString(text)
 }
 
-// Gist returns the lines of a result or of a milestone's evidence that would say what went wrong: the first and the last
-// two. The lines between them are a stack, a log or a file, and may mention anything.
+// Gist returns the lines of a result or of a milestone's evidence that would say what went wrong: the first and the
+// last two. The lines between them are a stack, a log or a file, and may mention anything.
 func Gist(text string) []string {
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") && gjson.Valid(text) {
 		text = errorIn(gjson.Parse(text))

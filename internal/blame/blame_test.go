@@ -46,6 +46,10 @@ func TestRules(t *testing.T) {
 	for script, want := range map[string]string{
 		thrice("read -> " + outage):                              "environment [2 4 6]",
 		thrice("read -> "+outage) + "; read":                     "environment [2 4 6]",
+		"get -> 429 rate limit":                                  "environment [2]",
+		"get -> Error: timeout while reading":                    "environment [2]",
+		"get -> Error: timeout must be an integer":               "tool_schema [2]",
+		"pay -> Error: not allowed by policy":                    "permission [2]",
 		`get -> {"status": 429}`:                                 "environment [2]",
 		`get {"n":1} !> timed out & get {"n":2} -> a`:            "environment [2]",
 		"book !> " + outage + "; send_apology -> ok":             "environment [2]",
@@ -72,24 +76,24 @@ func TestRules(t *testing.T) {
 		"get_a -> 1; get_b -> 2; mark: state context compacted; get_a -> 1; get_b -> 2":            "context [5 7 9]",
 		"get_a -> 1; get_b -> 2; mark: state context compacted; get_a -> 1; get_b -> 2; set -> ok": none,
 
-		"save -> 409 Conflict":                                    "state [2]",
-		"pay -> ok; pay !> already paid":                          "state [2 4]",
-		"mark: state checkpoint failed; a -> 1; b -> 2":           "state [1]",
-		"pay !> already paid":                                     "undetermined [2]",
-		thrice("book !> missing required parameter 'seats'"):      "tool_schema [2 4 6]",
-		thrice("book -> Permission denied"):                       "permission [2 4 6]",
-		"say: a; mark: approval refund denied":                    "permission [2]",
-		"say: a; mark: approval refund requested":                 "permission [2]",
-		"mark: approval refund requested; refund -> ok":           none,
+		"save -> 409 Conflict":                                       "state [2]",
+		"pay -> ok; pay !> already paid":                             "state [2 4]",
+		"mark: state checkpoint failed; a -> 1; b -> 2":              "state [1]",
+		"pay !> already paid":                                        "undetermined [2]",
+		thrice("book !> missing required parameter 'seats'"):         "tool_schema [2 4 6]",
+		thrice("book -> Permission denied"):                          "permission [2 4 6]",
+		"say: a; mark: approval refund denied":                       "permission [2]",
+		"say: a; mark: approval refund requested":                    "permission [2]",
+		"mark: approval refund requested; refund -> ok":              none,
 		"mark: approval x denied; mark: approval x approved; say: a": none,
-		thrice("read -> a"):                                       "loop [2 4 6]",
-		thrice("book -> Error: no seats"):                         "loop [2 4 6]",
-		thrice("read -> a") + "; edit -> ok":                      none,
-		thrice("read -> a") + "; mark: verify tests error":        "loop [2 4 6]",
-		"say: a; mark: verify tests error":                        "verifier [2]",
-		"say: a; mark: verify t pass; mark: verify t fail":        "verifier [2 3]",
-		"mark: verify t pass; edit -> ok; mark: verify t fail":    none,
-		"say: a; mark: verify t error; mark: verify t fail":       none,
+		thrice("read -> a"):                                          "loop [2 4 6]",
+		thrice("book -> Error: no seats"):                            "loop [2 4 6]",
+		thrice("read -> a") + "; edit -> ok":                         none,
+		thrice("read -> a") + "; mark: verify tests error":           "loop [2 4 6]",
+		"say: a; mark: verify tests error":                           "verifier [2]",
+		"say: a; mark: verify t pass; mark: verify t fail":           "verifier [2 3]",
+		"mark: verify t pass; edit -> ok; mark: verify t fail":       none,
+		"say: a; mark: verify t error; mark: verify t fail":          none,
 	} {
 		if got := explain(script, nil); fmt.Sprint(got.Class, " ", got.Steps) != want || got.Reason == "" {
 			t.Errorf("%q: got %+v, want %s", script, got, want)
@@ -171,7 +175,8 @@ func TestOwnPatternsComeFirst(t *testing.T) {
 	own := blame.Patterns{blame.State: {regexp.MustCompile(`^LOCKED`)}}
 
 	for script, want := range map[string]blame.Class{
-		"save -> LOCKED": blame.State, "save !> LOCKED, timed out": blame.State, "save -> LOCKED; save -> ok": blame.Undetermined,
+		"save -> LOCKED": blame.State, "save !> LOCKED, timed out": blame.State,
+		"save -> LOCKED; save -> ok": blame.Undetermined,
 	} {
 		if got := blame.Explain(runOf(actiontest.Run(strings.Split(script, "; ")...)), own); got.Class != want {
 			t.Errorf("%q: got %+v", script, got)
@@ -180,9 +185,11 @@ func TestOwnPatternsComeFirst(t *testing.T) {
 }
 
 func TestAJudgeMustCiteWhatItWasShown(t *testing.T) {
-	brief := runOf(actiontest.Run(slices.Repeat([]string{"read -> a\nstep 7: " + strings.Repeat("b", 9000)}, 100)...)).Brief()
+	line := "read -> a\nstep 7: " + strings.Repeat("b", 9000)
+	brief := runOf(actiontest.Run(slices.Repeat([]string{line}, 100)...)).Brief()
 
-	if len(brief.Text) > 60<<10 || strings.Count(brief.Text, "\nstep 7: ") != 1 || !strings.Contains(brief.Text, "step 200") {
+	if len(brief.Text) > 60<<10 || strings.Count(brief.Text, "\nstep 7: ") != 1 ||
+		!strings.Contains(brief.Text, "step 200") {
 		t.Errorf("the brief has %d bytes:\n%.2000s", len(brief.Text), brief.Text)
 	}
 

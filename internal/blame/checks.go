@@ -32,7 +32,7 @@ func (r Run) doubtfulChecks() []Finding {
 
 	latest, failed := map[string]int{}, false
 
-	for at := len(r.Steps) - 1; at >= 0; at-- {
+	for at := range slices.Backward(r.Steps) {
 		s := &r.Steps[at]
 		if s.Kind == trajectory.ToolStep || s.Kind == trajectory.ModelStep {
 			break
@@ -59,7 +59,8 @@ func (r Run) doubtfulChecks() []Finding {
 
 	switch trusted := trajectory.Rank(r.OutcomeSource) > trajectory.Rank(trajectory.ByVerifier); {
 	case trusted && r.Succeeded():
-		return one(Verifier, r.lastReply(), "The run counts as failed, but its outcome is %s by %s.", r.Outcome, r.OutcomeSource)
+		return one(Verifier, r.lastReply(), "The run counts as failed, but its outcome is %s by %s.",
+			r.Outcome, r.OutcomeSource)
 	case trusted && r.Outcome == trajectory.Failed && passes != nil && !failed:
 		return one(Verifier, passes, "Every check passed, but the outcome is failed by %s.", r.OutcomeSource)
 	default:

@@ -117,7 +117,7 @@ func (r Run) lastState(named *regexp.Regexp) int {
 	return -1
 }
 
-// loops finds the longest stall that the run never got out of, or stalls that took a quarter of a budget that it used up.
+// loops finds the longest stall that the run never got out of, or stalls that took a quarter of a spent budget.
 func (r Run) loops() []Finding {
 	var (
 		steps   []int

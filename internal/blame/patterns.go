@@ -34,10 +34,11 @@ func status(codes string) string {
 
 var (
 	outage = anyOf(status(`408|429|5\d\d`), `timed out`, `timeout ?(error|exception|expired|exceeded|after)`,
-		`(read|connect|connection|request|gateway|upstream) ?time-?out`, `^(error: )?timeout\.?$`, `deadline.exceeded`,
+		`(read|connect|connection|request|gateway|upstream) ?time-?out`, `deadline.exceeded`,
+		`(^|: )timeout($|[.:]| (while|waiting|reading|connecting|during|on|occurred)\b)`, `^(error:? )?(429|50[234])\b`,
 		`(service|server|backend|upstream|database|api) (is )?(temporarily |currently )?(unavailable|down|overloaded)`,
 		`bad gateway`, `internal (server )?error`, `too many requests`, `quota exceeded`, `overloaded_error`,
-		`\brate.?limit(ed|.?exceeded|.?reached|.?error)\b`,
+		`\brate limit`, `\brate.?limit(ed|.?exceeded|.?reached|.?error)\b`,
 		`connection ?(refused|reset|aborted|closed|error)`, `(failed|unable) to connect`, `could not (connect|resolve host)`,
 		`\bE(CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND|AI_AGAIN|NOSPC)\b`, `network (error|is unreachable)`, `broken pipe`,
 		`name resolution`, `name or service not known`, `certificate verify failed`, `no space left`, `out of memory`,
@@ -53,10 +54,11 @@ var (
 		`(invalid|illegal) (state )?transition`, `idempotency`)
 
 	refusal = anyOf(status(`401|403`), `(permission|access)( is| was)? denied`, `permission ?(denied)?error`,
-		`unauthori[sz]ed`, `not authori[sz]ed`, `\bforbidden\b`, `operation not permitted`, `\bE(ACCES|PERM)\b`, `accessdenied`,
-		`(insufficient|missing|requires?|lacks?) (\w+ )?(permissions?|privileges?|scopes?|approval)`,
-		`(not|n't) have (the )?permission`, `(blocked|denied|rejected) by (the )?(\w+ )?(policy|user|guardrail)`,
-		`(invalid|expired) (api.key|credentials|access.token)`, `tool use was rejected`)
+		`unauthori[sz]ed`, `not authori[sz]ed`, `\bforbidden\b`, `operation not permitted`, `\bE(ACCES|PERM)\b`,
+		`accessdenied`, `(insufficient|missing|requires?|lacks?) (\w+ )?(permissions?|privileges?|scopes?|approval)`,
+		`(not|n't) have (the )?permission`,
+		`(blocked|denied|rejected|not allowed) by (the )?(\w+ )?(policy|user|guardrail)`,
+		`(invalid|expired) (api.key|credentials|access.token)`, `tool use was rejected`, `^(error:? )?40[13]\b`)
 
 	// misuse is for tools alone. In the output of a command, the same words are about the agent's own code.
 	misuse = anyOf(status(`422`), `(invalid|unknown|unexpected|unrecognized) (keyword )?(argument|param|field|propert)`,

@@ -24,7 +24,9 @@ func claim(kind string, moves lane, repeats int) finding {
 	return finding{kind, moves, repeats}
 }
 
-func (m *move) same(other *move) bool { return m.known && other.known && !m.excused && m.pair == other.pair }
+func (m *move) same(other *move) bool {
+	return m.known && other.known && !m.excused && m.pair == other.pair
+}
 
 // cycles finds the stretches that go through the same laps, whatever the model thinks in between.
 func (l lane) cycles(laps int) (found []finding) {
@@ -58,8 +60,8 @@ func (l lane) periodic() bool {
 	return false
 }
 
-// repeats finds the calls that were made again without cause. Any progress is cause to look again at something, but only
-// a change is cause to try again what has failed.
+// repeats finds the calls that were made again without cause. Any progress is cause to look again at something, but
+// only a change is cause to try again what has failed.
 func (l lane) repeats(least int) (found []finding) {
 	type streak struct {
 		moves lane

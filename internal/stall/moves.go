@@ -103,8 +103,9 @@ func (l lane) inTurns() lane {
 
 var (
 	// labelled is a value that is new in every response, after the name that says so.
-	labelled = regexp.MustCompile(`(?i)(\b(?:(?:x-)?(?:request|req|trace|span|correlation|call)[ _-]?id|timestamp|ts|now|` +
-		`(?:server|response|wall)[ _]?time|retry.after|(?:elapsed|duration|latency|took)\w*)\\?["']?\s*[:= ]\s*\\?["']?)[\w.:+-]+`)
+	labelled = regexp.MustCompile(`(?i)(\b(?:(?:x-)?(?:request|req|trace|span|correlation|call)[ _-]?id|` +
+		`timestamp|ts|now|(?:server|response|wall)[ _]?time|retry.after|(?:elapsed|duration|latency|took)\w*)` +
+		`\\?["']?\s*[:= ]\s*\\?["']?)[\w.:+-]+`)
 
 	// fleeting is a time of day, how long something took, an address in memory or the id of a request.
 	fleeting = regexp.MustCompile(`(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?|\bin \d+\.\d+ ?(?:m?s|seconds)\b|` +

@@ -21,9 +21,10 @@ func Attribute() dag.Module {
 	return dag.Module{
 		Name:    "attribute",
 		Summary: "Gives each failed run a class of cause, the steps that show it, and the first patch to try.",
-		Doc: "Adds `failure_status`, `failure_class`, `failure_evidence` and `failure_patch`. Rules test for `environment`, " +
-			"`context`, `state`, `tool_schema`, `permission`, `loop` and `verifier`, in that order. `model` comes last, and " +
-			"only where the same error recurs across tasks with nothing else at fault. Any other failure is `undetermined`.\n\n" +
+		Doc: "Adds `failure_status`, `failure_class`, `failure_evidence` and `failure_patch`. Rules test for " +
+			"`environment`, `context`, `state`, `tool_schema`, `permission`, `loop` and `verifier`, in that order. " +
+			"`model` comes last, and only where the same error recurs across tasks with nothing else at fault. " +
+			"Any other failure is `undetermined`.\n\n" +
 			"The class is null for a run that did not fail, or whose outcome is not known. `failure_status` tells those " +
 			"apart, and marks the failures whose record has gaps. See [Failures](failures.md#attribution).",
 		Example: "failed: reward < 1\npatterns:\n  environment: [ERR_UPSTREAM]",
@@ -32,7 +33,7 @@ func Attribute() dag.Module {
 }
 
 type attributeOptions struct {
-	Failed   specs.Expr     `spec:"failed" doc:"Whether a run failed, or null if that is not known. By default, its outcome."`
+	Failed   specs.Expr     `spec:"failed" doc:"Whether a run failed, or null if unknown. By default, its outcome."`
 	Patterns patternOptions `spec:"patterns" doc:"Regular expressions for your own tools' errors, by class."`
 	MinTasks int            `spec:"min_tasks" min:"2" doc:"In how many tasks an error must recur to be the model's."`
 	Judge    string         `spec:"judge" doc:"A role in models, which is asked about what the rules leave undetermined."`

@@ -33,7 +33,8 @@ func chat(name, outcome string, results ...string) object {
 }
 
 func around(m *milltest.Mill, chats []object, reading, steps string) string {
-	return fmt.Sprintf("- {uses: read_chats, with: {path: %q, id_column: k, %s}}\n%s\n- {uses: dataset, with: {name: out}}",
+	return fmt.Sprintf("- {uses: read_chats, with: {path: %q, id_column: k, %s}}\n%s\n"+
+		"- {uses: dataset, with: {name: out}}",
 		m.JSONL(chats), reading, steps)
 }
 
@@ -75,7 +76,8 @@ func TestTheModelIsBlamedOnlyAcrossTasks(t *testing.T) {
 		"a/10/0": "unknown", "a/11/0": "failed environment [2]",
 	})
 
-	if four := milltest.New(t).Run(spec, milltest.Threads(4)); four.Outputs[0].ContentSHA256 != one.Outputs[0].ContentSHA256 {
+	four := milltest.New(t).Run(spec, milltest.Threads(4))
+	if four.Outputs[0].ContentSHA256 != one.Outputs[0].ContentSHA256 {
 		t.Error("the rows depend on the threads")
 	}
 }
@@ -152,13 +154,13 @@ func TestMistakes(t *testing.T) {
 	m := milltest.New(t)
 
 	for steps, want := range map[string]string{
-		"- {uses: project, with: {columns: [input]}}\n- uses: stalls":                         "takes trajectories",
-		"- {uses: project, with: {columns: [messages]}}\n- uses: stalls":                      "steps",
+		"- {uses: project, with: {columns: [input]}}\n- uses: stalls":                          "takes trajectories",
+		"- {uses: project, with: {columns: [messages]}}\n- uses: stalls":                       "steps",
 		"- {uses: project, with: {columns: [messages, steps, tool_calls]}}\n- uses: attribute": "set `failed`",
-		"- {uses: extend, with: {columns: {Stalled: '1'}}}\n- uses: stalls":                   "would be lost",
-		"- {uses: attribute, with: {patterns: {state: '('}}}":                                 "missing closing )",
-		"- {uses: attribute, with: {patterns: {state: 'a|'}}}":                                "would blame any result",
-		"- {uses: attribute, with: {patterns: {model: a}}}":                                   "model",
+		"- {uses: extend, with: {columns: {Stalled: '1'}}}\n- uses: stalls":                    "would be lost",
+		"- {uses: attribute, with: {patterns: {state: '('}}}":                                  "missing closing )",
+		"- {uses: attribute, with: {patterns: {state: 'a|'}}}":                                 "would blame any result",
+		"- {uses: attribute, with: {patterns: {model: a}}}":                                    "model",
 	} {
 		_, err := m.Try(around(m, []object{chat("a/1/0", "failed")}, "", steps))
 		if err == nil || !strings.Contains(err.Error(), want) {
