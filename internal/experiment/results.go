@@ -49,8 +49,13 @@ type slot struct {
 	trial     int64
 }
 
-// mostFaults is how many rows a refusal lists.
-const mostFaults = 10
+const (
+	// mostFaults is how many rows a refusal lists.
+	mostFaults = 10
+
+	// mostTrials is also the most that a plan can ask for.
+	mostTrials = 1000
+)
 
 func (s *source) results(ctx context.Context, e *Experiment, items []gate.Item, v *lake.Version) (*results, error) {
 	if err := checkColumns(e, v); err != nil {
@@ -240,7 +245,10 @@ func (r *results) countTrials() error {
 		}
 	}
 
-	r.trials = len(numbers)
+	if r.trials = len(numbers); r.trials > mostTrials {
+		return lake.Refusef("%s has %d different trials, and the most is %d; number them anew for each item and arm",
+			r.version.Ref(), r.trials, mostTrials)
+	}
 
 	return nil
 }

@@ -2,6 +2,9 @@ package gate
 
 import (
 	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/rowmill/rowmill/internal/stats"
 )
@@ -16,6 +19,10 @@ type change struct {
 
 	// more says how many more items would put the interval on one side of a bound.
 	more func(bound float64) int
+
+	// Of so many paired items, broken have gone from always passing to never, and are not made up for by others. It is
+	// negative if there is a net gain.
+	paired, broken int
 
 	empty                 bool
 	missing, undetermined int
@@ -47,6 +54,9 @@ func (p pairs) change() change {
 	c := changeBetween(p.baseline, p.candidate)
 	c.Interval, c.lowest = stats.Padded(differences), stats.LowestPadded(ranges)
 	c.more = func(bound float64) int { return stats.MoreForPadded(differences, bound) }
+
+	lost := floats.Count(func(d float64) bool { return d == -1 }, least)
+	c.paired, c.broken = len(least), min(lost, int(math.Floor(1e-9-floats.Sum(least))))
 
 	return c
 }
@@ -80,7 +90,13 @@ func (c change) above(bound float64) Result {
 
 	switch limit := stats.Number(bound); {
 	case c.Low > limit && c.lowest > limit:
-		result.Verdict, result.Reason = Pass, fmt.Sprintf("the change in the pass rate is above %g", bound)
+		if result.MoreItems = c.moreToRuleOutBreaking(-bound); result.MoreItems > 0 {
+			result.Reason = fmt.Sprintf("the interval is above %g, but breaking that share of items would show so few "+
+				"broken ones more than 5%% of the time; %s without a loss would pass it",
+				bound, counted(result.MoreItems, "more item"))
+		} else {
+			result.Verdict, result.Reason = Pass, fmt.Sprintf("the change in the pass rate is above %g", bound)
+		}
 	case c.Low > limit:
 		result.Reason = fmt.Sprintf("with %s missing or undeterminable, the low end could be %.4f, which is not above %g",
 			counted(c.missing+c.undetermined, "trial"), c.lowest, bound)
@@ -98,6 +114,16 @@ func (c change) above(bound float64) Result {
 	}
 
 	return result
+}
+
+// moreToRuleOutBreaking covers the padding's weak spot. A candidate that breaks whole items and changes no others gets
+// past the interval up to 6.6% of the time, at those counts of items that just tolerate one more broken one.
+func (c change) moreToRuleOutBreaking(share float64) int {
+	if c.paired == 0 || c.broken < 0 || share <= 0 {
+		return 0
+	}
+
+	return stats.MoreToRuleOut(c.broken, c.paired, share)
 }
 
 // settling says what more items would do.

@@ -92,7 +92,9 @@ func MoreForPadded(differences []float64, bound float64) int {
 	return more(len(differences), func(n float64) bool { return s.resized(n).padded().excludes(bound) })
 }
 
-func (i Interval) excludes(bound float64) bool { return i.Low > Number(bound) || i.High < Number(bound) }
+func (i Interval) excludes(bound float64) bool {
+	return i.Low > Number(bound) || i.High < Number(bound)
+}
 
 // Unpaired returns by how much the mean of some shares is above that of others, of unrelated items. The interval is
 // Welch's, with a made-up success and a made-up failure on each side, for the reason that [Padded] gives.

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -25,6 +26,17 @@ func Wilson(some, all int) Interval {
 // ZeroIn returns the highest rate at which something could still be missed in n tries, one time in twenty. That is
 // about 3/n.
 func ZeroIn(n int) float64 { return -math.Expm1(math.Log(alpha) / float64(n)) }
+
+// MoreToRuleOut returns how many more tries without a hit it takes until a rate would give so few hits at most one
+// time in twenty, which is the exact binomial test. The rate must be above 0.
+func MoreToRuleOut(hits, tries int, rate float64) int {
+	enough := func(n float64) bool { return distuv.Binomial{N: n, P: rate}.CDF(float64(hits)) <= alpha }
+	if enough(float64(tries)) {
+		return 0
+	}
+
+	return cmp.Or(more(tries, enough), mostItems)
+}
 
 // PassK returns pass^k, the chance that k trials of an item all pass, from each item's passes among so many trials.
 func PassK(passes []int, trials, k int) float64 {
