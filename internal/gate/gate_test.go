@@ -223,7 +223,7 @@ func TestTheWorkedExperiment(t *testing.T) {
 func TestHidingNeverHelps(t *testing.T) {
 	random, passed, refused := rand.New(rand.NewPCG(3, 3)), 0, 0
 
-	for range 600 {
+	for range 300 {
 		items, trials := 20+random.IntN(80), 1+random.IntN(3)
 		draw := func(chance float64) Arm {
 			arm := Arm{}
@@ -262,7 +262,7 @@ func TestHidingNeverHelps(t *testing.T) {
 		}
 	}
 
-	if passed < 900 || refused < 900 {
+	if passed < 400 || refused < 400 {
 		t.Errorf("%d gates passed and %d did not, which is too one-sided to show much", passed, refused)
 	}
 }

@@ -66,9 +66,11 @@ const mostItems = 10_000_000
 
 // more returns how many items must be added to n before enough holds of their number, or 0 if no likely number does.
 func more(n int, enough func(n float64) bool) int {
-	if n == 0 || n >= mostItems || !enough(mostItems) {
-		return 0
+	for few := n; few > 0 && few < mostItems; few *= 2 {
+		if enough(float64(2 * few)) {
+			return few - n + 1 + sort.Search(few, func(added int) bool { return enough(float64(few + added + 1)) })
+		}
 	}
 
-	return 1 + sort.Search(mostItems-n, func(added int) bool { return enough(float64(n + added + 1)) })
+	return 0
 }
