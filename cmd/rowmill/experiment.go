@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -14,12 +15,13 @@ import (
 func (a *app) experimentCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "experiment",
-		Short: "Fix a plan, and judge its results by five gates",
+		Short: "Fix a plan, run its arms, and judge its results by five gates",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 
-	command.AddCommand(a.registerCommand(), a.judgeCommand(), a.experimentListCommand(), a.experimentShowCommand())
+	command.AddCommand(a.registerCommand(), a.experimentRunCommand(), a.judgeCommand(), a.experimentListCommand(),
+		a.experimentShowCommand())
 
 	return command
 }
@@ -81,7 +83,7 @@ func (a *app) judgeCommand() *cobra.Command {
 	)
 
 	command := &cobra.Command{
-		Use:   "judge NAME --results DATASET",
+		Use:   "judge NAME",
 		Short: "Apply an experiment's five gates to its results",
 		Long: `Apply an experiment's five gates to its results: interface, gain, regression, budget and safety.
 
@@ -90,14 +92,11 @@ violations. They must have been published after the plan was registered. Whateve
 unknown helps no gate. Every set of results that is judged stays on record.
 
 It exits with 0 only if all five gates pass, and otherwise with 4.`,
-		Example: `  rowmill experiment judge shorter-prompt --results shorter_prompt_results
-  rowmill experiment judge shorter-prompt --results shorter_prompt_results --markdown > comment.md`,
+		Example: `  rowmill experiment judge shorter-prompt
+  rowmill experiment judge shorter-prompt --results my_results --markdown > comment.md`,
 		Args: takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			switch {
-			case results == "":
-				return exitf(exitMisused, "name the results with --results DATASET")
-			case markdown && a.json:
+			if markdown && a.json {
 				return exitf(exitMisused, "choose either --markdown or --json")
 			}
 
@@ -105,6 +104,8 @@ It exits with 0 only if all five gates pass, and otherwise with 4.`,
 			if err != nil {
 				return err
 			}
+
+			results = cmp.Or(results, experiment.ResultsOf(args[0]))
 
 			report, err := experiment.Judge(command.Context(), past.Lake, past.Catalog, args[0], results)
 			if err != nil {
@@ -115,7 +116,7 @@ It exits with 0 only if all five gates pass, and otherwise with 4.`,
 		},
 	}
 
-	command.Flags().StringVar(&results, "results", "", "the results, as `NAME[@VERSION]`")
+	command.Flags().StringVar(&results, "results", "", "the results, as `NAME[@VERSION]` (default: those of experiment run)")
 	command.Flags().BoolVar(&markdown, "markdown", false, "print Markdown for a pull request")
 
 	return command

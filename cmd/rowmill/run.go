@@ -68,7 +68,11 @@ func (a *app) run(ctx context.Context, spec string, config pipelines.Config) err
 	unprinted := a.show(record, func(w io.Writer) { display.Run(w, record) })
 	display.Warnings(a.stderr, slices.Concat(record.Warnings, record.Complaints))
 
-	// The exit code says what was published, even if the record could not be printed.
+	return a.verdictOn(record, err, unprinted)
+}
+
+// verdictOn returns an error whose exit code says what a run has published, even if its record could not be printed.
+func (a *app) verdictOn(record *pipelines.Record, err, unprinted error) error {
 	switch {
 	case err != nil:
 		return errors.Join(err, unprinted)

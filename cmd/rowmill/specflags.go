@@ -52,9 +52,13 @@ type limits struct {
 }
 
 func (l *limits) addFlags(command *cobra.Command) {
+	l.addResourceFlags(command)
+	command.Flags().BoolVar(&l.offline, "offline", false, "ask no model, and use only the answers that the lake has")
+}
+
+func (l *limits) addResourceFlags(command *cobra.Command) {
 	command.Flags().Uint16Var(&l.threads, "threads", 0, "use `N` threads (default: one for each core)")
 	command.Flags().Var(&l.memory, "memory", "spill to disk past this, such as 1GiB (default: half of the machine's)")
-	command.Flags().BoolVar(&l.offline, "offline", false, "ask no model, and use only the answers that the lake has")
 }
 
 // on returns a config with the limits in it.

@@ -96,6 +96,9 @@ func (a *Arm) Try(ctx context.Context, request Request) (*Reply, error) {
 	return reply, nil
 }
 
+// Redact returns a text without credentials, the arm's own among them.
+func (a *Arm) Redact(text string) string { return a.secrets.without(text) }
+
 // Skipped says that a trial could not be had, through no fault of the agent. It may be tried again.
 type Skipped struct { //nolint:errname // It is the reason of a drop.
 	// Reason is a word for counting. Detail is a sentence that quotes no item.

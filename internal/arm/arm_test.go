@@ -397,7 +397,7 @@ func TestWhatAMachineLacksIsFoundBeforeAnyTrial(t *testing.T) {
 	t.Parallel()
 
 	for want, spec := range map[string]arm.Spec{
-		`cannot run "./agent"`:          {Command: []string{"./agent"}},
+		`no program "/no/agent"`:          {Command: []string{"/no/agent"}},
 		`no program "sh agent.sh"`:      {Command: []string{"sh agent.sh"}},
 		"the variable NOT_SET is not":   {Command: []string{"sh"}, Env: []string{"NOT_SET"}},
 		"the variable NO_TOKEN is not":  {URL: "http://localhost", TokenEnv: "NO_TOKEN"},

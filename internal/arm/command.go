@@ -16,12 +16,6 @@ import (
 	"github.com/rowmill/rowmill/internal/program"
 )
 
-// The variables in which a command, and an evaluator's after it, find their trial.
-const (
-	idVariable  = "ROWMILL_TRIAL_ID"
-	dirVariable = "ROWMILL_TRIAL_DIR"
-)
-
 const (
 	// pipeDelay is how long a process that has left the command's group may hold its streams open.
 	pipeDelay = time.Second
@@ -46,21 +40,17 @@ type command struct {
 }
 
 func openCommand(s *Spec, dir string, timeout time.Duration, secrets *secrets) (*command, error) {
-	name := s.Command[0]
-
-	path := name
-	if strings.ContainsRune(name, filepath.Separator) {
-		path, _ = filepath.Abs(within(dir, name)) // Without a working directory, nothing is found below.
+	path := s.Command[0]
+	if strings.ContainsRune(path, filepath.Separator) {
+		path = within(dir, path)
+		if whole, err := filepath.Abs(path); err == nil {
+			path = whole
+		}
 	}
 
-	switch _, err := exec.LookPath(path); {
-	case err == nil:
-		return &command{s, path, dir, timeout, secrets}, errors.Join(program.Unset(s.Env)...)
-	case strings.ContainsRune(name, ' '):
-		return nil, fmt.Errorf("no program %q; write the program and each argument as an item of a list", name)
-	default:
-		return nil, fmt.Errorf("cannot run %q: %w", name, errors.Unwrap(err))
-	}
+	_, err := program.Find(path)
+
+	return &command{s, path, dir, timeout, secrets}, errors.Join(append(program.Unset(s.Env), err)...)
 }
 
 func (c *command) try(ctx context.Context, request Request) (*Reply, error) {
@@ -69,7 +59,7 @@ func (c *command) try(ctx context.Context, request Request) (*Reply, error) {
 
 	cmd := exec.CommandContext(limited, c.path, c.Command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = c.dir, bytes.NewReader(request.line(c.Columns)), pipeDelay
-	cmd.Env = append(program.Environment(c.Env), idVariable+"="+request.ID, dirVariable+"="+request.Dir)
+	cmd.Env = append(program.Environment(c.Env), request.Variables()...)
 	program.LeadGroup(cmd)
 
 	ran, err := run(cmd, cancel)

@@ -71,6 +71,11 @@ type Request struct {
 	ID, Dir string
 }
 
+// Variables returns those in which a command finds the trial, and an evaluator's command after it, as NAME=VALUE.
+func (r Request) Variables() []string {
+	return []string{"ROWMILL_TRIAL_ID=" + r.ID, "ROWMILL_TRIAL_DIR=" + r.Dir}
+}
+
 // line returns what a command or an endpoint is sent: only what is listed here, and the further columns.
 func (r Request) line(further []string) []byte {
 	sent := struct {

@@ -61,8 +61,8 @@ func valueAt(values arrow.Array, row int) gjson.Result {
 	return gjson.ParseBytes(columns.AppendJSON(nil, values, row))
 }
 
-// frozenItems returns a version that is fit to be the items of an experiment.
-func frozenItems(ctx context.Context, catalog *lake.Catalog, ref string) (*lake.Version, error) {
+// FrozenItems returns a version that is fit to be the items of an experiment.
+func FrozenItems(ctx context.Context, catalog *lake.Catalog, ref string) (*lake.Version, error) {
 	version, err := catalog.Find(ctx, ref)
 
 	switch {

@@ -49,7 +49,7 @@ func Judge(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, name, resu
 		return nil, err
 	}
 
-	itemsVersion, err := frozenItems(ctx, catalog, e.Items.Ref)
+	itemsVersion, err := FrozenItems(ctx, catalog, e.Items.Ref)
 	if err != nil {
 		return nil, err
 	}

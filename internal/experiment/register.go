@@ -65,7 +65,7 @@ func Register(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, plan *P
 	s := newSource(in, catalog)
 	defer s.db.Close()
 
-	items, err := frozenItems(ctx, catalog, plan.Items)
+	items, err := FrozenItems(ctx, catalog, plan.Items)
 	if errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
 		return nil, specs.Problems{{Pos: plan.Locate("items"), Message: err.Error()}}
 	} else if err != nil {

@@ -77,3 +77,13 @@ func (h *History) usesQuery(ctx context.Context) (string, error) {
 	return rowsQuery(all, `{"items": "VARCHAR", "items_sha256": "VARCHAR", "experiment": "VARCHAR", "results": "VARCHAR",
 		"used_by": "VARCHAR", "used_at": "TIMESTAMPTZ"}`)
 }
+
+func (h *History) trialsQuery(ctx context.Context) (string, error) {
+	all, err := experiment.StoredTrials(ctx, h.Catalog, "")
+	if err != nil {
+		return "", err
+	}
+
+	return rowsQuery(all, `{"experiment": "VARCHAR", "trials": "BIGINT", "stored_by": "VARCHAR",
+		"stored_at": "TIMESTAMPTZ"}`)
+}

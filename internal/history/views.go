@@ -83,6 +83,7 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "pipelines", logged(h.pipelinesQuery)},
 		{"meta", "erasures", logged(h.erasuresQuery)},
 		{"meta", "experiments", logged(h.experimentsQuery)},
+		{"meta", "experiment_trials", logged(h.trialsQuery)},
 		{"meta", "judgements", logged(h.judgementsQuery)},
 		{"meta", "validation_uses", logged(h.usesQuery)},
 		{"meta", "releases", logged(h.releasesQuery)},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
@@ -48,6 +49,9 @@ type Command struct {
 	// Env names the variables that it gets, besides those that any program needs.
 	Env []string
 
+	// Set holds further ones, as NAME=VALUE.
+	Set []string
+
 	Timeout time.Duration
 }
 
@@ -85,7 +89,7 @@ func (c Command) Run(ctx context.Context, rowID, input string) (Exit, error) {
 
 	cmd := exec.CommandContext(limited, c.Argv[0], c.Argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input+"\n"), &stdout, &stderr
-	cmd.Env = append(Environment(c.Env), RowVariable+"="+rowID)
+	cmd.Env = slices.Concat(Environment(c.Env), c.Set, []string{RowVariable + "=" + rowID})
 	cmd.Dir, cmd.WaitDelay = c.Dir, pipeDelay
 
 	// Its group is killed also when the command has ended well.
