@@ -444,7 +444,7 @@ func TestEqualPromptsAreSeparateRequestsAndAJudgeHasItsRole(t *testing.T) {
 
 	server := gatewaytest.New(t, func(r gatewaytest.Request) gatewaytest.Reply {
 		if r.Model == "judge" {
-			return gatewaytest.Say(`{"reason": "unclear", "quotes": [], "verdict": "undeterminable"}`)
+			return gatewaytest.Say(`{"reason": "unclear", "evidence": [], "score": 0, "verdict": "undeterminable"}`)
 		}
 
 		return gatewaytest.Say("A")
