@@ -40,7 +40,32 @@ var factsTable = layout.NewTable(
 	text("final_state", func(f *facts) *string { return &f.finalState }),
 )
 
-func text(name string, at func(*facts) *string) layout.Field[facts] {
+// outcome is a verdict in the words of a trajectory.
+type outcome struct{ name, source string }
+
+var outcomeTable = layout.NewTable(
+	text(trajectory.OutcomeColumn, func(o *outcome) *string { return &o.name }),
+	text(trajectory.OutcomeSourceColumn, func(o *outcome) *string { return &o.source }),
+)
+
+// outcomeOf returns that of a pass or a fail. It is a model's word if any model has had a say.
+func outcomeOf(judged *evaluator.Evaluated) outcome {
+	source := trajectory.ByVerifier
+	if slices.ContainsFunc(judged.Results, func(r evaluator.Result) bool { return evaluator.AsksModel(r.Kind) }) {
+		source = trajectory.ByModel
+	}
+
+	switch judged.Verdict {
+	case evaluator.Pass:
+		return outcome{trajectory.Accepted, source}
+	case evaluator.Fail:
+		return outcome{trajectory.Failed, source}
+	default:
+		return outcome{}
+	}
+}
+
+func text[T any](name string, at func(*T) *string) layout.Field[T] {
 	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
 }
 

@@ -199,6 +199,9 @@ func TestEachTrialIsARowAndIsMadeOnce(t *testing.T) {
 		"c old 0 fail timeout true - - - left", "c old 1 fail timeout true - - - left",
 		"c new 0 pass - false 0.5 0 9 left", "c new 1 pass - false 0.5 1 9 left")
 
+	b.expect("outcome", strings.Fields("accepted failed accepted accepted failed failed accepted accepted "+
+		"failed failed accepted accepted")...)
+
 	seeds := map[int64]int{}
 	for _, request := range b.requests() {
 		seeds[request.Seed]++

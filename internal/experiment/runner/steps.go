@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -13,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/label"
+	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
 // The modules that exist only in the pipeline of a job.
@@ -151,18 +153,25 @@ func (r *run) byRowID() map[string]trial {
 
 func (r *run) settle(rows arrow.RecordBatch, trials []trial) map[string]arrow.Array {
 	read, out := evaluator.Reader(rows), array.NewRecordBuilder(memory.DefaultAllocator, evaluator.Schema())
+	outcomes := array.NewRecordBuilder(memory.DefaultAllocator, outcomeTable.Schema())
 
 	for row, t := range trials {
 		judged := read(row)
+		ending := outcomeOf(&judged)
+
 		if r.ledger.stored[t].failed {
-			judged.Verdict = evaluator.Fail
+			judged.Verdict, ending = evaluator.Fail, outcome{trajectory.Failed, trajectory.ByVerifier}
 		}
 
 		judged.Violations = r.ledger.violations(t, judged.Violations)
 		evaluator.Append(out, &judged)
+		outcomeTable.Append(outcomes, &ending)
 	}
 
-	return columns.ByName(out.NewRecordBatch())
+	added := columns.ByName(out.NewRecordBatch())
+	maps.Copy(added, columns.ByName(outcomes.NewRecordBatch()))
+
+	return added
 }
 
 func (r *run) measure(metric string, trials []trial) arrow.Array {
