@@ -86,3 +86,38 @@ func flawOfURL(text string) string {
 		return ""
 	}
 }
+
+// ParseModels returns the roles of any file that has `models` at its top, such as a spec, with its params in place.
+// Mistakes in the rest of the file are none of its concern.
+func ParseModels(file string, text []byte, params map[string]string) (map[string]Model, Problems) {
+	root, problems := parseTree(file, text)
+	if root == nil {
+		return nil, problems
+	}
+
+	if _, found := root.find("models"); !found {
+		problems.Addf(root.at, "the file has no `models` at its top")
+
+		return nil, problems
+	}
+
+	values, _ := substitute(root, params)
+
+	for name := range params {
+		if _, taken := values[name]; !taken {
+			problems.Addf(root.at, "cannot set %q: the file has no such param", name)
+		}
+	}
+
+	var keys struct {
+		Models map[string]Model `spec:"models,required" doc:"The roles."`
+	}
+
+	root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key != "models" })
+
+	d := &decoder{owner: "a spec", member: "key"}
+	d.decodeRoot(root, &keys)
+	checkModels(keys.Models, root.entries[0].value, &problems)
+
+	return keys.Models, slices.Concat(problems, d.problems, root.allProblems()).sorted()
+}

@@ -98,7 +98,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("nightly", "Run them every night:", a.pipelineCommand(), a.backfillCommand(), a.scheduleCommand())
 	group("data", "Use the data:", a.sqlCommand(), a.datasetCommand(), a.inspectCommand(), a.verifyCommand(),
 		a.gcCommand(), a.eraseCommand())
-	group("proof", "Prove that a change helped:", a.experimentCommand(), a.releaseCommand())
+	group("proof", "Prove that a change helped:", a.evaluatorCommand(), a.reviewCommand(), a.experimentCommand(),
+		a.releaseCommand())
 
 	return root
 }

@@ -60,7 +60,7 @@ func Version(ctx context.Context, from *history.History, version *lake.Version, 
 			}
 		}
 
-		return record(ctx, from, version, folder, options)
+		return Record(ctx, from, version, folder, options)
 	})
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
-// record logs a pull, so that an erasure can list it. That comes before the copy is in place: an erasure that is
+// Record logs a pull, so that an erasure can list it. That comes before the copy is in place: an erasure that is
 // later finds the record, and one that was earlier fails the pull.
-func record(ctx context.Context, from *history.History, version *lake.Version, folder string, options Options) error {
+func Record(ctx context.Context, from *history.History, version *lake.Version, folder string, options Options) error {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return err

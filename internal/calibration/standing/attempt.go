@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/dag"
@@ -39,6 +40,9 @@ type Attempt struct {
 	Verdicts string `json:"verdicts"`
 	RunID    string `json:"run_id"`
 }
+
+// Why returns the shortfalls on one line.
+func (a *Attempt) Why() string { return strings.Join(a.Shortfalls, "; ") }
 
 // Samples has something for each of the three rows that a judge must tell apart.
 type Samples struct {

@@ -6,6 +6,7 @@ package standing
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/dag"
@@ -121,5 +122,10 @@ func (s Standing) Warning(t time.Time) string {
 		cause = s.judge.Ref() + " is not calibrated"
 	}
 
-	return cause + ", so its results are not comparable; see `rowmill evaluator calibrate --help`"
+	return cause + advice
 }
+
+const advice = ", so its results are not comparable; see `rowmill evaluator calibrate --help`"
+
+// IsWarning reports whether one of a run's warnings is a [Standing.Warning].
+func IsWarning(text string) bool { return strings.HasSuffix(text, advice) }

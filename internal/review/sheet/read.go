@@ -75,14 +75,20 @@ func Read(path string, required, optional []string) ([]Row, error) {
 	return rows, nil
 }
 
+// Names reports whether [Read] takes a cell of the header for the column of a name, or for a second one.
+func Names(written, name string) bool {
+	written = strings.TrimSpace(written)
+
+	return strings.EqualFold(written, name) || strings.EqualFold(written, name+"_2")
+}
+
 // find returns the place of each column that the header has.
 func find(header, required, optional []string) (map[string]int, error) {
 	places := map[string]int{}
 
 	for _, name := range slices.Concat(required, optional) {
 		for place, written := range header {
-			// That is what the layout calls the second column of a name.
-			if written = strings.ToLower(strings.TrimSpace(written)); written != name && written != name+"_2" {
+			if !Names(written, name) {
 				continue
 			}
 
