@@ -1,6 +1,7 @@
 package specs_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,6 +49,28 @@ func TestADocumentsMistakesNameTheirPlaces(t *testing.T) {
 	} {
 		if _, problems := specs.ParseDocument("p.yaml", []byte(text), "a plan", new(planKeys)); problems.Error() != want {
 			t.Errorf("%q:\n got %v\nwant %s", text, problems, want)
+		}
+	}
+}
+
+func TestTheModelsOfAFileAreReadWithoutTheRestOfIt(t *testing.T) {
+	const text = "arms: {a: 1}\nparams: {url: , other: }\nmodels:\n  judge: {base_url: '${url}', model: m}\n"
+
+	set := map[string]string{"url": "http://localhost/v1"}
+
+	models, problems := specs.ParseModels("f.yaml", []byte(text), set)
+	if len(problems) > 0 || models["judge"].BaseURL != set["url"] {
+		t.Errorf("got %v and %v", models, problems)
+	}
+
+	for want, text := range map[string]string{
+		`param "other" has no default`: strings.Replace(text, "model: m", "model: '${other}'", 1),
+		`"max_cals"`:                   strings.Replace(text, "model: m", "model: m, max_cals: 1", 1),
+		`cannot set "url"`:             "models: {judge: {base_url: 'http://localhost', model: m}}",
+		"has no `models`":              "[models]",
+	} {
+		if _, problems := specs.ParseModels("f.yaml", []byte(text), set); !strings.Contains(problems.Error(), want) {
+			t.Errorf("got %q, want %s", problems, want)
 		}
 	}
 }
