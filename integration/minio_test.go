@@ -21,17 +21,17 @@ const (
 )
 
 // startMinIO starts a MinIO that has an empty bucket and a KMS key, and points the test's AWS_* variables at it. It
-// returns a client that owes nothing to the code under test. settings are more variables for the server.
-func startMinIO(t *testing.T, settings ...string) *minio.Client {
+// returns a client that owes nothing to the code under test.
+func startMinIO(t *testing.T) *minio.Client {
 	address, user, password := freeAddress(t), "tester", rand.Text()
 	master := base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32])
 
 	server := exec.Command(program(t, "minio"), "server", "--quiet", "--address", address, t.TempDir())
-	server.Env = append([]string{
+	server.Env = []string{
 		"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"),
 		"MINIO_ROOT_USER=" + user, "MINIO_ROOT_PASSWORD=" + password, "MINIO_KMS_SECRET_KEY=" + kmsKey + ":" + master,
 		"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
-	}, settings...)
+	}
 
 	client, err := minio.New(address, &minio.Options{Creds: credentials.NewStaticV4(user, password, ""), MaxRetries: 1})
 	must(t, err)

@@ -99,7 +99,7 @@ func parameters(raw string) (url.Values, error) {
 }
 
 func (a Address) check() error {
-	const rule = "of letters, digits and _ - . :"
+	const rule = "of letters, digits, dots, colons, dashes and underscores"
 
 	switch {
 	case !namePattern.MatchString(a.dataID):

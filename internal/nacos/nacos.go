@@ -25,6 +25,8 @@ const (
 	timeout      = 15 * time.Second
 	maxReply     = 32 << 20
 	maxQuotation = 200
+
+	pathHint = "; check the port, which is the server's and not the console's, and the parameter context"
 )
 
 // Config is one configuration. It must be closed.
@@ -84,6 +86,10 @@ func (c *Config) login(ctx context.Context) error {
 	r, err := c.post(ctx, c.api.loginPath, url.Values{"username": {c.user}, "password": {c.password}}, http.Header{})
 	if err != nil {
 		return err
+	}
+
+	if r.status == http.StatusNotFound {
+		return fmt.Errorf("there is no login at %s%s", c.at.endpoint(c.api.loginPath), pathHint)
 	}
 
 	if c.token = gjson.Get(r.body, "accessToken").Str; r.status != http.StatusOK || c.token == "" {
@@ -181,7 +187,7 @@ func (c *Config) refusal(what string, r reply) error {
 	case denied:
 		hint = "; the user needs to read and write in this namespace"
 	case r.status == http.StatusNotFound:
-		hint = "; check the port, which is the server's and not the console's, and the parameter context"
+		hint = pathHint
 	}
 
 	return fmt.Errorf("the server refused the %s at %s (HTTP %d: %s)%s",

@@ -138,7 +138,7 @@ func TestAPageThatIsNotNacosIsNoSuccess(t *testing.T) {
 func TestAddresses(t *testing.T) {
 	for text, want := range map[string]string{
 		"nacos://h/a.json": "nacos://h:8848/a.json",
-		"nacos://h:8848/a?namespace=public&group=DEFAULT_GROUP": "nacos://h:8848/a",
+		"nacos://h:8848/a?namespace=public&group=DEFAULT_GROUP":  "nacos://h:8848/a",
 		"nacos+https://[::1]:443/a?namespace=n&context=/&api=v1": "nacos+https://[::1]:443/a?api=v1&context=%2F&namespace=n",
 	} {
 		if got, err := nacos.Parse(text); err != nil || got.String() != want {

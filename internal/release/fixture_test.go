@@ -77,7 +77,9 @@ func (f *fixture) store() release.Store {
 }
 
 func (f *fixture) publish(options string, rows any) {
-	f.Mill.Run(fmt.Sprintf("- {uses: read, with: {path: %q}}\n- {uses: dataset, with: {name: %s}}", f.JSONL(rows), options))
+	const steps = "- {uses: read, with: {path: %q}}\n- {uses: dataset, with: {name: %s}}"
+
+	f.Mill.Run(fmt.Sprintf(steps, f.JSONL(rows), options))
 }
 
 // file writes a release's file. Its keys take the place of the plain ones.

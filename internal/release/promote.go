@@ -171,6 +171,6 @@ func (a *Agent) cautions(r *Release, to Stage) []string {
 		return []string{}
 	}
 
-	return []string{fmt.Sprintf("%s has not passed `rowmill release check`, so its real runs may be worse than those of %s",
+	return []string{fmt.Sprintf("%s has not passed `rowmill release check`, so it may do worse than %s",
 		r.Ref(), a.Stable().Ref())}
 }

@@ -100,7 +100,8 @@ func TestOnlyTheRightExperimentCounts(t *testing.T) {
 	f.prove("straw", "golden", "", "a@2")
 	f.register("lenient", "golden", "a@1", "a@2",
 		"evaluators: "+f.Write("e.yaml", "{name: e, version: 1, kind: code, checks: [{expr: 'true'}]}"))
-	f.refused(f.to("a@2", release.Shadow), "its items are sandbox@1", "its evaluators are not", "its baseline arm is not a@1")
+	f.refused(f.to("a@2", release.Shadow),
+		"its items are sandbox@1", "its evaluators are not", "its baseline arm is not a@1")
 
 	f.register("right", "golden", "a@1", "a@2")
 	f.refused(f.to("a@2", release.Shadow), "right has not been judged")
@@ -195,7 +196,7 @@ func TestAFirstReleaseCanGoThroughTheStages(t *testing.T) {
 	f.stands("stable 100")
 }
 
-// race has each of several writers, who have all read the same lake, do something. It counts those who were not refused.
+// race has several writers, who have all read the same lake, do something. It counts those who were not refused.
 func (f *fixture) race(writers int, do func(s release.Store, i int) error) (won int) {
 	stores, errs := make([]release.Store, writers), make([]error, writers)
 	for i := range stores {

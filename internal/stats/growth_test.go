@@ -52,7 +52,8 @@ func TestClusteredQuantile(t *testing.T) {
 
 func TestGrowthJoinsReachesAsTheSidesOfARightTriangle(t *testing.T) {
 	e := func(power float64) stats.Number { return stats.Number(math.Exp(power)) }
-	got := stats.Growth(stats.Interval{Estimate: 1, Low: e(-5), High: e(3)}, stats.Interval{Estimate: e(1), Low: e(-3), High: e(13)})
+	before := stats.Interval{Estimate: 1, Low: e(-5), High: e(3)}
+	got := stats.Growth(before, stats.Interval{Estimate: e(1), Low: e(-3), High: e(13)})
 
 	wantGrowth(t, got, fmt.Sprintf("%.6g %.6g %.6g", e(1), e(1-5), e(1+13)))
 }

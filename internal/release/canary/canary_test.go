@@ -84,7 +84,9 @@ func TestWhatIsNotKnownNeverHelps(t *testing.T) {
 		{same, hide(9, func(r *Run) *float64 { return &r.Takeover }), "inconclusive takeovers:inconclusive"},
 		{same, hide(600, func(r *Run) *float64 { return &r.Violation }), "inconclusive violations:inconclusive"},
 	} {
-		report := Compare(Sides{Stable: steady(3000, c.stable), Canary: steady(600, c.canary), Audited: true}, DefaultLimits())
+		sides := Sides{Stable: steady(3000, c.stable), Canary: steady(600, c.canary), Audited: true}
+
+		report := Compare(sides, DefaultLimits())
 		if got := notPassed(report); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
@@ -122,10 +124,11 @@ func TestTooLittleEvidenceNeverPasses(t *testing.T) {
 
 // The trials of a task go together in all three figures, so counting them as independent would pass far more often.
 func TestACanaryAtItsLimitSeldomPasses(t *testing.T) {
-	rounds := 2000
 	if testing.Short() {
-		rounds = 200
+		t.Skip("it draws thousands of canaries")
 	}
+
+	const rounds = 2000
 
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(n int, rate, cost, slowness float64) Tasks {

@@ -24,11 +24,11 @@ func TestOnlyTheLineEndsOfTextAreIgnored(t *testing.T) {
 	long := strings.Repeat("a", 32<<10-1)
 
 	for content, hashed := range map[string]string{
-		"":                   "",
-		"a\r\nb\r\n":         "a\nb\n",
-		"a\rb\r\r\n\r":       "a\rb\r\n\r",
-		"\ufeffa \n":         "\ufeffa \n",
-		long + "\r\n":        long + "\n",
+		"":                     "",
+		"a\r\nb\r\n":           "a\nb\n",
+		"a\rb\r\r\n\r":         "a\rb\r\n\r",
+		"\ufeffa \n":           "\ufeffa \n",
+		long + "\r\n":          long + "\n",
 		"\r\n" + long + "\x00": "\r\n" + long + "\x00",
 	} {
 		for _, reader := range []io.Reader{strings.NewReader(content), iotest.OneByteReader(strings.NewReader(content))} {

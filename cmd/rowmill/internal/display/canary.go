@@ -36,12 +36,12 @@ func ReleaseCheck(w io.Writer, e *release.Event) {
 func measureRow(m canary.Measure) []string {
 	level, change := printer("%.1f%%", 100), printer("%+.1f", 100)
 
-	switch {
-	case m.Name == canary.CostPerSuccess:
+	switch m.Name {
+	case canary.CostPerSuccess:
 		level, change = printer("%.4g", 1), printer("×%.2f", 1)
-	case m.Name == canary.P95:
+	case canary.P95:
 		level, change = printer("%.0f", 1), printer("×%.2f", 1)
-	case m.Name == canary.Violations:
+	case canary.Violations:
 		level, change = printer("%.0f", 1), printer("%.0f", 1)
 	}
 
