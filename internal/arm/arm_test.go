@@ -223,6 +223,15 @@ func TestCredentialsAreRemovedFromAllOfAReply(t *testing.T) {
 	}
 }
 
+func TestACredentialOfDigitsLeavesJSONValid(t *testing.T) {
+	t.Setenv("AGENT_PASSWORD", "12345678")
+
+	spec := shell(`echo '{"output": "x", "final_state": ["12345678", 9123456789]}'`)
+	spec.Env = []string{"AGENT_PASSWORD"}
+
+	expect(t, mustTry(t, spec).FinalState, `["[REDACTED:token]",9123456789]`)
+}
+
 func TestATranscriptBecomesATrajectoryWithoutTheAgentsOwnVerdict(t *testing.T) {
 	t.Parallel()
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/redact"
 )
 
@@ -47,6 +48,15 @@ func (s *secrets) without(text string) string {
 	return s.redactor.Text(s.given.Replace(text))
 }
 
+// withoutInJSON keeps JSON valid, also where a credential is spelled like one of its numbers.
+func (s *secrets) withoutInJSON(text string) string {
+	if s.given.Replace(text) != text {
+		text, _ = jsontext.Rewrite(text, s.given.Replace, func(_, value string) string { return s.given.Replace(value) })
+	}
+
+	return s.redactor.Text(text)
+}
+
 // quote returns the start of an agent's own words. It cuts them last, as half of a credential could not be told.
 func (s *secrets) quote(text string) string {
 	kept := []rune(strings.TrimSpace(s.without(text)))
@@ -58,7 +68,7 @@ func (s *secrets) quote(text string) string {
 }
 
 func (s *secrets) removeFrom(r *Reply) {
-	r.Transcript, r.FinalState = s.without(r.Transcript), s.without(r.FinalState)
+	r.Transcript, r.FinalState = s.withoutInJSON(r.Transcript), s.withoutInJSON(r.FinalState)
 
 	if r.Output != nil {
 		*r.Output = s.without(*r.Output)
