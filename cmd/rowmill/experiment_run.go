@@ -11,6 +11,7 @@ import (
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
 	"github.com/rowmill/rowmill/internal/experiment/runner"
+	"github.com/rowmill/rowmill/internal/review"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -51,8 +52,8 @@ changed since the plan was registered.`,
 		},
 	}
 
-	command.Flags().StringVar(&results, "results", "", "publish them as this `DATASET` (default: named after the experiment)")
-	command.Flags().StringVar(&reviews, "reviews", "reviews", "the `DATASET` of reviewers' decisions")
+	command.Flags().StringVar(&results, "results", "", "the `DATASET` to publish (default: NAME_results)")
+	command.Flags().StringVar(&reviews, "reviews", review.UsualDataset, "the `DATASET` of reviewers' decisions")
 	limits.addResourceFlags(command)
 
 	return command

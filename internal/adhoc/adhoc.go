@@ -28,6 +28,7 @@ type Spec struct {
 
 // Step uses a registered module, or else Plan as a module of that name.
 type Step struct {
+	ID   string         `json:"id,omitempty"`
 	Uses string         `json:"uses"`
 	From []string       `json:"from,omitempty"`
 	With map[string]any `json:"with,omitempty"`
@@ -47,6 +48,17 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) { re
 
 // Run is as [pipelines.Run].
 func Run(ctx context.Context, config pipelines.Config, spec Spec) (*pipelines.Record, error) {
+	return apply(ctx, pipelines.Run, config, spec)
+}
+
+// Check is as [pipelines.Check].
+func Check(ctx context.Context, config pipelines.Config, spec Spec) (*pipelines.Plan, error) {
+	return apply(ctx, pipelines.Check, config, spec)
+}
+
+func apply[T any](
+	ctx context.Context, do func(context.Context, string, pipelines.Config) (*T, error), config pipelines.Config, spec Spec,
+) (*T, error) {
 	folder, err := os.MkdirTemp("", "rowmill-")
 	if err != nil {
 		return nil, err
@@ -62,7 +74,7 @@ func Run(ctx context.Context, config pipelines.Config, spec Spec) (*pipelines.Re
 		return nil, err
 	}
 
-	record, err := pipelines.Run(ctx, file, config)
+	result, err := do(ctx, file, config)
 
 	problems, _ := errors.AsType[specs.Problems](err)
 	for i := range problems {
@@ -71,7 +83,7 @@ func Run(ctx context.Context, config pipelines.Config, spec Spec) (*pipelines.Re
 		}
 	}
 
-	return record, err
+	return result, err
 }
 
 func (s Spec) modules() (own []dag.Module) {

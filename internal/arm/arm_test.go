@@ -391,7 +391,7 @@ func TestMistakesInASpec(t *testing.T) {
 		"url: `url` must hold no credentials":      {URL: "http://me:secret@localhost"},
 		"token_env: `token_env` must be the name":  {URL: "http://localhost", TokenEnv: "sk-abc"},
 		`columns: the column "Expected_calls" is`:  {URL: "http://localhost", Columns: []string{"Expected_calls"}},
-		"args: `args`: the field \"stream\"":       {Role: "m", Prompt: "x", Args: specs.JSON{Text: `{"stream": true}`}},
+		"request_args: `request_args`: the field \"stream\"":       {Role: "m", Prompt: "x", Args: specs.JSON{Text: `{"stream": true}`}},
 	} {
 		mistakes := spec.Check(map[string]specs.Model{"m": {}})
 		if len(mistakes) != 1 {

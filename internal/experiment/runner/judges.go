@@ -3,9 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/rowmill/rowmill/internal/engine"
 	"github.com/rowmill/rowmill/internal/evaluator"
@@ -14,46 +12,23 @@ import (
 	"github.com/rowmill/rowmill/specs"
 )
 
-// judges returns the roles that evaluators ask, as a spec writes them.
-func (r *run) judges() object {
-	roles := object{}
+// judges returns the roles that evaluators ask.
+func (r *run) judges() map[string]specs.Model {
+	roles := map[string]specs.Model{}
 
 	for _, e := range r.evaluators {
 		if model, found := r.Models[e.Role]; found {
-			roles[e.Role] = written(reflect.ValueOf(model))
+			roles[e.Role] = model
 		}
 	}
 
 	return roles
 }
 
-// written returns the value of a role, or of one of its keys, as a spec has it.
-func written(value reflect.Value) any {
-	value = reflect.Indirect(value)
-
-	if duration, is := reflect.TypeAssert[specs.Duration](value); is {
-		return duration.String()
-	}
-
-	if value.Kind() != reflect.Struct {
-		return value.Interface()
-	}
-
-	keys := object{}
-
-	for field, member := range value.Fields() {
-		if name, required := strings.CutSuffix(field.Tag.Get("spec"), ",required"); required || !member.IsZero() {
-			keys[name] = written(member)
-		}
-	}
-
-	return keys
-}
-
 // readyJudges finds a key that is missing before the trials, and not after them.
 func (r *run) readyJudges() (err error) {
-	for role := range r.judges() {
-		err = errors.Join(err, gateway.New(engine.GatewayConfig(role, r.Models[role])).Ready())
+	for role, model := range r.judges() {
+		err = errors.Join(err, gateway.New(engine.GatewayConfig(role, model)).Ready())
 	}
 
 	return err

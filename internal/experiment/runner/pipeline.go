@@ -1,14 +1,10 @@
 package runner
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/adhoc"
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/purpose"
 	"github.com/rowmill/rowmill/pipelines"
@@ -16,14 +12,9 @@ import (
 
 func (j *Job) pipeline() string { return "experiment-" + j.Name }
 
-type object = map[string]any
-
-// steps returns those of the pipeline that publishes the results.
-func (r *run) steps(ctx context.Context) ([]object, error) {
-	files := make([]string, len(r.evaluators))
-	for at, e := range r.evaluators {
-		files[at] = e.File
-	}
+// spec returns the pipeline that publishes the results.
+func (r *run) spec(ctx context.Context) (adhoc.Spec, error) {
+	type with = map[string]any
 
 	// With the items' purpose, the results are as unfit for training as those are.
 	use := purpose.Candidate
@@ -31,66 +22,43 @@ func (r *run) steps(ctx context.Context) ([]object, error) {
 		use = r.items.version.Purpose
 	}
 
-	evaluate := object{"evaluators": files}
-	steps := []object{
-		{"id": "items", "uses": "read", "with": object{"dataset": r.items.version.Ref()}},
-		{"id": "trials", "uses": trialsModule},
-		{"uses": "evaluate", "with": evaluate},
-		{"id": "results", "uses": resultsModule},
-		{"uses": "dataset", "with": object{"name": r.Results, "purpose": use}},
+	evaluate := with{"evaluators": r.Evaluators}
+	steps := []adhoc.Step{
+		{ID: "items", Uses: "read", With: with{"dataset": r.items.version.Ref()}},
+		{ID: "trials", Uses: "experiment_trials", Plan: r.planTrials},
+		{Uses: "evaluate", With: evaluate},
+		{ID: "results", Uses: "experiment_results", Plan: r.planResults},
+		{Uses: "dataset", With: with{"name": r.Results, "purpose": use}},
 	}
 
 	reviews, err := r.reviews(ctx)
-	if reviews == "" {
-		return steps, err
+	if reviews != "" {
+		evaluate["reviews"] = "reviews"
+		steps = slices.Insert(steps, 0, adhoc.Step{ID: "reviews", Uses: "read", With: with{"dataset": reviews}})
 	}
 
-	evaluate["reviews"] = "reviews"
-
-	return slices.Insert(steps, 0, object{"id": "reviews", "uses": "read", "with": object{"dataset": reviews}}), nil
-}
-
-// withPipeline writes the job's spec to a file, and calls do with what it takes to check or run that.
-func (r *run) withPipeline(ctx context.Context, do func(file string, config pipelines.Config) error) error {
-	steps, err := r.steps(ctx)
-	if err != nil {
-		return err
-	}
-
-	text, err := json.Marshal(object{"name": r.pipeline(), "version": 1, "models": r.judges(), "steps": steps})
-	if err != nil {
-		return err
-	}
-
-	file := filepath.Join(r.scratch, r.pipeline()+".json")
-	if err := os.WriteFile(file, bytes.ReplaceAll(text, []byte("${"), []byte("$${")), 0o600); err != nil {
-		return err
-	}
-
-	config := r.config
-	if config.Modules, err = dag.NewRegistry(config.Modules.Modules(), r.modules()); err != nil {
-		return err
-	}
-
-	return do(file, config)
+	return adhoc.Spec{Name: r.pipeline(), Models: r.judges(), Steps: steps, Blame: "the results of " + r.Name}, err
 }
 
 // checkPipeline finds what is wrong with the evaluators, such as a column that no result has, before a trial is paid.
 func (r *run) checkPipeline(ctx context.Context) error {
-	return r.withPipeline(ctx, func(file string, config pipelines.Config) error {
-		config.NoEstimate, config.Progress = true, nil
-		_, err := pipelines.Check(ctx, file, config)
-
+	spec, err := r.spec(ctx)
+	if err != nil {
 		return err
-	})
+	}
+
+	config := r.config
+	config.NoEstimate, config.Progress = true, nil
+	_, err = adhoc.Check(ctx, config, spec)
+
+	return err
 }
 
-func (r *run) publish(ctx context.Context) (record *pipelines.Record, err error) {
-	err = r.withPipeline(ctx, func(file string, config pipelines.Config) error {
-		record, err = pipelines.Run(evaluator.WithWitness(ctx, r.witness()), file, config)
+func (r *run) publish(ctx context.Context) (*pipelines.Record, error) {
+	spec, err := r.spec(ctx)
+	if err != nil {
+		return nil, err
+	}
 
-		return err
-	})
-
-	return record, err
+	return adhoc.Run(evaluator.WithWitness(ctx, r.witness()), r.config, spec)
 }

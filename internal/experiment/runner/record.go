@@ -33,9 +33,9 @@ func (t trial) seed() int64 {
 	return int64(binary.BigEndian.Uint32(ticket[:]) >> 1)
 }
 
-// rowID returns the _id of a trial's result.
+// rowID returns the _id of a trial's result. It does not name the arm, as reviewers see it.
 func (j *Job) rowID(t trial) string {
-	return fmt.Sprintf("%s#%s/%s/%d", t.item.rowID, j.Name, j.Arms[t.arm].Name, t.number)
+	return t.item.rowID + "#" + label.Hash(j.Key, t.item.id, j.Arms[t.arm].Name, strconv.Itoa(t.number))[:16]
 }
 
 func (r *run) settleKey() error {

@@ -17,19 +17,6 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-// The modules that exist only in the pipeline of a job.
-const (
-	trialsModule  = "experiment_trials"
-	resultsModule = "experiment_results"
-)
-
-func (r *run) modules() []dag.Module {
-	return []dag.Module{
-		{Name: trialsModule, Options: func() dag.Options { return &trialsStep{r} }},
-		{Name: resultsModule, Options: func() dag.Options { return &resultsStep{r} }},
-	}
-}
-
 // trialsOf returns those of an item, in the order of its results.
 func (r *run) trialsOf(it *item) (trials []trial) {
 	for at := range r.Arms {
@@ -54,14 +41,12 @@ func (r *run) fingerprint() string {
 	return label.Hash(parts...)
 }
 
-// trialsStep makes a row of each trial of each item. As it reads the items from the lake, their purpose and their
-// erasure reach the results.
-type trialsStep struct{ job *run }
+// planTrials plans the step that makes a row of each trial of each item. As it reads the items from the lake, their
+// purpose and their erasure reach the results.
+func (r *run) planTrials(p dag.Planner) (dag.Shape, error) {
+	p.DependsOn(r.fingerprint())
 
-func (s *trialsStep) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	p.DependsOn(s.job.fingerprint())
-
-	return &dag.Expand{Schema: s.job.columns.unjudged, Apply: s.job.expand}, nil
+	return &dag.Expand{Schema: r.columns.unjudged, Apply: r.expand}, nil
 }
 
 func (r *run) expand(ctx context.Context, in dag.Batch, out dag.Products) error {
@@ -100,7 +85,9 @@ func (r *run) expand(ctx context.Context, in dag.Batch, out dag.Products) error 
 
 func (w *rowWriter) addOrDrop(ctx context.Context, t trial, origin int, out dag.Products) error {
 	if why := w.ledger.skipped[t]; why != nil {
-		return out.DropPart(origin, w.rowID(t), dag.Drop{Reason: why.Reason, Fault: true, Detail: why.Detail})
+		detail := fmt.Sprintf("arm %s, trial %d: %s", w.Arms[t.arm].Name, t.number, why.Detail)
+
+		return out.DropPart(origin, w.rowID(t), dag.Drop{Reason: why.Reason, Fault: true, Detail: detail})
 	}
 
 	rec, err := w.reload(ctx, t)
@@ -111,12 +98,9 @@ func (w *rowWriter) addOrDrop(ctx context.Context, t trial, origin int, out dag.
 	return w.add(t, rec, origin)
 }
 
-// resultsStep adds to what the evaluators have said all that they cannot overrule: that a trial has failed, the
-// violations that its harness saw, and its metrics.
-type resultsStep struct{ job *run }
-
-func (s *resultsStep) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	r := s.job
+// planResults plans the step that adds to what the evaluators have said all that they cannot overrule: that a trial has
+// failed, the violations that its harness saw, and its metrics.
+func (r *run) planResults(p dag.Planner) (dag.Shape, error) {
 	p.DependsOn(r.fingerprint())
 
 	schema, metrics, byRow := p.Schema(), r.ledger.metricNames(), r.byRowID()
