@@ -383,15 +383,15 @@ func TestMistakesInASpec(t *testing.T) {
 	t.Parallel()
 
 	for want, spec := range map[string]arm.Spec{
-		"role: an arm has one of":                  {Role: "m", Prompt: "x", Command: []string{"a"}},
-		`role: ` + "`models`" + ` has no role "n"`: {Role: "n", Prompt: "x"},
-		"role: an arm with a `role` needs":         {Role: "m"},
-		"prompt: `prompt` needs `role`":            {Command: []string{"a"}, Prompt: "x"},
-		"url: `url` must start with":               {URL: "localhost:8000"},
-		"url: `url` must hold no credentials":      {URL: "http://me:secret@localhost"},
-		"token_env: `token_env` must be the name":  {URL: "http://localhost", TokenEnv: "sk-abc"},
-		`columns: the column "Expected_calls" is`:  {URL: "http://localhost", Columns: []string{"Expected_calls"}},
-		"request_args: `request_args`: the field \"stream\"":       {Role: "m", Prompt: "x", Args: specs.JSON{Text: `{"stream": true}`}},
+		"role: an arm has one of":                            {Role: "m", Prompt: "x", Command: []string{"a"}},
+		`role: ` + "`models`" + ` has no role "n"`:           {Role: "n", Prompt: "x"},
+		"role: an arm with a `role` needs":                   {Role: "m"},
+		"prompt: `prompt` needs `role`":                      {Command: []string{"a"}, Prompt: "x"},
+		"url: `url` must start with":                         {URL: "localhost:8000"},
+		"url: `url` must hold no credentials":                {URL: "http://me:secret@localhost"},
+		"token_env: `token_env` must be the name":            {URL: "http://localhost", TokenEnv: "sk-abc"},
+		`columns: the column "Expected_calls" is`:            {URL: "http://localhost", Columns: []string{"Expected_calls"}},
+		"request_args: `request_args`: the field \"stream\"": {Role: "m", Prompt: "x", Args: specs.JSON{Text: `{"stream": true}`}},
 	} {
 		mistakes := spec.Check(map[string]specs.Model{"m": {}})
 		if len(mistakes) != 1 {
@@ -406,7 +406,7 @@ func TestWhatAMachineLacksIsFoundBeforeAnyTrial(t *testing.T) {
 	t.Parallel()
 
 	for want, spec := range map[string]arm.Spec{
-		`no program "/no/agent"`:          {Command: []string{"/no/agent"}},
+		`no program "/no/agent"`:        {Command: []string{"/no/agent"}},
 		`no program "sh agent.sh"`:      {Command: []string{"sh agent.sh"}},
 		"the variable NOT_SET is not":   {Command: []string{"sh"}, Env: []string{"NOT_SET"}},
 		"the variable NO_TOKEN is not":  {URL: "http://localhost", TokenEnv: "NO_TOKEN"},
