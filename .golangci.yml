@@ -47,6 +47,7 @@ linters:
             - "!${base-path}/internal/trials/**"
             - "!${base-path}/internal/evaluator/**"
             - "!${base-path}/internal/adhoc/**"
+            - "!${base-path}/internal/arm/**"
             - "!${base-path}/internal/calibration/**"
             - "!${base-path}/internal/review/**"
             - "!${base-path}/internal/experiment/**"

@@ -116,7 +116,7 @@ It exits with 0 only if all five gates pass, and otherwise with 4.`,
 		},
 	}
 
-	command.Flags().StringVar(&results, "results", "", "the results, as `NAME[@VERSION]` (default: those of experiment run)")
+	command.Flags().StringVar(&results, "results", "", "the results, as `NAME[@VERSION]` (default: what run published)")
 	command.Flags().BoolVar(&markdown, "markdown", false, "print Markdown for a pull request")
 
 	return command

@@ -57,7 +57,8 @@ func Check(ctx context.Context, config pipelines.Config, spec Spec) (*pipelines.
 }
 
 func apply[T any](
-	ctx context.Context, do func(context.Context, string, pipelines.Config) (*T, error), config pipelines.Config, spec Spec,
+	ctx context.Context, do func(context.Context, string, pipelines.Config) (*T, error),
+	config pipelines.Config, spec Spec,
 ) (*T, error) {
 	folder, err := os.MkdirTemp("", "rowmill-")
 	if err != nil {

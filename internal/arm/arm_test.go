@@ -54,7 +54,9 @@ func try(t *testing.T, spec arm.Spec, dir string, role *gateway.Client) (*arm.Re
 
 	r := request(t)
 
-	a, err := arm.Open(&spec, arm.Setting{Dir: dir, Items: r.Item.Rows.Schema(), Roles: map[string]*gateway.Client{"m": role}})
+	roles := map[string]*gateway.Client{"m": role}
+
+	a, err := arm.Open(&spec, arm.Setting{Dir: dir, Items: r.Item.Rows.Schema(), Roles: roles})
 	if err != nil {
 		return nil, err
 	}
@@ -383,15 +385,15 @@ func TestMistakesInASpec(t *testing.T) {
 	t.Parallel()
 
 	for want, spec := range map[string]arm.Spec{
-		"role: an arm has one of":                            {Role: "m", Prompt: "x", Command: []string{"a"}},
-		`role: ` + "`models`" + ` has no role "n"`:           {Role: "n", Prompt: "x"},
-		"role: an arm with a `role` needs":                   {Role: "m"},
-		"prompt: `prompt` needs `role`":                      {Command: []string{"a"}, Prompt: "x"},
-		"url: `url` must start with":                         {URL: "localhost:8000"},
-		"url: `url` must hold no credentials":                {URL: "http://me:secret@localhost"},
-		"token_env: `token_env` must be the name":            {URL: "http://localhost", TokenEnv: "sk-abc"},
-		`columns: the column "Expected_calls" is`:            {URL: "http://localhost", Columns: []string{"Expected_calls"}},
-		"request_args: `request_args`: the field \"stream\"": {Role: "m", Prompt: "x", Args: specs.JSON{Text: `{"stream": true}`}},
+		"role: an arm has one of":                  {Role: "m", Prompt: "x", Command: []string{"a"}},
+		`role: ` + "`models`" + ` has no role "n"`: {Role: "n", Prompt: "x"},
+		"role: an arm with a `role` needs":         {Role: "m"},
+		"prompt: `prompt` needs `role`":            {Command: []string{"a"}, Prompt: "x"},
+		"url: `url` must start with":               {URL: "localhost:8000"},
+		"url: `url` must hold no credentials":      {URL: "http://me:secret@localhost"},
+		"token_env: `token_env` must be the name":  {URL: "http://localhost", TokenEnv: "sk-abc"},
+		`columns: the column "Expected_calls" is`:  {URL: "http://localhost", Columns: []string{"Expected_calls"}},
+		"request_args: `request_args`: the field":  {Role: "m", Prompt: "x", Args: specs.JSON{Text: `{"stream": true}`}},
 	} {
 		mistakes := spec.Check(map[string]specs.Model{"m": {}})
 		if len(mistakes) != 1 {

@@ -88,7 +88,7 @@ func within(dir, path string) string {
 }
 
 // Mistake is what is wrong with one key of a [Spec].
-type Mistake struct {
+type Mistake struct { //nolint:errname // named for what it is, like specs.Problem
 	Key, Message string
 }
 
