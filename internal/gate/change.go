@@ -20,8 +20,8 @@ type change struct {
 	// more says how many more items would put the interval on one side of a bound.
 	more func(bound float64) int
 
-	// Of so many paired items, broken have gone from always passing to never, and are not made up for by others. It is
-	// negative if there is a net gain.
+	// Of so many paired items, broken have gone from always passing to never, less the whole items that others make up
+	// for. It is negative if those are more.
 	paired, broken int
 
 	empty                 bool
@@ -56,7 +56,7 @@ func (p pairs) change() change {
 	c.more = func(bound float64) int { return stats.MoreForPadded(differences, bound) }
 
 	lost := floats.Count(func(d float64) bool { return d == -1 }, least)
-	c.paired, c.broken = len(least), min(lost, int(math.Floor(1e-9-floats.Sum(least))))
+	c.paired, c.broken = len(least), min(lost, int(math.Ceil(-floats.Sum(least)-1e-9)))
 
 	return c
 }
