@@ -24,7 +24,7 @@ func (a *app) sqlCommand() *cobra.Command {
 		Long: `Query the lake with DuckDB. NAME is a dataset's latest version, and "NAME@2" a given one.
 steps.NAME, tool_calls.NAME and messages.NAME have a row for each item of a dataset of trajectories.
 meta.runs, meta.steps, meta.spend, meta.drops, meta.merges, meta.datasets, meta.pipelines and meta.erasures
-describe the lake.
+describe the lake, and meta.experiments, meta.judgements and meta.validation_uses its experiments.
 On S3, the files that a query reads are first copied to a cache of $ROWMILL_CACHE_SIZE (default: 10GiB).`,
 		Example: `  rowmill sql "select outcome, count(*) from trajectories group by all"
   rowmill sql "select name, status, count(*) from tool_calls.trajectories group by all"

@@ -343,11 +343,14 @@ func TestVerdictsMustBeThoseOfThePlansEvaluators(t *testing.T) {
 	l.register("trial", "golden@1", twoArms+fmt.Sprintf("evaluators: %q", file))
 	l.register("open", "golden@1", twoArms)
 
-	cost := 0.0
+	cost, verdict := 0.0, "pass"
 	publish := func(name, hash string, until any) {
 		cost++
 		l.publish("results", with(results(cost), row{
-			"evaluations": []row{{"evaluator": name, "sha256": hash, "kind": "llm", "comparable_until": until}},
+			"evaluations": []row{{
+				"evaluator": name, "sha256": hash, "kind": "llm", "layer": "quality", "verdict": verdict,
+				"safety": verdict == "fail", "comparable_until": until,
+			}},
 		}))
 	}
 
@@ -374,6 +377,13 @@ func TestVerdictsMustBeThoseOfThePlansEvaluators(t *testing.T) {
 
 	publish("tone", judge.SHA256, "2200-01-01T00:00:00Z")
 	l.judge("trial", "results", gate.Pass)
+
+	for found, want := range map[string]string{"partial": `evaluators is "partial"`, "fail": "its evaluators found 1"} {
+		verdict = found
+
+		publish("tone", judge.SHA256, "2200-01-01T00:00:00Z")
+		l.refusesToJudge("trial", "results", want)
+	}
 }
 
 func TestFourArmsAndFurtherLimits(t *testing.T) {

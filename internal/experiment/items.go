@@ -82,7 +82,7 @@ func FrozenItems(ctx context.Context, catalog *lake.Catalog, ref string) (*lake.
 	return version, nil
 }
 
-// ItemID returns the id of an item or of a result as text, so that 7, 7.0 and "7" are one. It is empty if there is none.
+// ItemID returns the id of an item or of a result as text, so that 7, 7.0 and "7" are one. It is "" for none.
 func ItemID(batch shards.Batch, row int) string {
 	if id := batch.Value(row, ItemColumn); id.Type != gjson.JSON && strings.TrimSpace(id.String()) != "" {
 		return id.String()

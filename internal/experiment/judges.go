@@ -36,12 +36,12 @@ func newJudges(planned []FixedEvaluator) judges {
 
 // add takes the evaluations of a row that was published at some time. They are read as JSON, and not by their Arrow
 // layout, which does not survive an export to a user's own files.
-func (j *judges) add(evaluations gjson.Result, outcome gate.Outcome, published time.Time) error {
+func (j *judges) add(evaluations gjson.Result, trial gate.Trial, published time.Time) error {
 	if evaluations = loose.Unpacked(evaluations); !evaluations.IsArray() && evaluations.String() != "" {
 		return fmt.Errorf("%s is not the list that the module evaluate makes", EvaluationsColumn)
 	}
 
-	var applied []string
+	var applied []evaluator.Result
 
 	for _, result := range evaluations.Array() {
 		if !result.IsObject() {
@@ -53,7 +53,10 @@ func (j *judges) add(evaluations gjson.Result, outcome gate.Outcome, published t
 			return err
 		}
 
-		applied = append(applied, judge.Name)
+		applied = append(applied, evaluator.Result{
+			Evaluator: judge.Name, Layer: result.Get("layer").String(), Safety: result.Get("safety").Bool(),
+			Verdict: result.Get("verdict").String(),
+		})
 
 		switch until := loose.Time(result.Get("comparable_until")); {
 		case !evaluator.AsksModel(judge.Kind):
@@ -64,11 +67,30 @@ func (j *judges) add(evaluations gjson.Result, outcome gate.Outcome, published t
 		}
 	}
 
-	// A run may fail before all have seen it, and people see only a sample.
+	return j.supports(applied, trial)
+}
+
+// supports returns an error if a trial is said to be better than its evaluators found. It may be worse: a run can fail
+// before they have seen it, and its harness can see violations of its own.
+func (j *judges) supports(applied []evaluator.Result, trial gate.Trial) error {
+	if found := evaluator.Violations(applied); found != nil && trial.Violations != nil && *trial.Violations < *found {
+		return fmt.Errorf("%s is %d, and its evaluators found %d", ViolationsColumn, *trial.Violations, *found)
+	}
+
+	if trial.Outcome != gate.Success || len(j.planned) == 0 {
+		return nil
+	}
+
 	for _, e := range j.planned {
-		if outcome == gate.Success && e.Kind != evaluator.Human && !slices.Contains(applied, e.Name) {
+		// People see only a sample.
+		seen := slices.ContainsFunc(applied, func(r evaluator.Result) bool { return r.Evaluator == e.Name })
+		if !seen && e.Kind != evaluator.Human {
 			return fmt.Errorf("it is a pass, and the plan's evaluator %s has not seen it", e.Name)
 		}
+	}
+
+	if verdict := evaluator.Decide(applied); verdict != evaluator.Pass {
+		return fmt.Errorf("it is a pass, and the verdict of its evaluators is %q", verdict)
 	}
 
 	return nil

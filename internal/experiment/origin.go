@@ -137,8 +137,10 @@ func printOf(place slot, t gate.Trial) trialPrint {
 }
 
 func (r *results) sha256() string {
+	sorted := slices.SortedFunc(maps.Keys(r.prints), func(a, b trialPrint) int { return bytes.Compare(a[:], b[:]) })
+
 	hash := sha256.New()
-	for _, p := range slices.SortedFunc(maps.Keys(r.prints), func(a, b trialPrint) int { return bytes.Compare(a[:], b[:]) }) {
+	for _, p := range sorted {
 		hash.Write(p[:])
 	}
 

@@ -34,7 +34,7 @@ type Plan struct {
 	Evaluators []string               `spec:"evaluators" doc:"The files of those that give the verdicts."`
 	Models     map[string]specs.Model `spec:"models" doc:"Roles for the arms and the judges, as in a spec."`
 	Gates      Gates                  `spec:"gates" doc:"The thresholds."`
-	MaxUses    int                    `spec:"max_uses" min:"1" max:"10" doc:"A lower limit on the uses of validation items."`
+	MaxUses    int                    `spec:"max_uses" min:"1" max:"10" doc:"A lower limit on uses of validation items."`
 
 	// File is what the plan was read from.
 	File string

@@ -206,7 +206,7 @@ func (r *results) add(one *row, metrics map[string]arrow.Array) error {
 		r.numbered[place.trial] = one.number()
 	}
 
-	return r.judges.add(one.value(EvaluationsColumn), trial.Outcome, addedAt(r.version, one.number()))
+	return r.judges.add(one.value(EvaluationsColumn), trial, addedAt(r.version, one.number()))
 }
 
 func (r *results) checkStamps(one *row) error {

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -99,16 +100,16 @@ func TestTheRegressionGateSeldomPassesAWorseCandidate(t *testing.T) {
 
 	for _, shape := range worse {
 		for _, trials := range []int{1, 4} {
-			line := fmt.Sprintf("| %s | %d |", shape.name, trials)
+			var cells []string
 
 			for _, items := range sizes {
 				rate := passRate(shape.draw, items, trials, runs)
-				if line += fmt.Sprintf(" %.1f%% |", 100*rate); rate > 0.05 {
+				if cells = append(cells, fmt.Sprintf("%.1f%%", 100*rate)); rate > 0.05 {
 					t.Errorf("%s, with %d items of %d trials: %.1f%% pass", shape.name, items, trials, 100*rate)
 				}
 			}
 
-			t.Log(line)
+			t.Logf("| %s | %d | %s |", shape.name, trials, strings.Join(cells, " | "))
 		}
 	}
 }

@@ -104,7 +104,7 @@ func NewCounter(in *lake.Lake, catalog *lake.Catalog, version *lake.Version) *Co
 	return &Counter{lake: in, catalog: catalog, version: version, read: map[string]itemSet{}}
 }
 
-// Standing returns nil if the version has no validation items: none by its own purpose, and none that were used as such.
+// Standing returns nil if the version has no validation items: by its own purpose, or by their earlier uses.
 func (c *Counter) Standing(ctx context.Context) (*Standing, error) { return c.standing(ctx, Limit) }
 
 // Take returns the event for one more use, or none where [Counter.Standing] is nil. It refuses a spent set. A limit of
