@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rowmill/rowmill/internal/evaluator"
@@ -75,4 +76,22 @@ func TestTheLatestDecisionsAreTheLabelsWhileTheirRowsStayTheSame(t *testing.T) {
 	if _, err := b.decide("pass", cases[0]); !errors.Is(err, review.ErrUnfit) {
 		t.Errorf("a decision on a row as it was gives %v", err)
 	}
+}
+
+func TestADecisionThatSeveralStoreAtOnceIsKeptOnce(t *testing.T) {
+	b := newBench(t)
+	cases := b.queue("output")
+
+	var writers sync.WaitGroup
+
+	for _, own := range cases[1:] {
+		writers.Go(func() {
+			if _, err := b.decide("pass", cases[0], own); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+
+	writers.Wait()
+	b.expect("SELECT count(*) AS stored, count(DISTINCT row_id) AS subjects FROM reviews", "[map[stored:4 subjects:4]]")
 }

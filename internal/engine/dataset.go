@@ -65,6 +65,11 @@ func (p *planner) Annotates(option, ref string) {
 	}
 }
 
+// Requires adds a condition of the commit. If that finds [lake.ErrStale], the step is planned again.
+func (p *planner) Requires(guard lake.Guard) {
+	p.compiler.guards = append(p.compiler.guards, guard)
+}
+
 func (p *planner) warnIfPartial(version *lake.Version) {
 	if version.Partial {
 		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")

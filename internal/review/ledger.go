@@ -91,6 +91,14 @@ func Load(ctx context.Context, from *lake.Lake, catalog *lake.Catalog, ref strin
 	})
 }
 
+func (l *Ledger) ref() string {
+	if l.Version == nil {
+		return ""
+	}
+
+	return l.Version.Ref()
+}
+
 // Latest returns the decision that counts, as `evaluate` picks it: the latest, and of several at once the worst.
 func (l *Ledger) Latest(on Subject) (latest evaluator.Decision, decided bool) {
 	for _, d := range l.decisions[on] {
@@ -104,7 +112,7 @@ func (l *Ledger) Latest(on Subject) (latest evaluator.Decision, decided bool) {
 	return latest, decided
 }
 
-// SchemaOf returns the columns of a version whose rows steps can read.
+// SchemaOf returns the columns of a version, or an error unless steps can read its rows.
 func SchemaOf(version *lake.Version) (*arrow.Schema, error) {
 	if version.Format != lake.Parquet || !shards.Has(version, shards.IDColumn) {
 		return nil, unfitf("%s is an export, or has no %s", version.Ref(), shards.IDColumn)

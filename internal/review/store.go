@@ -112,19 +112,56 @@ func (d *desk) turnTo(ctx context.Context, ref string) error {
 	return err
 }
 
+// store goes through a run, as that is what records the lineage by which an erasure finds the decisions.
 func (d *desk) store(ctx context.Context, decisions []evaluator.Decision) (*Stored, error) {
-	var (
-		stored = &Stored{}
-		added  []evaluator.Decision
-		seen   = map[Subject]bool{}
-		now    = time.Now().UTC().Truncate(time.Millisecond)
-	)
+	seen := map[Subject]bool{}
 
 	for _, decision := range decisions {
 		if err := d.check(decision, seen); err != nil {
 			return nil, unfitf("the decision on %q: %w", decision.RowID, err)
 		}
+	}
 
+	added, stored := d.sift(decisions)
+	if len(added) == 0 {
+		return stored, nil
+	}
+
+	plan := func(p dag.Planner) (dag.Shape, error) {
+		if err := d.catchUp(ctx); err != nil {
+			return nil, err
+		}
+
+		added, stored = d.sift(decisions)
+
+		return d.source(p, added)
+	}
+
+	record, err := adhoc.Run(ctx, d.config, adhoc.Spec{Name: "rowmill-review", Steps: []adhoc.Step{
+		{Uses: "decisions", Plan: plan},
+		{Uses: "dataset", With: map[string]any{"name": d.reviews, "mode": dag.Append}},
+	}})
+	if err != nil {
+		return nil, err
+	}
+
+	output := record.Outputs[0]
+	stored.Reviews, stored.Added = fmt.Sprint(output.Dataset, "@", output.Version), int(output.Rows)
+
+	if record.DroppedCount > 0 {
+		stored.Warnings = append(stored.Warnings,
+			fmt.Sprintf("%d of the decisions were not stored, as rows with their ids were erased", record.DroppedCount))
+	}
+
+	return stored, nil
+}
+
+// sift returns the decisions that the ledger lacks, signed and dated.
+func (d *desk) sift(decisions []evaluator.Decision) (added []evaluator.Decision, stored *Stored) {
+	stored = &Stored{Reviews: d.ledger.ref()}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+
+	for _, decision := range decisions {
 		decision.Reviewer, decision.ReviewedAt = cmp.Or(strings.TrimSpace(decision.Reviewer), d.Lake.User()), now
 		latest, decided := d.ledger.Latest(subjectOf(decision))
 
@@ -144,15 +181,31 @@ func (d *desk) store(ctx context.Context, decisions []evaluator.Decision) (*Stor
 		}
 	}
 
-	if len(added) > 0 {
-		return stored, d.append(ctx, added, stored)
+	return added, stored
+}
+
+// catchUp reads the ledger again, if others have added to it.
+func (d *desk) catchUp(ctx context.Context) error {
+	err := d.Lake.Refresh(ctx, d.Catalog)
+	if err == nil {
+		err = d.unchanged(ctx, d.Catalog)
 	}
 
-	if d.ledger.Version != nil {
-		stored.Reviews = d.ledger.Version.Ref()
+	if errors.Is(err, lake.ErrStale) {
+		d.ledger, err = Load(ctx, d.Lake, d.Catalog, d.reviews)
 	}
 
-	return stored, nil
+	return err
+}
+
+// unchanged is a [lake.Guard] that the ledger has all decisions.
+func (d *desk) unchanged(ctx context.Context, c *lake.Catalog) error {
+	latest, err := c.Latest(ctx, d.reviews)
+	if latest != nil && latest.Ref() != d.ledger.ref() {
+		return fmt.Errorf("%w: there is now %s", lake.ErrStale, latest.Ref())
+	}
+
+	return err
 }
 
 func (d *desk) check(decision evaluator.Decision, seen map[Subject]bool) error {
@@ -183,35 +236,16 @@ func same(a, b evaluator.Decision) bool {
 	return a.Verdict == b.Verdict && a.Reason == b.Reason && a.Reviewer == b.Reviewer && slices.Equal(a.Steps, b.Steps)
 }
 
-// append goes through a run, as that is what records the lineage by which an erasure finds the decisions.
-func (d *desk) append(ctx context.Context, decisions []evaluator.Decision, stored *Stored) error {
-	record, err := adhoc.Run(ctx, d.config, adhoc.Spec{Name: "rowmill-review", Steps: []adhoc.Step{
-		{Uses: "decisions", Plan: func(p dag.Planner) (dag.Shape, error) { return d.source(p, decisions) }},
-		{Uses: "dataset", With: map[string]any{"name": d.reviews, "mode": dag.Append}},
-	}})
-	if err != nil {
-		return err
-	}
-
-	output := record.Outputs[0]
-	stored.Reviews, stored.Added = fmt.Sprint(output.Dataset, "@", output.Version), int(output.Rows)
-
-	if record.DroppedCount > 0 {
-		stored.Warnings = append(stored.Warnings,
-			fmt.Sprintf("%d of the decisions were not stored, as rows with their ids were erased", record.DroppedCount))
-	}
-
-	return nil
-}
-
 // annotator is what the engine's planner also is.
 type annotator interface {
 	Annotates(option, ref string)
+	Requires(guard lake.Guard)
 }
 
 // source returns the decisions as rows, each under the _id of the row that it is on.
 func (d *desk) source(p dag.Planner, decisions []evaluator.Decision) (dag.Shape, error) {
 	p.(annotator).Annotates("", d.evaluated.Ref())
+	p.(annotator).Requires(d.unchanged)
 
 	layout := evaluator.Decisions()
 	out := array.NewRecordBuilder(memory.DefaultAllocator, layout.Schema())

@@ -2,7 +2,6 @@ package standing
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/stats"
@@ -97,10 +96,10 @@ func Shortfalls(verdicts Samples, a Agreement, demands evaluator.Demands) (found
 		{"sensitivity", a.Sensitivity.Estimate, demands.MinSensitivity},
 		{"specificity", a.Specificity.Estimate, demands.MinSpecificity},
 	} {
-		// It is rounded down, so that it never reads as enough.
+		// It is never rounded up to read as enough.
 		if got := float64(figure.got); !(got >= figure.least) {
 			found = append(found, fmt.Sprintf("its %s is %.3f, and min_%[1]s is %[3]v",
-				figure.name, math.Floor(got*1000+1e-9)/1000, figure.least))
+				figure.name, min(got, figure.least-0.001), figure.least))
 		}
 	}
 
