@@ -162,7 +162,7 @@ func (a *app) evaluatorShowCommand() *cobra.Command {
 		},
 	}
 
-	command.Flags().StringVar(&results, "results", "", "also give its pass rate in this `DATASET`, corrected for its errors")
+	command.Flags().StringVar(&results, "results", "", "also give its corrected pass rate in this `DATASET`")
 
 	return command
 }

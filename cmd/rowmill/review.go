@@ -103,7 +103,7 @@ A later decision on a row takes the place of the earlier one, which stays in the
 
 	flags := command.Flags()
 	flags.StringVar(&reviews, "reviews", review.UsualDataset, "the `DATASET` to append to")
-	flags.StringVar(&by, "by", "", "the reviewer's `NAME`, for lines without one (default: $ROWMILL_USER, else the system's)")
+	flags.StringVar(&by, "by", "", "the reviewer's `NAME`, for lines without one (default: $ROWMILL_USER, or yours)")
 
 	return command
 }

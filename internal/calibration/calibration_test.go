@@ -72,7 +72,8 @@ func newBench(t *testing.T, groups ...some) *bench {
 	}
 
 	b.Role("judge", b.gateway.URL, "retries: 0", "timeout: 90s", "prices: {input: 0, output: 2}")
-	b.Run(fmt.Sprintf("- {uses: read, with: {path: %q, id_column: k}}\n- {uses: dataset, with: {name: runs}}", b.JSONL(rows)))
+	b.Run(fmt.Sprintf("- {uses: read, with: {path: %q, id_column: k}}\n- {uses: dataset, with: {name: runs}}",
+		b.JSONL(rows)))
 
 	b.request = calibration.Request{
 		Models: b.Spec("- uses: anything\n  with: ${unset}"), Dataset: "runs", Label: "truth", LabelledBy: "program",

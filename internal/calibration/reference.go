@@ -92,7 +92,9 @@ func loadReference(ctx context.Context, past *history.History, e *evaluator.Eval
 	return ref, ref.checkClasses(e)
 }
 
-func (ref *reference) byExpression(ctx context.Context, db *duck.DB, schema *arrow.Schema, sql string) (labeller, error) {
+func (ref *reference) byExpression(
+	ctx context.Context, db *duck.DB, schema *arrow.Schema, sql string,
+) (labeller, error) {
 	expr, err := db.Bind(ctx, schema, sql, duck.Text)
 	if mistake, is := errors.AsType[*duck.Mistake](err); is {
 		return labeller{}, unfitf("--label: %w", mistake)

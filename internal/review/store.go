@@ -255,7 +255,8 @@ func (d *desk) source(p dag.Planner, decisions []evaluator.Decision) (dag.Shape,
 	}
 
 	rows := out.NewRecordBatch()
-	schema := arrow.NewSchema(slices.Insert(rows.Schema().Fields(), 0, columns.Field(dag.ID, arrow.BinaryTypes.String)), nil)
+	id := columns.Field(dag.ID, arrow.BinaryTypes.String)
+	schema := arrow.NewSchema(slices.Insert(rows.Schema().Fields(), 0, id), nil)
 	rows = columns.Assemble(schema, rows, map[string]arrow.Array{dag.ID: columns.Named(rows, evaluator.RowIDColumn)})
 
 	content, err := json.Marshal(decisions)

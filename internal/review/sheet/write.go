@@ -48,7 +48,7 @@ func Write(w io.Writer, separator byte, header []string, rows [][]string) error 
 
 	// Without the mark, Excel reads the file in the machine's legacy encoding.
 	out := bufio.NewWriter(w)
-	out.WriteRune('\uFEFF')
+	fmt.Fprint(out, "\uFEFF")
 
 	for _, row := range append([][][]string{names}, cut...) {
 		var line []string
@@ -59,7 +59,7 @@ func Write(w io.Writer, separator byte, header []string, rows [][]string) error 
 			}
 		}
 
-		out.WriteString(strings.Join(line, string(separator)) + "\r\n")
+		fmt.Fprint(out, strings.Join(line, string(separator)), "\r\n")
 	}
 
 	return out.Flush()

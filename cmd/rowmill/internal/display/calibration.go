@@ -100,7 +100,8 @@ func judgeStatus(v *calibration.Version) string {
 
 // Evaluator prints how a version of an evaluator stands, its last calibration and its history.
 func Evaluator(w io.Writer, v *calibration.Version) {
-	fmt.Fprintf(w, "%s is %s.\nIt asks %s, and its hash is %s.\n", v.Ref(), judgeStatus(v), visible.Text(v.Model), v.SHA256)
+	fmt.Fprintf(w, "%s is %s.\nIt asks %s, and its hash is %s.\n",
+		v.Ref(), judgeStatus(v), visible.Text(v.Model), v.SHA256)
 	attempt(w, v.Latest())
 
 	var rows [][]string
