@@ -114,14 +114,14 @@ func (p *prover) shapesOf(n *node) []shape {
 }
 
 func (p *prover) product(left, right []shape) []shape {
-	if !p.spend(len(left) * len(right)) {
-		return nil
-	}
-
-	all := make([]shape, 0, len(left)*len(right))
+	var all []shape
 
 	for _, l := range left {
 		for _, r := range right {
+			if !p.spend(1 + len(l.nodes) + len(r.nodes)) {
+				return nil
+			}
+
 			all = append(all, l.and(r))
 		}
 	}
