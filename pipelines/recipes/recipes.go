@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-//go:embed *.yaml */*.py
+//go:embed *.yaml */*.py tuning/*.json tuning/*.yaml tuning/*/*.json tuning/*/*.yaml
 var files embed.FS
 
 // Recipe is a commented spec.
@@ -18,7 +18,7 @@ type Recipe struct {
 	Summary string
 	Text    []byte
 
-	// Files are the programs that the spec runs, by name. They belong beside it.
+	// Files are the programs and other files that belong beside the spec, by their paths from it.
 	Files map[string][]byte
 }
 
@@ -39,12 +39,15 @@ func All() []Recipe {
 }
 
 func filesIn(folder string) map[string][]byte {
-	entries, _ := files.ReadDir(folder) // most recipes have none
+	contents := map[string][]byte{}
 
-	contents := make(map[string][]byte, len(entries))
-	for _, entry := range entries {
-		contents[entry.Name()], _ = files.ReadFile(folder + "/" + entry.Name())
-	}
+	_ = fs.WalkDir(files, folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			contents[strings.TrimPrefix(path, folder+"/")], err = files.ReadFile(path)
+		}
+
+		return err // most recipes have no folder
+	})
 
 	return contents
 }
