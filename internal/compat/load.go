@@ -32,11 +32,11 @@ type object = map[string]any
 
 // The keys that providers and frameworks keep things under.
 var (
-	listKeys    = []string{"tools", "functions", "functionDeclarations", "function_declarations"}
-	wrapperKeys = []string{"function", "toolSpec", "toolConfig"}
-	inputKeys   = []string{"parameters", "input_schema", "inputSchema", "parametersJsonSchema"}
-	outputKeys  = []string{"outputSchema", "output_schema", "responseJsonSchema", "response"}
-	remarkKeys  = []string{"annotations", "_meta", "icons", "cache_control", "input_examples", "tags"}
+	listKeys    = strings.Fields(`tools actions functions functionDeclarations function_declarations`)
+	wrapperKeys = strings.Fields(`function toolSpec toolConfig`)
+	inputKeys   = strings.Fields(`parameters input_schema inputSchema parametersJsonSchema parameters_json_schema`)
+	outputKeys  = strings.Fields(`outputSchema output_schema responseJsonSchema response_json_schema response`)
+	remarkKeys  = strings.Fields(`annotations _meta icons cache_control input_examples tags`)
 )
 
 type loader struct {

@@ -227,10 +227,10 @@ func (c claim) hides(s shape, k kind) bool {
 }
 
 func (c claim) keywordsWithin(inner, outer shape, k kind) []Finding {
-	var found []Finding
+	found := c.unknownWithin([]shape{inner}, []shape{outer})
 
 	if values, ok := outer.enumeration(); ok {
-		found = c.lost("other than " + listed(values))
+		found = append(found, c.lost("other than "+listed(values))...)
 	}
 
 	switch k {

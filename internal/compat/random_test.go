@@ -22,6 +22,9 @@ type dice struct {
 	// plain leaves out additionalProperties and all that negates, to try the assumption that callers keep to the
 	// names that a schema lists. Otherwise each object says what it allows besides, and nothing is assumed.
 	plain bool
+
+	// few, if set, chooses the only keywords to use. Those then meet each other far more often than among all.
+	few []int
 }
 
 func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
@@ -112,7 +115,11 @@ func (d dice) addKeyword(s object, depth int) {
 			func() { s["dependentSchemas"] = object{d.name(): inner()} })
 	}
 
-	pick(d, keywords...)()
+	if d.few != nil {
+		keywords[pick(d, d.few...)%len(keywords)]()
+	} else {
+		pick(d, keywords...)()
+	}
 
 	if s["properties"] != nil && s["additionalProperties"] == nil && !d.plain {
 		s["additionalProperties"] = d.IntN(3) > 0
@@ -228,7 +235,12 @@ func TestCompatibleMeansThatNoValueIsLost(t *testing.T) {
 	compatible := 0
 
 	for seed := range rounds {
-		d := dice{rand.New(rand.NewPCG(uint64(seed), 1)), seed%4 == 0}
+		d := dice{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), plain: seed%4 == 0}
+		if seed%3 > 0 {
+			first := d.IntN(1000)
+			d.few = []int{first, first + 1, d.IntN(1000)}
+		}
+
 		inner, outer := d.pair(t)
 
 		if d.IntN(2) == 0 {
