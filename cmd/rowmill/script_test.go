@@ -26,6 +26,7 @@ func TestScripts(t *testing.T) {
 			"exits":   exits,
 			"damage":  damage,
 			"unpack":  unpack,
+			"follow":  follow,
 			"gateway": startGateway,
 		},
 	})

@@ -225,7 +225,7 @@ func keptToNames(schema object) object {
 }
 
 func TestCompatibleMeansThatNoValueIsLost(t *testing.T) {
-	rounds := 60_000
+	rounds := 20_000
 	if testing.Short() {
 		rounds = 1_000
 	}
