@@ -117,7 +117,7 @@ def shares_of(target: Path) -> dict[str, float]:
         return {target.name: 100}
 
     lock = json.loads(target.read_text(encoding="utf-8"))
-    return {f"v{release['number']}": release["share"] for release in lock["releases"]}
+    return {f"v{served['release']}": served["share"] for served in (lock["stable"], lock["next"]) if served}
 
 
 def main() -> None:
