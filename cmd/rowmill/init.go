@@ -19,7 +19,10 @@ import (
 	"github.com/rowmill/rowmill/pipelines/recipes"
 )
 
-const defaultRecipe = "traces"
+const (
+	defaultRecipe  = "traces"
+	tutorialRecipe = "tuning"
+)
 
 func (a *app) initCommand() *cobra.Command {
 	var list strings.Builder
@@ -40,9 +43,14 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 
+			next := fmt.Sprintf("Point its params at your files, and then:\n  %s run %s.yaml", a.invocation(), name)
+			if name == tutorialRecipe {
+				next = fmt.Sprintf("Follow docs/tuning-loop.md in the manual. It starts with:\n"+
+					"  python3 traffic.py monday 300 v1\n  %s run %s.yaml", a.invocation(), name)
+			}
+
 			return a.show(map[string]any{"spec": name + ".yaml", "files": written}, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %s.\nPoint its params at your files, and then:\n  %s run %s.yaml\n",
-					strings.Join(written, ", "), a.invocation(), name)
+				fmt.Fprintf(w, "Wrote %s.\n%s\n", strings.Join(written, ", "), next)
 			})
 		},
 	}

@@ -61,7 +61,7 @@ func runBlock(ts *testscript.TestScript, text string) string {
 
 		ts.Logf("$ %s", command)
 
-		err := ts.Exec("sh", "-c", command)
+		err := ts.Exec("sh", "-c", "exec 2>&1; "+command)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			got, err = exit.ExitCode(), nil
 		}
@@ -70,7 +70,7 @@ func runBlock(ts *testscript.TestScript, text string) string {
 			ts.Fatalf("%s: the exit code is %d, want %s", command, got, want)
 		}
 
-		printed.WriteString(ts.ReadFile("stdout") + ts.ReadFile("stderr"))
+		printed.WriteString(ts.ReadFile("stdout"))
 	}
 
 	return printed.String()
