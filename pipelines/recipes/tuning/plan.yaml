@@ -6,13 +6,13 @@ arms:
   baseline:
     model: rules
     harness: v1
-    command: [python3, agent.py, v1]
+    command: [python3, refunds.py, v1]
     tools: tools.json
     release: v1/release.yaml
   candidate:
     model: rules
     harness: v2
-    command: [python3, agent.py, v2]
+    command: [python3, refunds.py, v2]
     tools: tools.json
     release: v2/release.yaml
 gates:

@@ -13,7 +13,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from agent import PRICE_OF_A_TURN, Agent
+from refunds import PRICE_OF_A_TURN, Agent
 from shop import Json, Shop
 
 MIDNIGHT_MS = 1_767_225_600_000

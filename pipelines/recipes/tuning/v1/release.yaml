@@ -3,7 +3,7 @@ agent: refunds
 model:
   values: {name: rules}
 harness:
-  files: [../agent.py, harness.json]
+  files: [../refunds.py, harness.json]
 prompts:
   files: prompt.json
 tools:

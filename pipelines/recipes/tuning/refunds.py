@@ -1,6 +1,6 @@
 """A toy agent that refunds orders. A few rules stand in for its model, so that it needs no key.
 
-    python3 agent.py v1
+    python3 refunds.py v1
 
 is an arm of an experiment: it reads one item on standard input, and works on it as the version in that folder.
 """
