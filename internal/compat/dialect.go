@@ -14,9 +14,10 @@ import (
 var (
 	holdOne = strings.Fields(`additionalProperties unevaluatedProperties propertyNames items unevaluatedItems contains
 		not if then else`)
-	holdList   = strings.Fields(`allOf anyOf oneOf prefixItems`)
-	holdMap    = strings.Fields(`properties patternProperties dependentSchemas $defs definitions`)
-	holdCount  = strings.Fields(`minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains`)
+	holdList  = strings.Fields(`allOf anyOf oneOf prefixItems`)
+	holdMap   = strings.Fields(`properties patternProperties dependentSchemas $defs definitions`)
+	holdCount = strings.Fields(`minLength maxLength minItems maxItems minProperties maxProperties
+		minContains maxContains`)
 	holdValues = strings.Fields(`$id $anchor $ref type enum const default format pattern required dependentRequired
 		uniqueItems minimum maximum exclusiveMinimum exclusiveMaximum multipleOf`)
 	remarks = strings.Fields(`$schema $comment $dynamicAnchor $recursiveAnchor title description markdownDescription

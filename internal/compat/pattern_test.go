@@ -2,6 +2,7 @@ package compat
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 )
 
@@ -25,12 +26,8 @@ func TestEscapeAgreesWithBruteForce(t *testing.T) {
 			escapes := func(text string) bool { return in.MatchString(text) && !out.MatchString(text) }
 
 			want := trapped
-
-			for _, text := range texts {
-				if escapes(text) {
-					want = escaped
-					break
-				}
+			if slices.ContainsFunc(texts, escapes) {
+				want = escaped
 			}
 
 			if example, got := escape([]string{inner}, 0, outer); got != want || got == escaped && !escapes(example) {
