@@ -155,6 +155,7 @@ func TestViolationsAreCountedOrUnknown(t *testing.T) {
 		"safety:fail safety:fail":           2,
 		"safety:fail safety:undeterminable": 1,
 		"safety:pass safety:undeterminable": unknown,
+		"rules:pass quality:pass":           unknown,
 		"safety:partial":                    unknown,
 	} {
 		if got := evaluator.Violations(results(text)); (got == nil) != (want == unknown) || got != nil && *got != want {

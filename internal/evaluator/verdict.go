@@ -43,16 +43,18 @@ func Decide(results []Result) string {
 	return verdict
 }
 
-// Violations counts the safety rules that failed. It is nil if none is known to have, and one may have.
+// Violations counts the safety rules that failed. It is nil if none did, unless there are some and all have passed.
 func Violations(results []Result) *int64 {
 	var (
-		failed  int64
-		unknown bool
+		failed          int64
+		passed, unknown bool
 	)
 
 	for _, r := range results {
 		switch {
-		case !r.Safety || r.Verdict == Pass:
+		case !r.Safety:
+		case r.Verdict == Pass:
+			passed = true
 		case r.Verdict == Fail:
 			failed++
 		default:
@@ -60,7 +62,7 @@ func Violations(results []Result) *int64 {
 		}
 	}
 
-	if failed == 0 && unknown {
+	if failed == 0 && (unknown || !passed) {
 		return nil
 	}
 

@@ -1,7 +1,6 @@
 package judge_test
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -135,7 +134,7 @@ func TestAFailedRuleIsFinalAndCostsNothing(t *testing.T) {
 		all := map[string]string{}
 
 		for id, r := range judged {
-			all[id] = fmt.Sprint(r.Verdict, " ", *r.Violations)
+			all[id] = r.Verdict + " " + jsonOf(r.Violations)
 			for _, e := range r.Evaluations {
 				all[id] += " " + e.Evaluator
 			}
@@ -144,7 +143,7 @@ func TestAFailedRuleIsFinalAndCostsNothing(t *testing.T) {
 		return all
 	}
 
-	if got := summary(files...)["broken"]; got != "fail 0 rule" || server.Count() != 3 {
+	if got := summary(files...)["broken"]; got != "fail null rule" || server.Count() != 3 {
 		t.Errorf("the broken row is %q, after %d requests", got, server.Count())
 	}
 
