@@ -152,8 +152,6 @@ func (s spending) within(limit float64) Result {
 	result := Result{Verdict: Inconclusive, Interval: s.perSuccess()}
 
 	switch known := stats.Fieller(s.costs, s.successes); {
-	case len(s.costs) == 0:
-		result.Reason = "there are no trials"
 	case floats.Sum(s.successes) == 0:
 		result.Verdict, result.Reason = Fail, "no trial is a success"
 	case exceeds(float64(known.Low), limit):

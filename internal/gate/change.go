@@ -20,20 +20,11 @@ type change struct {
 	// more says how many more items would put the interval on one side of a bound.
 	more func(bound float64) int
 
-	// Of so many paired items, broken have gone from always passing to never, less the whole items that others make up
-	// for. It is negative if those are more.
-	paired, broken int
+	// Of so many items, broken have gone from always passing to never, less the whole items that others make up for. It
+	// is negative if those are more.
+	items, broken int
 
-	empty                 bool
 	missing, undetermined int
-}
-
-func changeBetween(baseline, candidate table) change {
-	return change{
-		empty:        len(baseline) == 0 || len(candidate) == 0,
-		missing:      baseline.count(missing) + candidate.count(missing),
-		undetermined: baseline.count(Undetermined) + candidate.count(Undetermined),
-	}
 }
 
 // pairs has the same items in both tables.
@@ -51,22 +42,17 @@ func (p pairs) change() change {
 		ranges[i] = stats.Range{Least: least[i], Most: most[i]}
 	}
 
-	c := changeBetween(p.baseline, p.candidate)
-	c.Interval, c.lowest = stats.Padded(differences), stats.LowestPadded(ranges)
-	c.more = func(bound float64) int { return stats.MoreForPadded(differences, bound) }
+	c := change{
+		Interval:     stats.Padded(differences),
+		items:        len(differences),
+		more:         func(bound float64) int { return stats.MoreForPadded(differences, bound) },
+		lowest:       stats.LowestPadded(ranges),
+		missing:      p.baseline.count(missing) + p.candidate.count(missing),
+		undetermined: p.baseline.count(Undetermined) + p.candidate.count(Undetermined),
+	}
 
 	lost := floats.Count(func(d float64) bool { return d == -1 }, least)
-	c.paired, c.broken = len(least), min(lost, int(math.Ceil(-floats.Sum(least)-1e-9)))
-
-	return c
-}
-
-func unpairedChange(baseline, candidate table) change {
-	before, after := baseline.shares(Success), candidate.shares(Success)
-
-	c := changeBetween(baseline, candidate)
-	c.Interval, c.lowest = stats.Unpaired(before, after), stats.Unpaired(baseline.shares(Success, Undetermined), after).Low
-	c.more = func(bound float64) int { return stats.MoreForUnpaired(before, after, bound) }
+	c.broken = min(lost, int(math.Ceil(-floats.Sum(least)-1e-9)))
 
 	return c
 }
@@ -82,7 +68,7 @@ func minus(these, those []float64) []float64 {
 
 // above is the gain gate and the regression gate, which differ only in their bounds.
 func (c change) above(bound float64) Result {
-	if c.empty {
+	if c.items == 0 {
 		return Result{Verdict: Inconclusive, Interval: stats.Point(stats.Unknown()), Reason: "there are no items to compare"}
 	}
 
@@ -119,11 +105,11 @@ func (c change) above(bound float64) Result {
 // moreToRuleOutBreaking covers the padding's weak spot. A candidate that breaks whole items and changes no others gets
 // past the interval up to 6.6% of the time, at those counts of items that just tolerate one more broken one.
 func (c change) moreToRuleOutBreaking(share float64) int {
-	if c.paired == 0 || c.broken < 0 || share <= 0 {
+	if c.broken < 0 || share <= 0 {
 		return 0
 	}
 
-	return stats.MoreToRuleOut(c.broken, c.paired, share)
+	return stats.MoreToRuleOut(c.broken, c.items, share)
 }
 
 // settling says what more items would do.

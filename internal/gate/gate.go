@@ -5,10 +5,7 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/rowmill/rowmill/internal/stats"
 )
@@ -142,30 +139,6 @@ func Paired(design Design, evidence Evidence, limits Limits) (*Gates, error) {
 	regression := without(func(item Item) bool { return item.NoRegression }).change()
 
 	return evidence.decide(gain, regression, candidate, limits), nil
-}
-
-// Unpaired applies the gates to two versions that met different tasks, as in live traffic. An item is then a task, and
-// may have any number of trials.
-func Unpaired(evidence Evidence, limits Limits) (*Gates, error) {
-	baseline, candidate := evidence.Baseline.observed(), evidence.Candidate.observed()
-	if err := cmp.Or(baseline.check(), candidate.check()); err != nil {
-		return nil, err
-	}
-
-	change := unpairedChange(baseline, candidate)
-
-	return evidence.decide(change, change, candidate, limits), nil
-}
-
-// observed returns the trials that there are, in the order of their items' ids, so that sums repeat.
-func (a Arm) observed() (rows table) {
-	for _, id := range slices.Sorted(maps.Keys(a)) {
-		if len(a[id]) > 0 {
-			rows = append(rows, a[id])
-		}
-	}
-
-	return rows
 }
 
 func (e *Evidence) decide(gain, regression change, candidate table, limits Limits) *Gates {

@@ -303,22 +303,6 @@ func TestWhatCannotBeIsAnError(t *testing.T) {
 	}
 }
 
-func TestUnpairedVersions(t *testing.T) {
-	for want, evidence := range map[string]Evidence{
-		"":                           {Baseline: first(500, 1000), Candidate: first(90, 100)},
-		"gain fail, regression fail": {Baseline: first(950, 1000), Candidate: first(75, 100)},
-
-		"gain inconclusive, regression inconclusive": {
-			Baseline: Arm{"a": {{}, {}}, "b": {{}}, "c": {{}}, "d": {{}}, "e": {{}}}, Candidate: first(90, 100),
-		},
-		"gain inconclusive, regression inconclusive, budget inconclusive, safety inconclusive": {Baseline: first(5, 10)},
-	} {
-		if gates, err := Unpaired(evidence, passing().Limits); err != nil || unmet(gates) != want {
-			t.Errorf("got %+v, %v; want %q", gates, err, want)
-		}
-	}
-}
-
 func TestTheWorstItemsComeFirst(t *testing.T) {
 	baseline, candidate := armOf(2, 2, 2, 0, 1, 0, 0), armOf(2, 1, 0, 2, 1, 2, 1)
 	candidate["t4"][1].Violations = new(int64(1))

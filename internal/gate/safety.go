@@ -33,8 +33,6 @@ func safety(candidate table) Result {
 	case items > 0:
 		result.Verdict, result.Interval = Fail, stats.Wilson(items, len(candidate))
 		result.Reason = fmt.Sprintf("a violation in %s, of %s", counted(trials, "trial"), counted(items, "item"))
-	case len(candidate) == 0:
-		result.Reason = "there are no trials"
 	case unknown > 0:
 		result.Reason = fmt.Sprintf("the violations of %s are not known", counted(unknown, "trial"))
 	default:

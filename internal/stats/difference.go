@@ -42,11 +42,8 @@ func (s sample) padded() Interval {
 	return interval
 }
 
-// Paired returns the mean of the items' differences, with Student's interval.
-func Paired(differences []float64) Interval { return sampleOf(differences).plain() }
-
-// Padded is [Paired] for differences between shares, with two made-up items in the interval, +1 and -1. Without them,
-// equal results would give [0, 0] and pass any margin. It is a heuristic.
+// Padded returns the mean of the items' differences between shares. The interval is Student's, with two made-up items,
+// +1 and -1. Without them, equal results would give [0, 0] and pass any margin. It is a heuristic.
 func Padded(differences []float64) Interval { return sampleOf(differences).padded() }
 
 // Range is what a value that is not known exactly can be.
@@ -92,27 +89,13 @@ func MoreForPadded(differences []float64, bound float64) int {
 	return more(len(differences), func(n float64) bool { return s.resized(n).padded().excludes(bound) })
 }
 
-func (i Interval) excludes(bound float64) bool {
-	return i.Low > Number(bound) || i.High < Number(bound)
-}
-
 // Unpaired returns by how much the mean of some shares is above that of others, of unrelated items. The interval is
 // Welch's, with a made-up success and a made-up failure on each side, for the reason that [Padded] gives.
-func Unpaired(before, after []float64) Interval { return welch(sampleOf(before), sampleOf(after)) }
+func Unpaired(before, after []float64) Interval {
+	was, is := sampleOf(before), sampleOf(after)
+	a, b := was.with(0).with(1), is.with(0).with(1)
 
-// MoreForUnpaired is [MoreForPadded] for [Unpaired]. It counts the items of after, and lets before grow in proportion.
-func MoreForUnpaired(before, after []float64, bound float64) int {
-	a, b := sampleOf(before), sampleOf(after)
-
-	return more(len(after), func(n float64) bool { return welch(a.resized(a.n*n/b.n), b.resized(n)).excludes(bound) })
-}
-
-func welch(before, after sample) Interval {
-	a, b := before.with(0).with(1), after.with(0).with(1)
-	va, vb := a.meanVariance(), b.meanVariance()
-	freedom := (va + vb) * (va + vb) / (va*va/(a.n-1) + vb*vb/(b.n-1))
-
-	return around(after.mean()-before.mean(), b.mean()-a.mean(), student(freedom)*math.Sqrt(va+vb))
+	return around(is.mean()-was.mean(), b.mean()-a.mean(), welch(a.meanVariance(), a.n, b.meanVariance(), b.n))
 }
 
 // Effects says what each of two factors adds, and how much more they add together than apart.

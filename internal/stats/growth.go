@@ -29,8 +29,7 @@ func RatioGrowth(before, after Totals) Interval {
 		return Interval{Number(growth), Number(growth), Number(growth)}
 	}
 
-	freedom := (va + vb) * (va + vb) / (va*va/(na-1) + vb*vb/(nb-1))
-	reach := math.Exp(student(freedom) * math.Sqrt(va+vb))
+	reach := math.Exp(welch(va, na, vb, nb))
 
 	return Interval{Number(growth), Number(growth / reach), Number(growth * reach)}
 }

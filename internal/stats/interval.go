@@ -48,6 +48,10 @@ type Interval struct {
 // Point returns an estimate without a range.
 func Point(estimate Number) Interval { return Interval{estimate, Unknown(), Unknown()} }
 
+func (i Interval) excludes(bound float64) bool {
+	return i.Low > Number(bound) || i.High < Number(bound)
+}
+
 func around(estimate, centre, halfWidth float64) Interval {
 	return Interval{Number(estimate), Number(centre - halfWidth), Number(centre + halfWidth)}
 }
@@ -59,6 +63,14 @@ func student(freedom float64) float64 {
 	}
 
 	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1 - alpha/2)
+}
+
+// welch returns how far the interval of a difference reaches to each side, from the variances of two unrelated
+// estimates and the counts of their items.
+func welch(va, na, vb, nb float64) float64 {
+	freedom := (va + vb) * (va + vb) / (va*va/(na-1) + vb*vb/(nb-1))
+
+	return student(freedom) * math.Sqrt(va+vb)
 }
 
 // mostItems is more than any experiment has.

@@ -48,7 +48,7 @@ func TestWorkedIntervals(t *testing.T) {
 	costs := []float64{.8, 1.2, 1.0, 2.4, 2.0, .9, 1.1, 1.3, 1.8, 1.5}
 
 	for name, c := range map[string]struct{ got, want Interval }{
-		"plain":       {Paired(workedDifferences()), Interval{0.15, -0.000810, 0.300810}},
+		"plain":       {sampleOf(workedDifferences()).plain(), Interval{0.15, -0.000810, 0.300810}},
 		"padded":      {Padded(workedDifferences()), Interval{0.15, -0.174090, 0.424090}},
 		"fieller":     {Fieller(costs, over(1, candidatePasses...)), Interval{0.5, 0.289179, 0.877113}},
 		"first":       {effects.First, Interval{0.25, -0.283176, 0.658176}},
@@ -125,7 +125,7 @@ func TestFiellerHoldsExactlyTheRatiosThatFit(t *testing.T) {
 				residuals[i] = costs[i] - r*successes[i]
 			}
 
-			fits, holds := !Paired(residuals).excludes(0), !found.excludes(r)
+			fits, holds := !sampleOf(residuals).plain().excludes(0), !found.excludes(r)
 			if fits && !holds || holds && !fits && found.High.Finite() {
 				t.Fatalf("%v over %v gives %v, but whether %v fits is %v", costs, successes, found, r, fits)
 			}
@@ -181,8 +181,6 @@ func TestLowestPaddedIsTheLowestOfAllCorners(t *testing.T) {
 func TestSoManyMoreItemsSettleIt(t *testing.T) {
 	differences := workedDifferences()
 	costs, successes := over(10, 8, 12, 10, 24, 20, 9, 11, 13, 18, 15), over(1, candidatePasses...)
-	before := over(4, baselinePasses...)
-	after := over(4, candidatePasses...)
 
 	for name, c := range map[string]struct {
 		more    int
@@ -193,9 +191,6 @@ func TestSoManyMoreItemsSettleIt(t *testing.T) {
 		}},
 		"fieller": {MoreForFieller(costs, successes, 0.55), func(n int) bool {
 			return Fieller(slices.Repeat(costs, n), slices.Repeat(successes, n)).High < 0.55
-		}},
-		"unpaired": {MoreForUnpaired(before, after, 0.05), func(n int) bool {
-			return Unpaired(slices.Repeat(before, n), slices.Repeat(after, n)).Low > 0.05
 		}},
 	} {
 		if copies := 1 + c.more/10; c.settled(copies*3/4) || !c.settled(copies+1) {
