@@ -3,10 +3,8 @@ package pipelines
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -29,23 +27,16 @@ func plainText(text []byte) string {
 // refuseSecrets keeps credentials out of the log, from which nothing is ever erased. A text that the log has already
 // can do no more harm.
 func (p *promotion) refuseSecrets(ctx context.Context) error {
-	redactor, err := redact.New(redact.Rules{})
-	if err != nil {
-		return err
-	}
-
 	stored, err := p.mill.Catalog.SpecText(ctx, p.spec.Name, p.spec.Version)
 	if err != nil {
 		return err
 	}
 
-	var places []string
+	redactor := redact.BuiltIn()
 
-	if text := plainText(p.text); !bytes.Equal(stored, p.text) {
-		for _, found := range redactor.Find(text) {
-			places = append(places,
-				fmt.Sprintf("%s:%d (%s)", p.spec.File, 1+strings.Count(text[:found.Start], "\n"), found.Kind))
-		}
+	var places []string
+	if !bytes.Equal(stored, p.text) {
+		places = redactor.Places(p.spec.File, plainText(p.text))
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(p.config.Params)) {
@@ -58,10 +49,5 @@ func (p *promotion) refuseSecrets(ctx context.Context) error {
 		places = append(places, "the note")
 	}
 
-	if len(places) == 0 {
-		return nil
-	}
-
-	return lake.Refusef("there seem to be credentials in %s, and the lake would keep them for good; "+
-		"take them out, or pass --allow-secrets if they are none", strings.Join(slices.Compact(places), ", "))
+	return lake.RefuseSecrets(places)
 }

@@ -25,7 +25,7 @@ type secrets struct {
 }
 
 func newSecrets(s *Spec) *secrets {
-	redactor, _ := redact.New(redact.Rules{}) // Only rules of one's own can be wrong.
+	redactor := redact.BuiltIn()
 
 	var pairs []string
 

@@ -168,7 +168,7 @@ func (s *Spec) checkRole(models map[string]specs.Model, add func(key, format str
 var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 
 func (s *Spec) checkEndpoint(add func(key, format string, args ...any)) {
-	redactor, _ := redact.New(redact.Rules{}) // Only rules of one's own can be wrong.
+	redactor := redact.BuiltIn()
 
 	switch address, err := url.Parse(s.URL); {
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/experiment/uses"
@@ -170,16 +169,8 @@ func (r *Registration) warnings() (warnings []string) {
 
 // refuseSecrets keeps credentials out of the log, from which nothing is ever erased.
 func (r *Registration) refuseSecrets() error {
-	redactor, err := redact.New(redact.Rules{})
-	if err != nil {
-		return err
-	}
-
-	var places []string
-
-	for _, found := range redactor.Find(r.Text) {
-		places = append(places, fmt.Sprintf("%s:%d (%s)", r.File, 1+strings.Count(r.Text[:found.Start], "\n"), found.Kind))
-	}
+	redactor := redact.BuiltIn()
+	places := redactor.Places(r.File, r.Text)
 
 	for _, name := range r.ArmNames() {
 		schemas, err := json.Marshal(r.Arms[name].Tools)
@@ -192,10 +183,5 @@ func (r *Registration) refuseSecrets() error {
 		}
 	}
 
-	if len(places) == 0 {
-		return nil
-	}
-
-	return lake.Refusef("there seem to be credentials in %s, and the lake would keep them for good; "+
-		"take them out, or pass --allow-secrets if they are none", strings.Join(slices.Compact(places), ", "))
+	return lake.RefuseSecrets(places)
 }

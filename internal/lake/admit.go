@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // ErrRefused marks what one of the lake's rules does not allow.
@@ -15,6 +16,16 @@ var ErrRefused = errors.New("refused")
 // Refusef returns an error that is [ErrRefused], and says only what it is given.
 func Refusef(format string, args ...any) error {
 	return refusalError{fmt.Errorf(format, args...)}
+}
+
+// RefuseSecrets returns the refusal to log what seems to have credentials in some places, or nil if there are none.
+func RefuseSecrets(places []string) error {
+	if len(places) == 0 {
+		return nil
+	}
+
+	return Refusef("there seem to be credentials in %s, and the lake would keep them for good; "+
+		"take them out, or pass --allow-secrets if they are none", strings.Join(slices.Compact(places), ", "))
 }
 
 type refusalError struct{ error }

@@ -122,9 +122,7 @@ func Look(ctx context.Context, path string, o Options) (*Report, error) {
 			return nil, err
 		}
 
-		if err := found.redact(); err != nil {
-			return nil, err
-		}
+		found.redact()
 
 		if found.Missing = found.missing(); source != path {
 			found.paths = []string{path}
@@ -137,11 +135,8 @@ func Look(ctx context.Context, path string, o Options) (*Report, error) {
 }
 
 // redact removes credentials from what is told of plain rows: a file without a header has its data for names.
-func (f *Finding) redact() error {
-	redactor, err := redact.New(redact.Rules{})
-	if err != nil {
-		return err
-	}
+func (f *Finding) redact() {
+	redactor := redact.BuiltIn()
 
 	for i := range f.Columns {
 		f.Columns[i].Name = redactor.Text(f.Columns[i].Name)
@@ -150,8 +145,6 @@ func (f *Finding) redact() error {
 	for i := range f.Warnings {
 		f.Warnings[i] = redactor.Text(f.Warnings[i])
 	}
-
-	return nil
 }
 
 // spool returns a path that can be read twice: the one given, or that of a copy of what comes through a pipe.

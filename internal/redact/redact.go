@@ -92,6 +92,13 @@ func New(rules Rules) (*Redactor, error) {
 	return r, nil
 }
 
+// BuiltIn returns a Redactor with no rules but the built-in ones.
+func BuiltIn() *Redactor {
+	r, _ := compile(Rules{}) // Only added rules can be wrong.
+
+	return r
+}
+
 func compile(rules Rules) (*Redactor, []*RuleError) {
 	var mistakes []*RuleError
 
@@ -123,6 +130,15 @@ func (r *Redactor) triggers() []trigger {
 
 // Find returns the secrets in s, in order and without overlaps.
 func (r *Redactor) Find(s string) []Finding { return r.find(Label{}, s) }
+
+// Places says where the text of a file has secrets, and of what kinds, without quoting them.
+func (r *Redactor) Places(file, text string) (places []string) {
+	for _, found := range r.Find(text) {
+		places = append(places, fmt.Sprintf("%s:%d (%s)", file, 1+strings.Count(text[:found.Start], "\n"), found.Kind))
+	}
+
+	return places
+}
 
 func (r *Redactor) find(label Label, s string) []Finding {
 	hit := r.sieve.next(s, 0)

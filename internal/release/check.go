@@ -44,9 +44,7 @@ func (s Store) Check(ctx context.Context, agentOrRef string, options CheckOption
 	}
 
 	check := &Comparison{version.Ref(), stable.Label, next.Label, canary.Compare(sides, options.Limits)}
-	if err := scrub(&check.StableLabel, &check.CanaryLabel); err != nil {
-		return nil, err
-	}
+	scrub(&check.StableLabel, &check.CanaryLabel)
 
 	// A failure must bar the release even if it has moved on meanwhile, so this has no condition.
 	agent, err = s.record(ctx, agent.Name, func(*Agent) (string, any, error) {

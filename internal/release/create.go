@@ -37,9 +37,7 @@ func (s Store) Create(ctx context.Context, file string, options CreateOptions) (
 		return nil, err
 	}
 
-	if err := scrub(&options.Revision, &options.Note); err != nil {
-		return nil, err
-	}
+	scrub(&options.Revision, &options.Note)
 
 	var unchanged bool
 
@@ -87,15 +85,15 @@ func (a *Agent) creationOf(r *Release, unchanged bool) *Creation {
 	return c
 }
 
-func (s Store) admit(ctx context.Context, locked *lock.Lock, options CreateOptions) (err error) {
-	refusal := &Refusal{What: "no release was created"}
-
-	if refusal.Reasons, err = s.unfrozen(ctx, locked); err == nil && !options.AllowSecrets {
-		err = refuseSecrets(locked, refusal)
-	}
-
+func (s Store) admit(ctx context.Context, locked *lock.Lock, options CreateOptions) error {
+	reasons, err := s.unfrozen(ctx, locked)
 	if err != nil {
 		return err
+	}
+
+	refusal := &Refusal{What: "no release was created", Reasons: reasons}
+	if !options.AllowSecrets {
+		refuseSecrets(locked, refusal)
 	}
 
 	return refusal.err()

@@ -57,9 +57,11 @@ type Change struct {
 
 // Promote takes AGENT@NUMBER one step further, or returns a [Refusal]. The caller must then [Store.Publish].
 func (s Store) Promote(ctx context.Context, ref string, p Promotion) (*Change, error) {
-	if err := errors.Join(p.Check(), scrub(&p.Approver, &p.Note)); err != nil {
+	if err := p.Check(); err != nil {
 		return nil, err
 	}
+
+	scrub(&p.Approver, &p.Note)
 
 	agent, r, err := FindRelease(ctx, s.Catalog, ref)
 	if err != nil {

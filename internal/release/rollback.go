@@ -11,9 +11,7 @@ import (
 // Rollback withdraws the release that is on its way, or else the stable one in favour of the one before. Given
 // AGENT@NUMBER in place of AGENT, it withdraws no other than that. The caller must then [Store.Publish].
 func (s Store) Rollback(ctx context.Context, agentOrRef, note string) (*Change, error) {
-	if err := scrub(&note); err != nil {
-		return nil, err
-	}
+	scrub(&note)
 
 	name, meant, _ := lock.ParseRef(agentOrRef)
 

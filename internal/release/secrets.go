@@ -6,25 +6,17 @@ import (
 )
 
 // scrub takes credentials out of what people say, before the log keeps it for good. To refuse would delay a rollback.
-func scrub(texts ...*string) error {
-	redactor, err := redact.New(redact.Rules{})
-	if err != nil {
-		return err
-	}
+func scrub(texts ...*string) {
+	redactor := redact.BuiltIn()
 
 	for _, text := range texts {
 		*text = redactor.Text(*text)
 	}
-
-	return nil
 }
 
 // refuseSecrets looks at values, which cannot be scrubbed as those who serve the agent need them as they are.
-func refuseSecrets(locked *lock.Lock, refusal *Refusal) error {
-	redactor, err := redact.New(redact.Rules{})
-	if err != nil {
-		return err
-	}
+func refuseSecrets(locked *lock.Lock, refusal *Refusal) {
+	redactor := redact.BuiltIn()
 
 	for _, part := range lock.Parts() {
 		for _, entry := range locked.Entries[part] {
@@ -34,6 +26,4 @@ func refuseSecrets(locked *lock.Lock, refusal *Refusal) error {
 			}
 		}
 	}
-
-	return nil
 }

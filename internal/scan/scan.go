@@ -117,12 +117,7 @@ type Scanner struct {
 
 // New returns a scanner to which hosts in the given domains are internal too.
 func New(domains []string) (*Scanner, error) {
-	redactor, err := redact.New(redact.Rules{})
-	if err != nil {
-		return nil, err
-	}
-
-	s := &Scanner{redactor: redactor}
+	s := &Scanner{redactor: redact.BuiltIn()}
 	for _, domain := range domains {
 		s.domains = append(s.domains, "."+strings.ToLower(strings.TrimLeft(domain, "*.")))
 	}

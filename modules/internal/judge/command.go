@@ -62,11 +62,9 @@ func bindProgram(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program
 }
 
 func bindCommand(p dag.Planner, e *evaluator.Evaluator, given *evaluator.Program, key string) check {
-	redactor, _ := redact.New(redact.Rules{}) // Only rules of one's own can be wrong.
-
 	return &commandCheck{
-		Command: bindProgram(p, e, given, key), evaluator: e.Name, columns: columns.Names(p.Schema()), redactor: redactor,
-		slots: make(chan struct{}, given.Concurrency), rehearsal: p.Checking(), key: key,
+		Command: bindProgram(p, e, given, key), evaluator: e.Name, columns: columns.Names(p.Schema()), key: key,
+		slots: make(chan struct{}, given.Concurrency), rehearsal: p.Checking(), redactor: redact.BuiltIn(),
 	}
 }
 

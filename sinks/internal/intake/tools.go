@@ -51,7 +51,7 @@ func loadTools(p dag.Planner, path string) standIns {
 
 // withoutSecrets returns definitions as a reader of logs would leave them by default.
 func withoutSecrets(p dag.Planner, path string, tools []trajectory.Definition) standIns {
-	redactor, _ := redact.New(redact.Rules{}) // only added rules can be wrong
+	redactor := redact.BuiltIn()
 
 	given := trajectory.ToolsJSON(tools)
 
