@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -40,14 +39,7 @@ type command struct {
 }
 
 func openCommand(s *Spec, dir string, timeout time.Duration, secrets *secrets) (*command, error) {
-	path := s.Command[0]
-	if strings.ContainsRune(path, filepath.Separator) {
-		path = within(dir, path)
-		if whole, err := filepath.Abs(path); err == nil {
-			path = whole
-		}
-	}
-
+	path := program.From(dir, s.Command[0])
 	_, err := program.Find(path)
 
 	return &command{s, path, dir, timeout, secrets}, errors.Join(append(program.Unset(s.Env), err)...)

@@ -2,9 +2,7 @@ package evaluator
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/internal/program"
@@ -13,12 +11,7 @@ import (
 // Command returns one of the evaluator's programs, as it is run in the evaluator's folder.
 func (e *Evaluator) Command(p *Program) program.Command {
 	argv := slices.Clone(p.Command)
-
-	if strings.ContainsRune(argv[0], filepath.Separator) {
-		if whole, err := filepath.Abs(e.Path(argv[0])); err == nil {
-			argv[0] = whole
-		}
-	}
+	argv[0] = program.From(e.Path("."), argv[0])
 
 	return program.Command{Argv: argv, Dir: e.Path("."), Env: p.Env, Timeout: time.Duration(p.Timeout)}
 }

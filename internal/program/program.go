@@ -2,10 +2,14 @@
 package program
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -16,6 +20,37 @@ func (a AbsentError) Error() string { return string(a) }
 
 // Is makes it an [fs.ErrNotExist].
 func (AbsentError) Is(target error) bool { return target == fs.ErrNotExist }
+
+// Find returns the path of a program, or says what is wrong with its name.
+func Find(name string) (string, error) {
+	found, err := exec.LookPath(name)
+
+	switch missing := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist); {
+	case missing && strings.ContainsRune(name, ' '):
+		return "", fmt.Errorf("no program %q; write the program and each argument as an item of a list", name)
+	case missing:
+		return "", AbsentError(fmt.Sprintf("no program %q; give a path, or the name of one in PATH", name))
+	case err != nil:
+		return "", fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
+	default:
+		return found, nil
+	}
+}
+
+// From returns a program's name as it is meant by a file in dir. A relative path becomes absolute, so that it holds
+// wherever the program runs. A bare name stays, as it is one in PATH.
+func From(dir, name string) string {
+	if filepath.IsAbs(name) || !strings.ContainsRune(name, filepath.Separator) {
+		return name
+	}
+
+	path := filepath.Join(dir, name)
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+
+	return path
+}
 
 // Unset returns an error for each of the variables that is not set.
 func Unset(names []string) (errs []error) {

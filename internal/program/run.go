@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os/exec"
 	"slices"
 	"strings"
@@ -21,22 +20,6 @@ const (
 	// pipeDelay is how long a process that a command has left behind may hold its streams open.
 	pipeDelay = time.Second
 )
-
-// Find returns the path of a program, or says what is wrong with its name.
-func Find(name string) (string, error) {
-	found, err := exec.LookPath(name)
-
-	switch missing := errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist); {
-	case missing && strings.ContainsRune(name, ' '):
-		return "", fmt.Errorf("no program %q; write the program and each argument as an item of a list", name)
-	case missing:
-		return "", AbsentError(fmt.Sprintf("no program %q; give a path, or the name of one in PATH", name))
-	case err != nil:
-		return "", fmt.Errorf("cannot run %s: %w; it must be an executable file", name, errors.Unwrap(err))
-	default:
-		return found, nil
-	}
-}
 
 // Command is a program that is run about one row at a time.
 type Command struct {
