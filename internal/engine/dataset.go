@@ -56,20 +56,6 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 	return source
 }
 
-// Annotates says that a source's rows are about those of a version, and have their ids. Erasure then follows them as if
-// they were made of those. They lack nothing if that version is partial.
-func (p *planner) Annotates(option, ref string) {
-	if version, _ := p.findVersion(option, ref); version != nil {
-		c, read := p.compiler, &Plan{Reads: []*lake.Version{version}}
-		p.step.version, c.consults, c.guards = version, append(c.consults, version), append(c.guards, read.guardReads)
-	}
-}
-
-// Requires adds a condition of the commit. If that finds [lake.ErrStale], the step is planned again.
-func (p *planner) Requires(guard lake.Guard) {
-	p.compiler.guards = append(p.compiler.guards, guard)
-}
-
 func (p *planner) warnIfPartial(version *lake.Version) {
 	if version.Partial {
 		p.Warn(version.Ref() + " is from a partial run, so what is made of it is marked as partial too")

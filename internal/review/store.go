@@ -18,6 +18,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/adhoc"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/engine"
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/history"
 	"github.com/rowmill/rowmill/internal/label"
@@ -134,7 +135,7 @@ func (d *desk) store(ctx context.Context, decisions []evaluator.Decision) (*Stor
 
 		added, stored = d.sift(decisions)
 
-		return d.source(p, added)
+		return d.source(p.(engine.Annotator), added)
 	}
 
 	record, err := adhoc.Run(ctx, d.config, adhoc.Spec{Name: "rowmill-review", Steps: []adhoc.Step{
@@ -236,16 +237,10 @@ func same(a, b evaluator.Decision) bool {
 	return a.Verdict == b.Verdict && a.Reason == b.Reason && a.Reviewer == b.Reviewer && slices.Equal(a.Steps, b.Steps)
 }
 
-// annotator is what the engine's planner also is.
-type annotator interface {
-	Annotates(option, ref string)
-	Requires(guard lake.Guard)
-}
-
 // source returns the decisions as rows, each under the _id of the row that it is on.
-func (d *desk) source(p dag.Planner, decisions []evaluator.Decision) (dag.Shape, error) {
-	p.(annotator).Annotates("", d.evaluated.Ref())
-	p.(annotator).Requires(d.unchanged)
+func (d *desk) source(p engine.Annotator, decisions []evaluator.Decision) (dag.Shape, error) {
+	p.Annotates(d.evaluated.Ref())
+	p.Requires(d.unchanged)
 
 	layout := evaluator.Decisions()
 	out := array.NewRecordBuilder(memory.DefaultAllocator, layout.Schema())
