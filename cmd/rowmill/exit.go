@@ -4,15 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rowmill/rowmill/internal/calibration"
-	"github.com/rowmill/rowmill/internal/diff"
 	"github.com/rowmill/rowmill/internal/duck"
-	"github.com/rowmill/rowmill/internal/inspect"
 	"github.com/rowmill/rowmill/internal/lake"
-	"github.com/rowmill/rowmill/internal/peek"
-	"github.com/rowmill/rowmill/internal/pull"
-	"github.com/rowmill/rowmill/internal/release/canary"
-	"github.com/rowmill/rowmill/internal/review"
+	"github.com/rowmill/rowmill/internal/unfit"
 	"github.com/rowmill/rowmill/specs"
 )
 
@@ -50,10 +44,7 @@ func exitCode(err error) int {
 		return chosen.code
 	case errors.Is(err, lake.ErrRefused):
 		return exitRefused
-	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) ||
-		errors.Is(err, inspect.ErrUnfit) || errors.Is(err, peek.ErrUnfit) || errors.Is(err, pull.ErrNoTokens) ||
-		errors.Is(err, diff.ErrUnfit) || errors.Is(err, canary.ErrUnfit) ||
-		errors.Is(err, calibration.ErrUnfit) || errors.Is(err, review.ErrUnfit):
+	case inSpec || inQuery || errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) || errors.Is(err, unfit.Err):
 		return exitMisused
 	default:
 		return exitFailed

@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/toolloop"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // withhold returns the columns that a judge must not see, given those that the labels are made of. It refuses a judge
@@ -30,7 +31,8 @@ func withhold(e *evaluator.Evaluator, sources []string) ([]string, error) {
 
 	for _, name := range shownTo(e) {
 		if slices.Contains(withheld, name) {
-			return nil, unfitf("%s is shown the column %q, which tells of the labels; a judge must not see those", e.Name, name)
+			return nil, unfit.Errorf("%s is shown the column %q, which tells of the labels; a judge must not see those",
+				e.Name, name)
 		}
 	}
 

@@ -4,7 +4,6 @@ package calibration
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/internal/history"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/internal/unfit"
 	"github.com/rowmill/rowmill/pipelines"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -26,15 +26,6 @@ const (
 	ByModel   = "model"
 	ByProgram = "program"
 )
-
-// ErrUnfit is for a request that cannot be carried out as it is.
-var ErrUnfit = errors.New("unfit for calibration")
-
-type unfitError struct{ error }
-
-func (unfitError) Is(target error) bool { return target == ErrUnfit }
-
-func unfitf(format string, args ...any) error { return unfitError{fmt.Errorf(format, args...)} }
 
 // Request says what a judge is tried on.
 type Request struct {
@@ -103,9 +94,9 @@ func JudgeOf(e *evaluator.Evaluator) standing.Judge {
 func prepare(ctx context.Context, config pipelines.Config, e *evaluator.Evaluator, r Request) (t *trial, err error) {
 	switch by := []string{ByPeople, ByModel, ByProgram}; {
 	case !e.AsksModel():
-		return nil, unfitf("%s is of the kind %s; only llm and agent evaluators are calibrated", e.File, e.Kind)
+		return nil, unfit.Errorf("%s is of the kind %s; only llm and agent evaluators are calibrated", e.File, e.Kind)
 	case !slices.Contains(by, r.LabelledBy):
-		return nil, unfitf("--labelled-by cannot be %q%s", r.LabelledBy, suggest.Hint(r.LabelledBy, by))
+		return nil, unfit.Errorf("--labelled-by cannot be %q%s", r.LabelledBy, suggest.Hint(r.LabelledBy, by))
 	}
 
 	t = &trial{e: e}
@@ -134,7 +125,7 @@ func prepare(ctx context.Context, config pipelines.Config, e *evaluator.Evaluato
 func roleOf(e *evaluator.Evaluator, r Request) (specs.Model, error) {
 	text, err := os.ReadFile(r.Models)
 	if err != nil {
-		return specs.Model{}, unfitError{err}
+		return specs.Model{}, unfit.Errorf("%w", err)
 	}
 
 	models, problems := specs.ParseModels(r.Models, text, r.Params)

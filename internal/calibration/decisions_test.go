@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/review"
 	"github.com/rowmill/rowmill/internal/stats"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // queue has a human evaluator draw all rows, after an expression has made their output, and returns those that wait.
@@ -73,7 +74,7 @@ func TestTheLatestDecisionsAreTheLabelsWhileTheirRowsStayTheSame(t *testing.T) {
 		t.Errorf("calibrating on changed rows gives %v", err)
 	}
 
-	if _, err := b.decide("pass", cases[0]); !errors.Is(err, review.ErrUnfit) {
+	if _, err := b.decide("pass", cases[0]); !errors.Is(err, unfit.Err) {
 		t.Errorf("a decision on a row as it was gives %v", err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/review"
 	"github.com/rowmill/rowmill/internal/shards"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // The names of the three samples.
@@ -97,7 +98,7 @@ func (ref *reference) byExpression(
 ) (labeller, error) {
 	expr, err := db.Bind(ctx, schema, sql, duck.Text)
 	if mistake, is := errors.AsType[*duck.Mistake](err); is {
-		return labeller{}, unfitf("--label: %w", mistake)
+		return labeller{}, unfit.Errorf("--label: %w", mistake)
 	} else if err != nil {
 		return labeller{}, err
 	}
@@ -106,7 +107,7 @@ func (ref *reference) byExpression(
 
 	for _, name := range ref.Columns {
 		if label.Is(schema, name) && ref.LabelledBy != ByModel {
-			return labeller{}, unfitf("the column %q is model-labelled, so say --labelled-by %s", name, ByModel)
+			return labeller{}, unfit.Errorf("the column %q is model-labelled, so say --labelled-by %s", name, ByModel)
 		}
 	}
 
@@ -137,7 +138,7 @@ func parseLabel(id, value string) (string, error) {
 	case text == "" || slices.Contains(evaluator.Verdicts(), text):
 		return strings.Clone(text), nil
 	default:
-		return "", unfitf("--label gives %.40q for the row %q; it must give a verdict, true or false, 1 or 0, or null",
+		return "", unfit.Errorf("--label gives %.40q for the row %q; it must give a verdict, true or false, 1 or 0, or null",
 			value, id)
 	}
 }
@@ -180,7 +181,7 @@ func (ref *reference) read(
 ) error {
 	samples := map[string]string{ids.Good: good, ids.Bad: bad, ids.Incomplete: incomplete}
 	if len(samples) < 3 {
-		return unfitf("--good, --bad and --incomplete must be three different rows")
+		return unfit.Errorf("--good, --bad and --incomplete must be three different rows")
 	}
 
 	selection, seen := shards.All(version), map[string]bool{}
@@ -197,7 +198,7 @@ func (ref *reference) read(
 			}
 
 			if _, used := ref.rows[id]; used && seen[id] {
-				err = unfitf("%s has two rows with the id %q, and so no label is that of one row", ref.Dataset, id)
+				err = unfit.Errorf("%s has two rows with the id %q, and so no label is that of one row", ref.Dataset, id)
 			}
 
 			seen[id] = true
@@ -217,9 +218,9 @@ func (ref *reference) read(
 func (ref *reference) checkSample(name, id, label string) error {
 	switch its, found := ref.rows[id]; {
 	case !found:
-		return unfitf("--%s: %s has no row with the %s %q", name, ref.Dataset, shards.IDColumn, id)
+		return unfit.Errorf("--%s: %s has no row with the %s %q", name, ref.Dataset, shards.IDColumn, id)
 	case label != "" && its.Label != "" && its.Label != label:
-		return unfitf("--%s: the row %q is labelled %s", name, id, its.Label)
+		return unfit.Errorf("--%s: the row %q is labelled %s", name, id, its.Label)
 	default:
 		return nil
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/rowmill/rowmill/internal/shards"
 	"github.com/rowmill/rowmill/internal/stats"
 	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // How a version stands on some day. Only one that is Online gives results that can be compared.
@@ -143,7 +144,7 @@ func (v *Version) Correct(ctx context.Context, past *history.History, ref string
 	case err != nil:
 		return err
 	case results.Judged == 0:
-		return unfitf("no row of %s has a result of %s", version.Ref(), v.Ref())
+		return unfit.Errorf("no row of %s has a result of %s", version.Ref(), v.Ref())
 	case v.Comparable:
 		results.Corrected = v.Latest().Counts.Corrected(float64(results.Passed) / float64(results.Judged))
 	}

@@ -7,7 +7,6 @@ package diff
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -15,10 +14,11 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
 	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // ErrUnfit marks a request that the versions cannot answer.
-var ErrUnfit = errors.New("cannot compare")
+var ErrUnfit = unfit.Errorf("cannot compare")
 
 // Options says how to compare.
 type Options struct {

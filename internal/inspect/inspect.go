@@ -3,7 +3,6 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
 	"github.com/rowmill/rowmill/internal/tokenizer"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // Loss is what training does with a stretch.
@@ -68,7 +68,7 @@ type Piece struct {
 }
 
 // ErrUnfit marks a request that the dataset cannot answer.
-var ErrUnfit = errors.New("cannot inspect")
+var ErrUnfit = unfit.Errorf("cannot inspect")
 
 // Export is a version that a training sink wrote.
 type Export struct {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/records"
 	"github.com/rowmill/rowmill/internal/redact"
+	"github.com/rowmill/rowmill/internal/unfit"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -26,7 +27,7 @@ const (
 )
 
 // ErrUnfit is for a path that gives nothing which can be read.
-var ErrUnfit = errors.New("nothing to read")
+var ErrUnfit = unfit.Errorf("nothing to read")
 
 // Report is what a path holds.
 type Report struct {

@@ -17,10 +17,11 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/trainers"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // ErrNoTokens marks a version that cannot be pulled with [Options.Arrow].
-var ErrNoTokens = errors.New("--arrow needs the rows of an sft step with `format: tokens`")
+var ErrNoTokens = unfit.Errorf("--arrow needs the rows of an sft step with `format: tokens`")
 
 func checkTokens(version *lake.Version) error {
 	switch format := version.About[about.Format]; {

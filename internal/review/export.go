@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/pull"
 	"github.com/rowmill/rowmill/internal/review/sheet"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // The columns by which a line finds its way back.
@@ -40,9 +41,9 @@ type Exported struct {
 func (q *Queue) Export(ctx context.Context, past *history.History, path string, semicolons bool) (*Exported, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return nil, unfitf("%s exists, and may hold decisions; import and remove it, or give another name", path)
+		return nil, unfit.Errorf("%s exists, and may hold decisions; import and remove it, or give another name", path)
 	} else if err != nil {
-		return nil, unfitError{err}
+		return nil, unfit.Errorf("%w", err)
 	}
 
 	exported := &Exported{Dataset: q.Version.Ref(), Exported: len(q.Cases), Waiting: q.Waiting}

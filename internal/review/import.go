@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/review/sheet"
+	"github.com/rowmill/rowmill/internal/unfit"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -29,9 +30,9 @@ func Import(ctx context.Context, config pipelines.Config, file, reviews, by stri
 	rows, err := sheet.Read(file, []string{evaluator.VerdictColumn, keyColumn, datasetColumn},
 		[]string{evaluator.ReasonColumn, evaluator.ReviewerColumn})
 	if _, unopened := errors.AsType[*fs.PathError](err); unopened {
-		return nil, unfitError{err}
+		return nil, unfit.Errorf("%w", err)
 	} else if err != nil {
-		return nil, unfitf("%s: %w", file, err)
+		return nil, unfit.Errorf("%s: %w", file, err)
 	}
 
 	d, err := openDesk(ctx, config, reviews)
@@ -42,7 +43,7 @@ func Import(ctx context.Context, config pipelines.Config, file, reviews, by stri
 	im := &importer{desk: d, file: file, by: strings.TrimSpace(by), lines: map[Subject]line{}}
 
 	for _, row := range rows {
-		if err := im.take(ctx, row); errors.Is(err, ErrUnfit) {
+		if err := im.take(ctx, row); errors.Is(err, unfit.Err) {
 			im.faults = append(im.faults, fmt.Sprintf("%s: %v", im.place(row), err))
 		} else if err != nil {
 			return nil, err
@@ -93,10 +94,10 @@ func (im *importer) place(row sheet.Row) string {
 	return fmt.Sprintf("%s:%d (row %d of the sheet)", im.file, row.Line, row.Number)
 }
 
-// take returns [ErrUnfit] for a fault of the row's.
+// take returns [unfit.Err] for a fault of the row's.
 func (im *importer) take(ctx context.Context, row sheet.Row) error {
 	if row.Err != nil {
-		return unfitError{row.Err}
+		return unfit.Errorf("%w", row.Err)
 	}
 
 	verdict, reason := strings.ToLower(row.Cells[evaluator.VerdictColumn]), row.Cells[evaluator.ReasonColumn]
@@ -110,7 +111,7 @@ func (im *importer) take(ctx context.Context, row sheet.Row) error {
 	}
 
 	if err := checkVerdict(verdict); err != nil {
-		return unfitError{err}
+		return unfit.Errorf("%w", err)
 	}
 
 	on, err := im.find(ctx, strings.ToLower(row.Cells[datasetColumn]), strings.ToLower(row.Cells[keyColumn]))
@@ -126,12 +127,12 @@ func (im *importer) take(ctx context.Context, row sheet.Row) error {
 
 func (im *importer) find(ctx context.Context, dataset, key string) (Subject, error) {
 	if dataset == "" || key == "" {
-		return Subject{}, unfitf("it has a verdict, but lacks its %s or %s", keyColumn, datasetColumn)
+		return Subject{}, unfit.Errorf("it has a verdict, but lacks its %s or %s", keyColumn, datasetColumn)
 	}
 
 	if im.dataset == "" {
 		if err := im.turnTo(ctx, dataset); errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
-			return Subject{}, unfitError{err}
+			return Subject{}, unfit.Errorf("%w", err)
 		} else if err != nil {
 			return Subject{}, err
 		}
@@ -144,9 +145,9 @@ func (im *importer) find(ctx context.Context, dataset, key string) (Subject, err
 
 	switch on, found := im.keys[key]; {
 	case dataset != im.dataset:
-		return on, unfitf("it is from %.80q, and lines above from %s; import each by itself", dataset, im.dataset)
+		return on, unfit.Errorf("it is from %.80q, and lines above from %s; import each by itself", dataset, im.dataset)
 	case !found:
-		return on, unfitf("%s has no row with the %s %.40q; if that was erased, delete the line",
+		return on, unfit.Errorf("%s has no row with the %s %.40q; if that was erased, delete the line",
 			im.evaluated.Ref(), keyColumn, key)
 	default:
 		return on, nil
@@ -157,7 +158,7 @@ func (im *importer) add(row sheet.Row, decision evaluator.Decision) error {
 	on := subjectOf(decision)
 
 	if above, twice := im.lines[on]; twice && !same(above.decision, decision) {
-		return unfitf("line %d has another decision on the same row; keep one", above.number)
+		return unfit.Errorf("line %d has another decision on the same row; keep one", above.number)
 	} else if twice {
 		im.known++
 
@@ -197,5 +198,5 @@ func (im *importer) refusal() error {
 		im.faults = append(im.faults[:mostShown], fmt.Sprintf("and %d more", more))
 	}
 
-	return unfitf("%s\nNothing was imported", strings.Join(im.faults, "\n"))
+	return unfit.Errorf("%s\nNothing was imported", strings.Join(im.faults, "\n"))
 }

@@ -6,7 +6,6 @@ package review
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,19 +14,11 @@ import (
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // UsualDataset is the one that decisions are kept in, unless the user names another.
 const UsualDataset = "reviews"
-
-// ErrUnfit is for a dataset, a file or a decision that cannot be used as it is.
-var ErrUnfit = errors.New("unfit for review")
-
-type unfitError struct{ error }
-
-func (unfitError) Is(target error) bool { return target == ErrUnfit }
-
-func unfitf(format string, args ...any) error { return unfitError{fmt.Errorf(format, args...)} }
 
 // Subject is what a decision is on: a row, as it was when a human evaluator drew it.
 type Subject struct {
@@ -72,7 +63,7 @@ func Load(ctx context.Context, from *lake.Lake, catalog *lake.Catalog, ref strin
 	}
 
 	if err := layout.Check(schema, columns.Names(layout.Schema())...); err != nil {
-		return nil, unfitf("%s is no dataset of reviews (%w); name another with --reviews", version.Ref(), err)
+		return nil, unfit.Errorf("%s is no dataset of reviews (%w); name another with --reviews", version.Ref(), err)
 	}
 
 	ledger := &Ledger{Version: version, decisions: map[Subject][]evaluator.Decision{}}
@@ -115,7 +106,7 @@ func (l *Ledger) Latest(on Subject) (latest evaluator.Decision, decided bool) {
 // SchemaOf returns the columns of a version, or an error unless steps can read its rows.
 func SchemaOf(version *lake.Version) (*arrow.Schema, error) {
 	if version.Format != lake.Parquet || !shards.Has(version, shards.IDColumn) {
-		return nil, unfitf("%s is an export, or has no %s", version.Ref(), shards.IDColumn)
+		return nil, unfit.Errorf("%s is an export, or has no %s", version.Ref(), shards.IDColumn)
 	}
 
 	return columns.Restore(version.Columns)
@@ -129,7 +120,7 @@ func CheckEvaluated(version *lake.Version) (*arrow.Schema, error) {
 	}
 
 	if err := evaluator.CheckColumns(schema, evaluator.EvaluationsColumn); err != nil {
-		return nil, unfitf("the rows of %s have not been through `evaluate`: %w", version.Ref(), err)
+		return nil, unfit.Errorf("the rows of %s have not been through `evaluate`: %w", version.Ref(), err)
 	}
 
 	return schema, nil

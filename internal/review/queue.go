@@ -18,6 +18,7 @@ import (
 	"github.com/rowmill/rowmill/internal/prompt"
 	"github.com/rowmill/rowmill/internal/shards"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 const (
@@ -58,7 +59,7 @@ func Waiting(
 	ctx context.Context, past *history.History, ref string, e *evaluator.Evaluator, reviews string, limit int,
 ) (*Queue, error) {
 	if e.Kind != evaluator.Human {
-		return nil, unfitf("%s is of the kind %s; only a human evaluator has a queue", e.File, e.Kind)
+		return nil, unfit.Errorf("%s is of the kind %s; only a human evaluator has a queue", e.File, e.Kind)
 	}
 
 	version, err := past.Catalog.Find(ctx, ref)
@@ -121,7 +122,7 @@ func (c *collector) bind(ctx context.Context, db *duck.DB, version *lake.Version
 	}
 
 	if c.trajectory = trajectory.Is(schema); !c.trajectory && !schema.HasField(outputColumn) {
-		return unfitf("%s has neither messages nor output, so there is nothing to review; keep them", version.Ref())
+		return unfit.Errorf("%s has neither messages nor output, so there is nothing to review; keep them", version.Ref())
 	}
 
 	shown := []string{items.Rubric, items.ExpectedOutput}
@@ -131,7 +132,7 @@ func (c *collector) bind(ctx context.Context, db *duck.DB, version *lake.Version
 
 	for _, column := range c.e.Columns {
 		if shown = append(shown, column.Name); !schema.HasField(column.Name) {
-			return unfitf("%s: %s has no column %q to show", column.At, version.Ref(), column.Name)
+			return unfit.Errorf("%s: %s has no column %q to show", column.At, version.Ref(), column.Name)
 		}
 	}
 
@@ -143,7 +144,7 @@ func (c *collector) bind(ctx context.Context, db *duck.DB, version *lake.Version
 
 	if c.e.Risk.Given() || schema.HasField(riskColumn) {
 		if c.risk, err = db.Bind(ctx, schema, cmp.Or(c.e.Risk.SQL, riskColumn), duck.Text); err != nil {
-			return unfitf("%s: %w", c.e.Locate("risk"), err)
+			return unfit.Errorf("%s: %w", c.e.Locate("risk"), err)
 		}
 	}
 
@@ -180,7 +181,7 @@ func (c *collector) add(ctx context.Context, batch shards.Batch) (err error) {
 
 		// Its reviewers would judge by other criteria than their decisions are counted for.
 		if results[at].SHA256 != c.e.SHA256 {
-			return unfitf("%s has changed since the rows of %s were evaluated; run their spec again",
+			return unfit.Errorf("%s has changed since the rows of %s were evaluated; run their spec again",
 				c.e.File, c.queue.Version.Ref())
 		}
 

@@ -24,6 +24,7 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/internal/unfit"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -75,7 +76,7 @@ var datasetName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
 func openDesk(ctx context.Context, config pipelines.Config, reviews string) (d *desk, err error) {
 	if !datasetName.MatchString(reviews) {
-		return nil, unfitf("%q cannot name a dataset of reviews; use small letters, digits and _", reviews)
+		return nil, unfit.Errorf("%q cannot name a dataset of reviews; use small letters, digits and _", reviews)
 	}
 
 	d = &desk{config: config, reviews: reviews}
@@ -119,7 +120,7 @@ func (d *desk) store(ctx context.Context, decisions []evaluator.Decision) (*Stor
 
 	for _, decision := range decisions {
 		if err := d.check(decision, seen); err != nil {
-			return nil, unfitf("the decision on %q: %w", decision.RowID, err)
+			return nil, unfit.Errorf("the decision on %q: %w", decision.RowID, err)
 		}
 	}
 

@@ -17,10 +17,11 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/unfit"
 )
 
 // ErrUnfit marks a dataset that does not say whose its runs are.
-var ErrUnfit = errors.New("its runs cannot be told apart")
+var ErrUnfit = unfit.Errorf("its runs cannot be told apart")
 
 const releaseColumn = "agent_release"
 
