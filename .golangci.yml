@@ -45,18 +45,28 @@ linters:
             - "!${base-path}/internal/peek/**"
             - "!${base-path}/internal/milltest/**"
             - "!${base-path}/internal/trials/**"
-            - "!${base-path}/internal/evaluator/**"
             - "!${base-path}/internal/adhoc/**"
-            - "!${base-path}/internal/arm/**"
             - "!${base-path}/internal/calibration/**"
-            - "!${base-path}/internal/review/**"
-            - "!${base-path}/internal/experiment/**"
-            - "!${base-path}/internal/release/**"
+            - "!${base-path}/internal/review/*.go"
+            - "!${base-path}/internal/experiment/runner/**"
+            - "!${base-path}/internal/evaluator/**"
+            - "!${base-path}/internal/arm/**"
+            - "!${base-path}/internal/experiment/*.go"
+            - "!${base-path}/internal/release/lock/**"
             - "!${base-path}/internal/pull/*_test.go"
             - "!${base-path}/internal/erasure/*_test.go"
           deny:
             - {pkg: github.com/rowmill/rowmill/dag, desc: libraries know nothing of DAGs}
             - {pkg: github.com/rowmill/rowmill/specs, desc: libraries know nothing of specs}
+            - {pkg: github.com/rowmill/rowmill/internal/engine, desc: the engine stands above the libraries}
+        documents:
+          files:
+            - "${base-path}/internal/evaluator/**"
+            - "${base-path}/internal/arm/**"
+            - "${base-path}/internal/experiment/*.go"
+            - "${base-path}/internal/release/lock/**"
+          deny:
+            - {pkg: github.com/rowmill/rowmill/dag, desc: these only read files in the language of specs}
             - {pkg: github.com/rowmill/rowmill/internal/engine, desc: the engine stands above the libraries}
         specs:
           files: ["${base-path}/specs/**"]
@@ -84,9 +94,9 @@ linters:
             - "!${base-path}/pipelines/**"
             - "!${base-path}/internal/card/**"
             - "!${base-path}/internal/adhoc/**"
-            - "!${base-path}/internal/calibration/**"
-            - "!${base-path}/internal/review/**"
-            - "!${base-path}/internal/experiment/**"
+            - "!${base-path}/internal/calibration/*.go"
+            - "!${base-path}/internal/review/*.go"
+            - "!${base-path}/internal/experiment/runner/**"
             - "!${base-path}/internal/history/**"
             - "!${base-path}/internal/peek/**"
             - "!${base-path}/internal/milltest/**"
