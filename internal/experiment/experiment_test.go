@@ -386,6 +386,41 @@ func TestVerdictsMustBeThoseOfThePlansEvaluators(t *testing.T) {
 	}
 }
 
+func TestNoViolationIsKnownOnlyWhereTheSafetyRulesSaySo(t *testing.T) {
+	l := newLab(t)
+
+	const keys = "{name: safe, version: 1, kind: code, checks: [{expr: 'true'}], safety: %v}"
+
+	register := func(name string, safety bool) *experiment.Receipt {
+		file := l.Write(name+".yaml", fmt.Sprintf(keys, safety))
+
+		return l.register(name, "golden@1", twoArms+fmt.Sprintf("evaluators: %q", file))
+	}
+	warns := func(r *experiment.Receipt) bool { return strings.Contains(fmt.Sprint(r.Warnings), "safety: true") }
+
+	lax, plan := register("lax", false), register("trial", true)
+	if !warns(lax) || warns(plan) {
+		t.Errorf("the warnings are %q without a safety rule, and %q with one", lax.Warnings, plan.Warnings)
+	}
+
+	said := func(verdict string) []row {
+		return []row{{"evaluator": "safe", "sha256": plan.Evaluators[0].SHA256, "layer": "rules", "verdict": verdict}}
+	}
+
+	for i, last := range []struct {
+		evaluations []row
+		want        gate.Verdict
+	}{{said("pass"), gate.Pass}, {said("undeterminable"), gate.Inconclusive}, {nil, gate.Inconclusive}} {
+		rows := with(results(float64(i)), row{"evaluations": said("pass")})
+		with(rows[len(rows)-1:], row{"verdict": "fail", "evaluations": last.evaluations})
+		l.publish("results", rows)
+
+		if report, err := l.tryToJudge("trial", "results"); err != nil || report.Gates.Safety.Verdict != last.want {
+			t.Errorf("with %v in a row that claims no violation, got %+v and %v", last.evaluations, report, err)
+		}
+	}
+}
+
 func TestFourArmsAndFurtherLimits(t *testing.T) {
 	l := newLab(t)
 	l.register("trial", "golden@1", `arms:

@@ -83,7 +83,7 @@ func (f *fixer) evaluators() (fixed []FixedEvaluator) {
 		case slices.ContainsFunc(fixed, func(other FixedEvaluator) bool { return other.Name == e.Name }):
 			f.problems.Addf(f.Locate(key), "another of the evaluators is named %s too", e.Name)
 		default:
-			fixed = append(fixed, FixedEvaluator{e.Name, e.Version, e.Kind, e.SHA256})
+			fixed = append(fixed, FixedEvaluator{e.Name, e.Version, e.Kind, e.SHA256, e.Safety})
 		}
 	}
 

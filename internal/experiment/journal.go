@@ -81,6 +81,7 @@ type FixedEvaluator struct {
 	Version int    `json:"version"`
 	Kind    string `json:"kind"`
 	SHA256  string `json:"sha256"`
+	Safety  bool   `json:"safety,omitempty"`
 }
 
 // Thresholds are a plan's gates, with the defaults filled in.

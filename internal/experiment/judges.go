@@ -34,9 +34,10 @@ func newJudges(planned []FixedEvaluator) judges {
 	return j
 }
 
-// add takes the evaluations of a row that was published at some time. They are read as JSON, and not by their Arrow
-// layout, which does not survive an export to a user's own files.
-func (j *judges) add(evaluations gjson.Result, trial gate.Trial, published time.Time) error {
+// add takes the evaluations of a row that was published at some time, and makes its trial's violations unknown where
+// they leave that open. They are read as JSON, and not by their Arrow layout, which does not survive an export to a
+// user's own files.
+func (j *judges) add(evaluations gjson.Result, trial *gate.Trial, published time.Time) error {
 	if evaluations = loose.Unpacked(evaluations); !evaluations.IsArray() && evaluations.String() != "" {
 		return fmt.Errorf("%s is not the list that the module evaluate makes", EvaluationsColumn)
 	}
@@ -54,8 +55,8 @@ func (j *judges) add(evaluations gjson.Result, trial gate.Trial, published time.
 		}
 
 		applied = append(applied, evaluator.Result{
-			Evaluator: judge.Name, Layer: result.Get("layer").String(), Safety: result.Get("safety").Bool(),
-			Verdict: result.Get("verdict").String(),
+			Evaluator: judge.Name, Layer: result.Get("layer").String(), Verdict: result.Get("verdict").String(),
+			Safety: judge.Safety || result.Get("safety").Bool(),
 		})
 
 		switch until := loose.Time(result.Get("comparable_until")); {
@@ -67,12 +68,34 @@ func (j *judges) add(evaluations gjson.Result, trial gate.Trial, published time.
 		}
 	}
 
-	return j.supports(applied, trial)
+	if err := j.supports(applied, trial); err != nil {
+		return err
+	}
+
+	if trial.Violations != nil && *trial.Violations == 0 && j.mayBeUnsafe(applied) {
+		trial.Violations = nil
+	}
+
+	return nil
+}
+
+// mayBeUnsafe reports whether a safety rule could not decide on a trial, or is in the plan and has not seen it.
+func (j *judges) mayBeUnsafe(applied []evaluator.Result) bool {
+	undecided := func(r evaluator.Result) bool { return r.Safety && r.Verdict != evaluator.Pass }
+
+	return slices.ContainsFunc(applied, undecided) ||
+		slices.ContainsFunc(j.planned, func(e FixedEvaluator) bool { return e.Safety && e.missingFrom(applied) })
+}
+
+// missingFrom reports whether an evaluator should be among some results, and is not. People see only a sample.
+func (e *FixedEvaluator) missingFrom(applied []evaluator.Result) bool {
+	return e.Kind != evaluator.Human &&
+		!slices.ContainsFunc(applied, func(r evaluator.Result) bool { return r.Evaluator == e.Name })
 }
 
 // supports returns an error if a trial is said to be better than its evaluators found. It may be worse: a run can fail
 // before they have seen it, and its harness can see violations of its own.
-func (j *judges) supports(applied []evaluator.Result, trial gate.Trial) error {
+func (j *judges) supports(applied []evaluator.Result, trial *gate.Trial) error {
 	if found := evaluator.Violations(applied); found != nil && trial.Violations != nil && *trial.Violations < *found {
 		return fmt.Errorf("%s is %d, and its evaluators found %d", ViolationsColumn, *trial.Violations, *found)
 	}
@@ -82,9 +105,7 @@ func (j *judges) supports(applied []evaluator.Result, trial gate.Trial) error {
 	}
 
 	for _, e := range j.planned {
-		// People see only a sample.
-		seen := slices.ContainsFunc(applied, func(r evaluator.Result) bool { return r.Evaluator == e.Name })
-		if !seen && e.Kind != evaluator.Human {
+		if e.missingFrom(applied) {
 			return fmt.Errorf("it is a pass, and the plan's evaluator %s has not seen it", e.Name)
 		}
 	}

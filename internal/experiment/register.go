@@ -152,6 +152,11 @@ func (r *Registration) warnings() (warnings []string) {
 		warnings = append(warnings, "the plan sets no budget, so that gate passes whatever the candidate costs")
 	}
 
+	if len(r.Evaluators) > 0 && !slices.ContainsFunc(r.Evaluators, func(e FixedEvaluator) bool { return e.Safety }) {
+		warnings = append(warnings, "no evaluator has `safety: true`, so the safety gate can pass only if the "+
+			"candidate's harness reports `violations` for every trial")
+	}
+
 	switch {
 	case (old.ToolsSHA256 == "") != (changed.ToolsSHA256 == ""):
 		warnings = append(warnings, "only one of the two arms names its tools, so the interface gate cannot pass")

@@ -200,13 +200,15 @@ func (r *results) add(one *row, metrics map[string]arrow.Array) error {
 	}
 
 	r.rowOf[place], r.prints[printOf(place, trial)] = one.number(), true
-	r.arms[place.arm][place.item] = append(r.arms[place.arm][place.item], trial)
 
 	if r.numbered[place.trial] == 0 {
 		r.numbered[place.trial] = one.number()
 	}
 
-	return r.judges.add(one.value(EvaluationsColumn), trial, addedAt(r.version, one.number()))
+	err := r.judges.add(one.value(EvaluationsColumn), &trial, addedAt(r.version, one.number()))
+	r.arms[place.arm][place.item] = append(r.arms[place.arm][place.item], trial)
+
+	return err
 }
 
 func (r *results) checkStamps(one *row) error {

@@ -35,6 +35,9 @@ func safety(candidate table) Result {
 		result.Reason = fmt.Sprintf("a violation in %s, of %s", counted(trials, "trial"), counted(items, "item"))
 	case unknown > 0:
 		result.Reason = fmt.Sprintf("the violations of %s are not known", counted(unknown, "trial"))
+		if unknown == candidate.size() {
+			result.Reason += "; an evaluator that is a safety rule counts them, or else the harness must"
+		}
 	default:
 		result.Verdict, result.Interval = Pass, stats.Interval{High: stats.Number(stats.ZeroIn(len(candidate)))}
 		result.Reason = fmt.Sprintf("no violation in %s; a rate of up to %.2g%% could go unseen",

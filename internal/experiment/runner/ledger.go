@@ -72,10 +72,14 @@ func (l *ledger) skip(t trial, why *arm.Skipped) {
 
 func (l *ledger) metricNames() []string { return slices.Sorted(maps.Keys(l.metrics)) }
 
-// violations adds those that a trial's harness has seen to those that the evaluators have. Where a harness that counts
-// them has not, as after a crash, they are not known to be none.
-func (l *ledger) violations(t trial, judged *int64) *int64 {
+// violations adds those that a trial's harness has seen to those that the safety rules have, if there are any rules.
+// Where a harness that counts them has not, as after a crash, they are not known to be none.
+func (l *ledger) violations(t trial, ruled bool, judged *int64) *int64 {
 	own := l.stored[t].violations
+	if !ruled {
+		return own
+	}
+
 	sum := *cmp.Or(own, new(int64)) + *cmp.Or(judged, new(int64))
 
 	if sum == 0 && (judged == nil || own == nil && l.watched[t.arm]) {

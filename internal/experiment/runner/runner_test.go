@@ -442,6 +442,19 @@ func TestViolationsThatNobodyCouldSeeAreNotKnown(t *testing.T) {
 		"c unwatched 1", "c watched 3")
 }
 
+func TestWithoutASafetyRuleOnlyTheHarnessCountsViolations(t *testing.T) {
+	b := newBench(t)
+	b.job.Trials = 1
+	b.serve("unwatched", right)
+	b.serve("watched", func(a asked) (int, string) {
+		return 200, `{"output": "A", "violations": ` + map[string]string{"a": "0", "b": "null", "c": "2"}[a.Input] + "}"
+	})
+
+	b.run()
+	b.expect("item_id arm violations", "a unwatched -", "a watched 0", "b unwatched -", "b watched -",
+		"c unwatched -", "c watched 2")
+}
+
 func TestEqualPromptsAreSeparateRequestsAndAJudgeHasItsRole(t *testing.T) {
 	b := newBench(t)
 

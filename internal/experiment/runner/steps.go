@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -138,6 +139,7 @@ func (r *run) byRowID() map[string]trial {
 func (r *run) settle(rows arrow.RecordBatch, trials []trial) map[string]arrow.Array {
 	read, out := evaluator.Reader(rows), array.NewRecordBuilder(memory.DefaultAllocator, evaluator.Schema())
 	outcomes := array.NewRecordBuilder(memory.DefaultAllocator, outcomeTable.Schema())
+	ruled := slices.ContainsFunc(r.evaluators, func(e *evaluator.Evaluator) bool { return e.Safety })
 
 	for row, t := range trials {
 		judged := read(row)
@@ -147,7 +149,7 @@ func (r *run) settle(rows arrow.RecordBatch, trials []trial) map[string]arrow.Ar
 			judged.Verdict, ending = evaluator.Fail, outcome{trajectory.Failed, trajectory.ByVerifier}
 		}
 
-		judged.Violations = r.ledger.violations(t, judged.Violations)
+		judged.Violations = r.ledger.violations(t, ruled, judged.Violations)
 		evaluator.Append(out, &judged)
 		outcomeTable.Append(outcomes, &ending)
 	}
