@@ -466,14 +466,14 @@ func TestEveryJudgementCountsAndAnOldPassStaysOld(t *testing.T) {
 	l.register("trial", "holdout", twoArms+"max_uses: 2")
 
 	l.publish("results", results(1))
-	l.publish("results", with(results(2), row{"violations": 1}))
+	l.publish("results", with(results(2), row{"verdict": "fail"}))
 	l.publish("results", results(3))
 
 	if used := l.judge("trial", "results@1", gate.Pass).Validation.Used; used != 1 {
 		t.Errorf("a registration and its first judgement make %d uses", used)
 	}
 
-	l.judge("trial", "results@2", gate.Fail)
+	l.judge("trial", "results@2", gate.Inconclusive)
 	l.refusesToJudge("trial", "results@3", "holdout@1 is spent")
 
 	if report := l.judge("trial", "results@1", gate.Pass); report.Number != 1 || len(report.Warnings) != 2 {
@@ -481,8 +481,8 @@ func TestEveryJudgementCountsAndAnOldPassStaysOld(t *testing.T) {
 	}
 
 	got := l.SQL("SELECT verdict, judgements, (SELECT count(*) FROM meta.validation_uses) AS uses, " +
-		"(SELECT list(gates[5].verdict ORDER BY judgement) FROM meta.judgements) AS safety FROM meta.experiments")
-	if want := "[map[judgements:2 safety:[pass fail] uses:2 verdict:fail]]"; fmt.Sprint(got) != want {
+		"(SELECT list(gates[2].verdict ORDER BY judgement) FROM meta.judgements) AS gain FROM meta.experiments")
+	if want := "[map[gain:[pass inconclusive] judgements:2 uses:2 verdict:inconclusive]]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 
@@ -506,6 +506,32 @@ func TestEveryJudgementCountsAndAnOldPassStaysOld(t *testing.T) {
 	if standing := l.register("free", "golden", twoArms).Validation; standing != nil {
 		t.Errorf("golden items stand at %+v", standing)
 	}
+}
+
+func TestAViolationStaysWithItsCandidate(t *testing.T) {
+	l := newLab(t)
+	l.freeze("holdout", "validation", items("Held"))
+	l.register("trial", "holdout", twoArms)
+	l.register("mended", "golden@1", twoArms)
+
+	l.publish("results", results(1))
+	l.publish("results", with(results(2), row{"violations": 1}))
+	l.publish("results", results(3))
+
+	l.judge("trial", "results@1", gate.Pass)
+	l.judge("trial", "results@2", gate.Fail)
+
+	for _, clean := range []string{"results@3", "results@1"} {
+		report := l.judge("trial", clean, gate.Fail)
+
+		const want = "judgement 2 of trial found a violation in 24 trials"
+		if reason := report.Gates.Safety.Reason; !strings.HasPrefix(reason, want) || report.Validation.Used != 3 {
+			t.Errorf("%s: the reason is %q, after %d uses", clean, reason, report.Validation.Used)
+		}
+	}
+
+	l.publish("results", results(4))
+	l.judge("mended", "results", gate.Pass)
 }
 
 func TestRacingPlansCannotOverspend(t *testing.T) {

@@ -143,9 +143,14 @@ func (r *Report) warnf(format string, args ...any) {
 // logged again, so an old pass cannot be made the latest.
 func (s *source) record(ctx context.Context, r *results, report *Report, counter *uses.Counter) error {
 	same := func(j Judged) bool { return j.ContentSHA256 == report.ContentSHA256 && j.Verdict == report.Verdict }
+	seen := func(j Judged) bool { return j.ContentSHA256 == report.ContentSHA256 }
 
 	err := s.lake.Record(ctx, s.catalog, func() (events []lake.NewEvent, err error) {
 		e, err := Registered(ctx, s.catalog, report.Experiment)
+		if err == nil {
+			err = s.recallViolation(ctx, e, &report.Judgement)
+		}
+
 		if err != nil || slices.ContainsFunc(e.Judgements, same) {
 			return nil, err
 		}
@@ -155,7 +160,7 @@ func (s *source) record(ctx context.Context, r *results, report *Report, counter
 		}
 
 		// The registration has paid for the first.
-		if len(e.Judgements) > 0 {
+		if len(e.Judgements) > 0 && !slices.ContainsFunc(e.Judgements, seen) {
 			events, err = counter.Take(ctx, e.Name, report.Results, 0)
 		}
 
@@ -186,7 +191,7 @@ func (e *Experiment) repeatWarnings(number int) (warnings []string) {
 			verdicts[i] = string(j.Verdict)
 		}
 
-		warnings = append(warnings, fmt.Sprintf("%d sets of results have been judged for this plan (%s); "+
+		warnings = append(warnings, fmt.Sprintf("this plan has had %d judgements (%s); "+
 			"the intervals do not allow for trying until one passes", len(verdicts), strings.Join(verdicts, ", ")))
 	}
 
