@@ -61,12 +61,20 @@ func (k *keeper) keep(ctx context.Context, batch []ended) error {
 	}
 
 	ready := k.admit(batch)
-	entries := make([]answers.Entry, len(ready))
+	entries := make([]answers.Entry, 0, len(ready))
 
-	for at, e := range ready {
-		var err error
-		if entries[at], err = k.entry(e.trial, e.record); err != nil {
+	for _, e := range ready {
+		entry, err := k.entry(e.trial, e.record)
+		if err != nil {
 			return err
+		}
+
+		entries = append(entries, entry)
+	}
+
+	for _, e := range batch {
+		if e.wentUnanswered() {
+			entries = append(entries, k.markOf(e.trial, e.earlier))
 		}
 	}
 
@@ -115,8 +123,15 @@ func looksBroken(f *arm.Failure) bool {
 	return slices.Contains([]string{arm.Crashed, arm.BadReply, arm.GaveUp, llm.Rejected}, f.Reason)
 }
 
-// neverReplied returns an error if, in the end, some trials are still held back.
+// neverReplied returns an error if, in the end, an arm was never available or some trials are still held back.
 func (k *keeper) neverReplied() error {
+	for _, of := range k.ledger.report.Arms {
+		if of.Skipped[llm.Unanswered] == of.Planned {
+			return fmt.Errorf("arm %s was not available for any trial, so there are no results; see that its server "+
+				"is up and takes requests. These tries will count as retries", of.Name)
+		}
+	}
+
 	if len(k.held) == 0 {
 		return nil
 	}

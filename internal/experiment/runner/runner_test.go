@@ -286,11 +286,14 @@ func TestATrialThatCouldNotBeHadIsADropUntilItIs(t *testing.T) {
 			return http.StatusServiceUnavailable, ""
 		}
 
-		return right(a)
+		return 200, `{"output": "A", "retries": ` + map[string]string{"a": "0", "b": "null", "c": "1"}[a.Input] + "}"
 	})
 
-	if run := b.run().Run; run.Status != pipelines.Partial || run.DropReasons["unanswered"] != 4 || run.OutputCount != 2 {
-		t.Errorf("the run is %+v", run)
+	for range 2 {
+		run := b.run().Run
+		if run.Status != pipelines.Partial || run.DropReasons["unanswered"] != 4 || run.OutputCount != 2 {
+			t.Errorf("the run is %+v", run)
+		}
 	}
 
 	back.Store(true)
@@ -298,6 +301,8 @@ func TestATrialThatCouldNotBeHadIsADropUntilItIs(t *testing.T) {
 	if report := b.run(); report.Run.Status != pipelines.Completed || report.Arms[0].Ran != 4 {
 		t.Errorf("the run is %s, after %+v", report.Run.Status, report.Arms[0])
 	}
+
+	b.expect("item_id retries", "a 0", "a 0", "b 2", "b 2", "c 3", "c 3")
 }
 
 func TestABrokenArmLeavesNoBaselineOfFailures(t *testing.T) {
@@ -312,6 +317,9 @@ func TestABrokenArmLeavesNoBaselineOfFailures(t *testing.T) {
 
 	status.Store(http.StatusInternalServerError)
 	b.fails("arm old has not answered a single trial")
+
+	status.Store(http.StatusBadGateway)
+	b.fails("arm old was not available for any trial")
 
 	status.Store(http.StatusOK)
 	b.run()

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -49,6 +50,9 @@ type ended struct {
 
 	record  *record
 	skipped *arm.Skipped
+
+	// earlier counts its tries that went unanswered before this one.
+	earlier int64
 }
 
 // runTrials starts trials strictly in order, so a fast arm does not run ahead of a slow one. After an error it starts
@@ -116,6 +120,11 @@ func acquire(ctx context.Context, slots chan<- struct{}) bool {
 // try makes one attempt, and checks the state that it has left. The id is new each time, so nothing that an
 // interrupted attempt has done can be taken for this one's.
 func (r *run) try(ctx context.Context, a *arm.Arm, t trial) (ended, error) {
+	earlier, err := r.unansweredTries(ctx, t)
+	if err != nil {
+		return ended{}, err
+	}
+
 	rec := &record{ID: strings.ToLower(rand.Text()), StartedAt: time.Now().UTC().Truncate(time.Millisecond)}
 	dir := filepath.Join(r.scratch, rec.ID)
 
@@ -128,12 +137,15 @@ func (r *run) try(ctx context.Context, a *arm.Arm, t trial) (ended, error) {
 
 	reply, err := a.Try(ctx, request)
 	if skipped, is := errors.AsType[*arm.Skipped](err); is {
-		return ended{trial: t, skipped: skipped}, nil
+		return ended{trial: t, skipped: skipped, earlier: earlier}, nil
 	} else if err != nil {
 		return ended{}, fmt.Errorf("arm %s: %w", r.Arms[t.arm].Name, err)
 	}
 
-	rec.Reply = *reply
+	if rec.Reply = *reply; earlier > 0 {
+		rec.Retries = new(earlier + *cmp.Or(rec.Retries, new(int64)))
+	}
+
 	rec.Checks, err = r.checkState(ctx, t, rec, request.Variables(), a.Redact)
 
 	return ended{trial: t, record: rec}, err
