@@ -260,14 +260,48 @@ func TestResultsMustBeNewerThanThePlan(t *testing.T) {
 	l.judge("trial", "joined", gate.Pass)
 }
 
+func TestAnOlderTableOfPricesIsNoResult(t *testing.T) {
+	l := newLab(t)
+	l.publish("prices", []row{{"arm": "baseline", "price": 2}, {"arm": "candidate", "price": 3}})
+	l.publish("wide", slices.Repeat([]row{{"arm": "nobody", "price": 1}}, itemCount))
+	l.publish("few", []row{{"arm": "candidate", "price": 1, "verdict": "pass"}})
+	l.register("trial", "golden@1", twoArms)
+
+	join := func(older, source, query string) {
+		l.Run(fmt.Sprintf(`- {id: older, uses: read, with: {dataset: %s}}
+- {id: new, uses: read, with: {%s}}
+- {uses: sql, from: [new, older], with: {query: %q}}
+- {uses: dataset, with: {name: joined}}`, older, source, query))
+	}
+
+	const priced = "SELECT new.* REPLACE (price AS cost) FROM new LEFT JOIN older USING (arm)"
+
+	file := fmt.Sprintf("path: %q", l.JSONL(results(1)))
+	join("prices", file, priced)
+	l.judge("trial", "joined", gate.Pass)
+
+	for _, older := range []string{"wide", "few"} {
+		join(older, file, priced)
+		l.refusesToJudge("trial", "joined", "was made from "+older)
+	}
+
+	join("prices", "dataset: golden", "SELECT item_id, arm, 'pass' AS verdict FROM new, older")
+	l.refusesToJudge("trial", "joined", "was made from prices")
+}
+
 func TestResultsOfAnotherExperimentAreRefused(t *testing.T) {
 	l := newLab(t)
 	l.register("one", "golden@1", twoArms)
-	other := l.register("other", "golden@1", twoArms)
+	l.register("stricter", "golden@1", twoArms+"gates: {gain: {min: 0.1}}")
+	other := l.register("other", "golden@1", strings.Replace(twoArms, "new", "newer", 1))
 
 	l.publish("results", results(1))
 	l.judge("one", "results", gate.Pass)
 	l.refusesToJudge("other", "results", "one was judged by them")
+
+	if got := l.judge("stricter", "results", gate.Pass).Warnings; !strings.Contains(fmt.Sprint(got), "the plan one was") {
+		t.Errorf("a second plan for the same arms has the warnings %q", got)
+	}
 
 	l.publish("results", with(results(2), row{"experiment": "other"}))
 	l.refusesToJudge("one", "results", `made for another experiment, "other"`)

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -144,18 +145,15 @@ func (r *Report) warnf(format string, args ...any) {
 func (s *source) record(ctx context.Context, r *results, report *Report, counter *uses.Counter) error {
 	same := func(j Judged) bool { return j.ContentSHA256 == report.ContentSHA256 && j.Verdict == report.Verdict }
 	seen := func(j Judged) bool { return j.ContentSHA256 == report.ContentSHA256 }
+	warnings := slices.Clip(report.Warnings)
 
 	err := s.lake.Record(ctx, s.catalog, func() (events []lake.NewEvent, err error) {
 		e, err := Registered(ctx, s.catalog, report.Experiment)
-		if err == nil {
-			err = s.recallViolation(ctx, e, &report.Judgement)
+		if report.Warnings = warnings; err == nil {
+			err = cmp.Or(s.checkBorrowed(ctx, r, report), s.recallViolation(ctx, e, &report.Judgement))
 		}
 
 		if err != nil || slices.ContainsFunc(e.Judgements, same) {
-			return nil, err
-		}
-
-		if err := s.refuseBorrowed(ctx, r, report.TrialsSHA256); err != nil {
 			return nil, err
 		}
 

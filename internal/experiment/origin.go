@@ -14,9 +14,14 @@ import (
 	"github.com/rowmill/rowmill/internal/gate"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
+	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-const planComesFirst = "a plan must come before its results, so run the arms again"
+const (
+	planComesFirst = "a plan must come before its results, so run the arms again"
+	stampThem      = "If they were run again and came out the same, give them a column " + PlanColumn +
+		" with the plan's hash"
+)
 
 // ancestry finds out whether some results are older than their plan. Only the order of the log has a say.
 type ancestry struct {
@@ -29,7 +34,7 @@ type ancestry struct {
 
 // refuseOlder refuses results of which any were published before the plan, or were made from rows that were.
 func (s *source) refuseOlder(ctx context.Context, e *Experiment, results *lake.Version) error {
-	a := ancestry{source: s, experiment: e, results: results, visited: map[string]bool{e.Items.Ref: true}}
+	a := ancestry{source: s, experiment: e, results: results, visited: map[string]bool{}}
 
 	return a.visit(ctx, &results.Summary)
 }
@@ -48,7 +53,8 @@ func (a *ancestry) visit(ctx context.Context, version *lake.Summary) error {
 			return lake.Refusef("%s has rows of the run %s, from before %s was registered; %s",
 				version.Ref(), id, a.experiment.Name, planComesFirst)
 		case older:
-			return lake.Refusef("%s was made from %s, which has rows from before %s was registered; %s",
+			return lake.Refusef("%s was made from %s, which has rows from before %s was registered; %s. If that "+
+				"holds no results, read it from a file instead",
 				a.results.Ref(), version.Ref(), a.experiment.Name, planComesFirst)
 		}
 
@@ -76,24 +82,37 @@ func (a *ancestry) runsOf(ctx context.Context, version *lake.Summary) (ids []str
 }
 
 func (a *ancestry) visitInputs(ctx context.Context, runID, dataset string) error {
-	inputs, err := a.inputsOf(ctx, runID, dataset)
+	refs, readFiles, err := a.inputsOf(ctx, runID, dataset)
 	if err != nil {
 		return err
 	}
 
-	for _, ref := range inputs {
-		if a.visited[ref] {
+	var inputs []*lake.Summary
+
+	for _, ref := range refs {
+		input, err := a.catalog.Describe(ctx, ref)
+		if err != nil {
+			return err
+		}
+
+		if ref != a.experiment.Items.Ref {
+			inputs = append(inputs, input)
+		}
+	}
+
+	// The trials must have come from somewhere, so a lookup table is one only beside another source.
+	if others := slices.DeleteFunc(slices.Clone(inputs), a.isLookup); readFiles || len(others) > 0 {
+		inputs = others
+	}
+
+	for _, input := range inputs {
+		if a.visited[input.Ref()] {
 			continue
 		}
 
-		a.visited[ref] = true
+		a.visited[input.Ref()] = true
 
-		input, err := a.catalog.Describe(ctx, ref)
-		if err == nil {
-			err = a.visit(ctx, input)
-		}
-
-		if err != nil {
+		if err := a.visit(ctx, input); err != nil {
 			return err
 		}
 	}
@@ -101,29 +120,43 @@ func (a *ancestry) visitInputs(ctx context.Context, runID, dataset string) error
 	return nil
 }
 
-// inputsOf returns the versions whose rows flowed into a dataset in a run, or all that it read if that is not known.
-func (a *ancestry) inputsOf(ctx context.Context, runID, dataset string) (refs []string, err error) {
+// isLookup reports whether a version is a table such as one of prices, whose age says nothing of the results'. It is
+// too short to have a row for each item, and has no column that tells of an item or of how a trial went.
+func (a *ancestry) isLookup(version *lake.Summary) bool {
+	telling := []string{ItemColumn, TrialColumn, VerdictColumn, "task_id", trajectory.OutcomeColumn}
+
+	return version.Rows < a.experiment.Items.Count &&
+		!slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return slices.Contains(telling, c.Name) })
+}
+
+// inputsOf returns the versions whose rows flowed into a dataset in a run, or all that it read if that is not known,
+// and whether rows from outside the lake did.
+func (a *ancestry) inputsOf(ctx context.Context, runID, dataset string) (refs []string, readFiles bool, err error) {
 	run, err := a.catalog.Run(ctx, runID)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 
 	if len(run.DatasetsRead()) == 0 || run.Lineage.Path == "" {
-		return run.DatasetsRead(), nil
+		return run.DatasetsRead(), false, nil
 	}
 
 	lineage, err := a.lake.Lineage(ctx, run.Lineage)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 
 	for _, origin := range lineage.Origins {
-		if origin.Version != "" && slices.Contains(origin.Datasets, dataset) {
+		switch {
+		case !slices.Contains(origin.Datasets, dataset):
+		case origin.Version != "":
 			refs = append(refs, origin.Version)
+		case len(origin.Files) > 0:
+			readFiles = true
 		}
 	}
 
-	return refs, nil
+	return refs, readFiles, nil
 }
 
 // trialPrint identifies a result, whatever its file, its _id, its columns' types and its further columns.
@@ -171,9 +204,8 @@ func (s *source) refuseRepublished(ctx context.Context, r *results) error {
 		case err != nil:
 			return fmt.Errorf("comparing the results with %s: %w", summary.Ref(), err)
 		case same:
-			return lake.Refusef("the trials in %s are those of %s, from before %s was registered; %s. If they were run "+
-				"again and came out the same, give them a column %s with the plan's hash",
-				r.version.Ref(), summary.Ref(), r.experiment.Name, planComesFirst, PlanColumn)
+			return lake.Refusef("the trials in %s are those of %s, from before %s was registered; %s. %s",
+				r.version.Ref(), summary.Ref(), r.experiment.Name, planComesFirst, stampThem)
 		}
 	}
 
@@ -232,8 +264,8 @@ func (s *source) sharedWith(ctx context.Context, version *lake.Version, r *resul
 	return shared, err
 }
 
-// refuseBorrowed refuses results that another experiment has been judged by.
-func (s *source) refuseBorrowed(ctx context.Context, r *results, trialsSHA256 string) error {
+// checkBorrowed refuses results that an experiment on other agents has been judged by, and warns of one on the same.
+func (s *source) checkBorrowed(ctx context.Context, r *results, report *Report) error {
 	if r.stamped {
 		return nil
 	}
@@ -241,12 +273,23 @@ func (s *source) refuseBorrowed(ctx context.Context, r *results, trialsSHA256 st
 	all, err := All(ctx, s.catalog)
 
 	for _, other := range all {
-		at := slices.IndexFunc(other.Judgements, func(j Judged) bool { return j.TrialsSHA256 == trialsSHA256 })
-		if at >= 0 && other.Name != r.experiment.Name {
-			return lake.Refusef("the trials in %s were made for another experiment: %s was judged by them, as %s",
-				r.version.Ref(), other.Name, other.Judgements[at].Results)
+		at := slices.IndexFunc(other.Judgements, func(j Judged) bool { return j.TrialsSHA256 == report.TrialsSHA256 })
+
+		switch {
+		case at < 0 || other.Name == r.experiment.Name:
+		case maps.EqualFunc(other.Arms, r.experiment.Arms, sameAgent):
+			report.warnf("the plan %s was judged by the same trials, with the verdict %s",
+				other.Name, other.Judgements[at].Verdict)
+		default:
+			return lake.Refusef("the trials in %s were made for other arms: %s was judged by them, as %s. %s",
+				r.version.Ref(), other.Name, other.Judgements[at].Results, stampThem)
 		}
 	}
 
 	return err
+}
+
+func sameAgent(a, b FixedArm) bool {
+	return a.Model == b.Model && a.Harness == b.Harness && a.PromptSHA256 == b.PromptSHA256 &&
+		maps.Equal(a.Files, b.Files) && *cmp.Or(a.Release, &FixedRelease{}) == *cmp.Or(b.Release, &FixedRelease{})
 }
