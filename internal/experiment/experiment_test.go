@@ -349,7 +349,7 @@ func TestFaultyRowsAreNamed(t *testing.T) {
 	l.publish("retried", rows)
 	l.refusesToJudge("two", "retried", "row 48: the plan has only the trials 0 to 1, and this is trial 2")
 
-	if report := l.judge("open", "retried", gate.Inconclusive); report.Arms[1].Missing != itemCount {
+	if report := l.judge("open", "retried", gate.Inconclusive); report.Arms[1].Missing != 1 {
 		t.Errorf("with a third trial, the candidate lacks %d", report.Arms[1].Missing)
 	}
 
@@ -363,6 +363,29 @@ func TestFaultyRowsAreNamed(t *testing.T) {
 
 	l.publish("bare", []row{{"item_id": 1, "arm": "baseline", "verdikt": "pass"}})
 	l.refusesToJudge("two", "bare", `has none; did you mean "verdikt"?`)
+}
+
+func TestItemsMayHaveTheirOwnNumbersOfTrials(t *testing.T) {
+	l := newLab(t)
+	l.register("open", "golden@1", twoArms)
+
+	// Half of the items have one trial. The candidate fails one of the two that the last item has.
+	rows := slices.DeleteFunc(results(1), func(r row) bool { return r["trial"] == 1 && r["item_id"].(int)%2 == 0 })
+	rows[len(rows)-1]["verdict"] = "fail"
+	l.publish("results", rows)
+
+	report := l.judge("open", "results", gate.Pass)
+
+	got := fmt.Sprintf("%.4f %.4f %d", report.Gates.Gain.Estimate, report.Arms[1].PassK, len(report.Warnings))
+	if want := "0.9583 [0.9583] 1"; got != want { // 11.5 of 12
+		t.Errorf("got %s, want %s", got, want)
+	}
+
+	l.publish("results", rows[:len(rows)-1])
+
+	if report := l.judge("open", "results", gate.Inconclusive); report.Arms[1].Missing != 1 {
+		t.Errorf("without its failure, the candidate lacks %d trials", report.Arms[1].Missing)
+	}
 }
 
 func TestVerdictsMustBeThoseOfThePlansEvaluators(t *testing.T) {

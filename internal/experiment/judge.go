@@ -65,7 +65,7 @@ func Judge(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, name, resu
 		return nil, err
 	}
 
-	report, err := found.report(gate.Design{Items: items, Trials: found.trials})
+	report, err := found.report(found.design(items))
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +125,11 @@ func (r *results) report(design gate.Design) (*Report, error) {
 		if summary.Missing > 0 {
 			report.warnf("the arm %s lacks %d of its %d trials", name, summary.Missing, summary.Trials)
 		}
+	}
+
+	if slices.ContainsFunc(design.Items, func(item gate.Item) bool { return item.Fewer > 0 }) {
+		report.warnf("some items have fewer than %d trials in every arm; the plan has no `trials` to show whether "+
+			"those were lost", design.Trials)
 	}
 
 	if r.version.Partial {

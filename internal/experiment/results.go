@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,9 @@ type results struct {
 
 	arms map[string]gate.Arm
 
-	// trials is how many each arm owes for each item.
+	// trials is the most that an arm owes for an item, and first is the number of the first.
 	trials int
+	first  int64
 
 	// stamped says that every row has the plan's hash.
 	stamped bool
@@ -226,10 +228,10 @@ func (r *results) checkStamps(one *row) error {
 }
 
 // countTrials holds the trials' numbers to the plan, so that a further try cannot stand in for one that was left out.
-// Where the plan has no number, every arm owes as many trials for every item as any has for any.
 func (r *results) countTrials() error {
 	numbers := slices.Sorted(maps.Keys(r.numbered))
 	first, last := min(numbers[0], 1), numbers[len(numbers)-1]
+	r.first = first
 
 	if r.trials = r.experiment.Trials; r.trials != 0 {
 		if last-first >= int64(r.trials) {
@@ -253,4 +255,24 @@ func (r *results) countTrials() error {
 	}
 
 	return nil
+}
+
+// design says what the arms owe. Where the plan has no number of trials, each owes an item all those up to the last
+// that any arm has for it.
+func (r *results) design(items []gate.Item) gate.Design {
+	design := gate.Design{Items: slices.Clone(items), Trials: r.trials}
+	if r.experiment.Trials != 0 {
+		return design
+	}
+
+	tried := map[string]int{}
+	for place := range r.rowOf {
+		tried[place.item] = max(tried[place.item], int(place.trial-r.first)+1)
+	}
+
+	for i, item := range items {
+		design.Items[i].Fewer = r.trials - cmp.Or(tried[item.ID], r.trials)
+	}
+
+	return design
 }

@@ -54,6 +54,9 @@ type Item struct {
 
 	// NoGain and NoRegression leave it out of those gates.
 	NoGain, NoRegression bool
+
+	// Fewer is by how many its trials are fewer than the design's, in every arm.
+	Fewer int
 }
 
 // Design is what was planned: every arm tries every item so many times.
@@ -61,6 +64,8 @@ type Design struct {
 	Items  []Item
 	Trials int
 }
+
+func (d Design) trialsOf(item Item) int { return d.Trials - item.Fewer }
 
 // arrange returns an arm's trials in the order of the items, with those that it lacks filled in as missing.
 func (d Design) arrange(arm Arm) (table, error) {
@@ -71,17 +76,17 @@ func (d Design) arrange(arm Arm) (table, error) {
 	rows, planned := make(table, len(d.Items)), map[string]bool{}
 
 	for i, item := range d.Items {
-		trials := arm[item.ID]
+		trials, owed := arm[item.ID], d.trialsOf(item)
 
 		switch {
 		case planned[item.ID]:
 			return nil, fmt.Errorf("the item %q is planned twice", item.ID)
-		case len(trials) > d.Trials:
-			return nil, fmt.Errorf("the item %q has %d trials, and the plan has %d", item.ID, len(trials), d.Trials)
+		case len(trials) > owed || owed < 1:
+			return nil, fmt.Errorf("the item %q has %d trials, and the plan has %d", item.ID, len(trials), owed)
 		}
 
-		planned[item.ID], rows[i] = true, append(make([]Trial, 0, d.Trials), trials...)
-		for len(rows[i]) < d.Trials {
+		planned[item.ID], rows[i] = true, append(make([]Trial, 0, owed), trials...)
+		for len(rows[i]) < owed {
 			rows[i] = append(rows[i], Trial{Outcome: missing})
 		}
 	}

@@ -310,8 +310,8 @@ func TestTheWorstItemsComeFirst(t *testing.T) {
 
 	worse, better := designOf(6, 2).Shifts(baseline, candidate)
 	want := [][]Shift{
-		{{"t4", 0, 2, 0, true}, {"t1", 2, 0, 0, false}, {"t0", 2, 1, 0, false}, {"t3", 1, 1, 1, false}},
-		{{"t2", 0, 2, 0, false}, {"t5", 0, 1, 0, false}},
+		{{"t4", 2, 0, 2, 0, true}, {"t1", 2, 2, 0, 0, false}, {"t0", 2, 2, 1, 0, false}, {"t3", 2, 1, 1, 1, false}},
+		{{"t2", 2, 0, 2, 0, false}, {"t5", 2, 0, 1, 0, false}},
 	}
 
 	if got := [][]Shift{worse, better}; !reflect.DeepEqual(got, want) {

@@ -15,7 +15,7 @@ type Summary struct {
 	Missing      int `json:"missing"`
 	Undetermined int `json:"undeterminable"`
 
-	// PassK is pass^1, pass^2 and so on. A missing trial is no pass.
+	// PassK is pass^1, pass^2 and so on, as far as every item has trials. A missing trial is no pass.
 	PassK []float64 `json:"pass_k"`
 
 	CostPerSuccess stats.Number `json:"cost_per_success"`
@@ -43,13 +43,14 @@ func (d Design) Summarize(arm Arm) (Summary, error) {
 		P95MS: observed("p95", duration), TimeoutRate: observed(Share, timeout), RetryRate: observed(Share, retry),
 	}
 
-	passes := make([]int, len(rows))
-	for i, row := range rows {
-		passes[i] = count(row, Success)
-	}
+	s.PassK = make([]float64, len(slices.MinFunc(rows, func(a, b []Trial) int { return len(a) - len(b) })))
 
-	for k := range d.Trials {
-		s.PassK = append(s.PassK, stats.PassK(passes, d.Trials, k+1))
+	for k := range s.PassK {
+		for _, row := range rows {
+			s.PassK[k] += stats.PassK([]int{count(row, Success)}, len(row), k+1)
+		}
+
+		s.PassK[k] /= float64(len(rows))
 	}
 
 	return s, nil
@@ -59,7 +60,8 @@ func (d Design) Summarize(arm Arm) (Summary, error) {
 type Shift struct {
 	Item string `json:"item_id"`
 
-	// Baseline and Candidate count passes, and Missing the trials that either lacks.
+	// Of so many Trials in each arm, Baseline and Candidate count passes, and Missing those that either lacks.
+	Trials    int `json:"trials"`
 	Baseline  int `json:"baseline"`
 	Candidate int `json:"candidate"`
 	Missing   int `json:"missing"`
@@ -72,18 +74,18 @@ type Shift struct {
 // and then the largest changes.
 func (d Design) Shifts(baseline, candidate Arm) (worse, better []Shift) {
 	worse, better = []Shift{}, []Shift{}
-	rise := map[string]int{}
+	rise := map[string]float64{}
 
 	for _, item := range d.Items {
-		before, after := baseline[item.ID], candidate[item.ID]
+		before, after, owed := baseline[item.ID], candidate[item.ID], d.trialsOf(item)
 		shift := Shift{
-			Item: item.ID, Baseline: count(before, Success), Candidate: count(after, Success),
-			Missing: 2*d.Trials - len(before) - len(after), Violation: slices.ContainsFunc(after, violates),
+			Item: item.ID, Trials: owed, Baseline: count(before, Success), Candidate: count(after, Success),
+			Missing: 2*owed - len(before) - len(after), Violation: slices.ContainsFunc(after, violates),
 		}
 
-		switch rise[item.ID] = shift.Candidate - shift.Baseline - (d.Trials - len(before)); {
+		switch rise[item.ID] = float64(shift.Candidate-shift.Baseline-(owed-len(before))) / float64(owed); {
 		case shift.Violation:
-			worse, rise[item.ID] = append(worse, shift), rise[item.ID]-3*d.Trials
+			worse, rise[item.ID] = append(worse, shift), rise[item.ID]-3
 		case rise[item.ID] < 0:
 			worse = append(worse, shift)
 		case rise[item.ID] > 0:

@@ -24,7 +24,7 @@ func Judgement(w io.Writer, r *experiment.Report) {
 
 	var rows [][]string
 	for _, shift := range r.Worse[:min(len(r.Worse), mostShifts)] {
-		rows = append(rows, []string{shift.Item, shifted(shift, r.Trials)})
+		rows = append(rows, []string{shift.Item, shifted(shift)})
 	}
 
 	table(w, "  ", "ll", rows)
@@ -54,8 +54,8 @@ func shiftCounts(r *experiment.Report) string {
 	return fmt.Sprintf("Of %s, %d got worse and %d better.", count(r.Items.Count, "item"), len(r.Worse), len(r.Better))
 }
 
-func shifted(s gate.Shift, trials int) string {
-	text := fmt.Sprintf("%d/%d → %d/%d", s.Baseline, trials, s.Candidate, trials)
+func shifted(s gate.Shift) string {
+	text := fmt.Sprintf("%d/%d → %d/%d", s.Baseline, s.Trials, s.Candidate, s.Trials)
 
 	if s.Missing > 0 {
 		text += ", " + count(s.Missing, "trial") + " missing"
@@ -76,8 +76,8 @@ func armRows(r *experiment.Report, name string) [][]string {
 
 	rows := [][]string{{"Arm", "Passes"}}
 
-	for k := 1; k <= r.Trials; k++ {
-		if k < mostK || k == r.Trials {
+	for k, last := 1, len(r.Arms[0].PassK); k <= last; k++ {
+		if k < mostK || k == last {
 			ks, rows[0] = append(ks, k), append(rows[0], "pass^"+strconv.Itoa(k))
 		}
 	}

@@ -17,7 +17,7 @@ func JudgementMarkdown(w io.Writer, r *experiment.Report) {
 
 	var worse []string
 	for _, shift := range r.Worse[:min(len(r.Worse), mostShifts)] {
-		worse = append(worse, codeSpan(shift.Item)+": "+shifted(shift, r.Trials))
+		worse = append(worse, codeSpan(shift.Item)+": "+shifted(shift))
 	}
 
 	if hidden := len(r.Worse) - mostShifts; hidden > 0 {
