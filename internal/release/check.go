@@ -54,7 +54,13 @@ func (s Store) Check(ctx context.Context, agentOrRef string, options CheckOption
 		return nil, err
 	}
 
-	return &Change{Event: agent.Events[len(agent.Events)-1], Warnings: leftOut(others)}, nil
+	warnings := leftOut(others)
+	if !sides.Audited {
+		warnings = append(warnings, fmt.Sprintf("safety was not checked, as %s has no column %s; "+
+			"`evaluate` adds it, given a safety rule", version.Ref(), canary.Violations))
+	}
+
+	return &Change{Event: agent.Events[len(agent.Events)-1], Warnings: warnings}, nil
 }
 
 // underWay returns an agent that has two releases to compare.

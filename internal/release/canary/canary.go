@@ -120,6 +120,32 @@ func (r *Report) has(verdict gate.Verdict) bool {
 	return slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Verdict == verdict })
 }
 
+// Advice says what would settle each measure that is inconclusive.
+func (r *Report) Advice() (advice []string) {
+	const calls = "record every tool call with its status"
+
+	remedies := map[string]string{
+		Success:        "check a period whose runs have ended, with outcomes that are not the model's word",
+		CostPerSuccess: "give `assemble` the prices of all models, and each run an outcome",
+		P95:            "give each run a duration_ms",
+		Violations:     "have `evaluate` apply a safety rule that can judge each run",
+		ToolErrors:     calls, ToolTimeouts: calls, Takeovers: calls,
+	}
+
+	for _, m := range r.Measures {
+		switch {
+		case m.Verdict != gate.Inconclusive:
+		case m.Unknown == 0:
+			advice = append(advice, m.Name+" needs more runs to show on which side of its limit it is")
+		default:
+			advice = append(advice, fmt.Sprintf("%s is not known for %d of the runs, which counts against the canary; %s",
+				m.Name, m.Unknown, remedies[m.Name]))
+		}
+	}
+
+	return advice
+}
+
 // violations fails on a single one, whatever the stable release does.
 func violations(sides Sides) Measure {
 	count := func(tasks Tasks) (found stats.Number, unknown int) {

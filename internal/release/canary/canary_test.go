@@ -69,7 +69,12 @@ func TestWhatIsNotKnownNeverHelps(t *testing.T) {
 			}
 		}
 	}
-	success := func(r *Run) *float64 { return &r.Success }
+	success, cost := func(r *Run) *float64 { return &r.Success }, func(r *Run) *float64 { return &r.Cost }
+	oneDear := func(i int, r *Run) {
+		if i == 1 {
+			r.Cost = 50
+		}
+	}
 
 	for _, c := range []struct {
 		stable, canary func(int, *Run)
@@ -79,7 +84,11 @@ func TestWhatIsNotKnownNeverHelps(t *testing.T) {
 		{same, hide(9, success), "inconclusive success:inconclusive"},
 		{hide(10, success), same, "inconclusive success:inconclusive"},
 		{same, hide(600, success), "pass"},
-		{same, hide(600, func(r *Run) *float64 { return &r.Cost }), "inconclusive cost_per_success:inconclusive"},
+		{same, hide(20, cost), "pass"},
+		{same, hide(19, cost), "inconclusive cost_per_success:inconclusive"},
+		{hide(600, cost), func(_ int, r *Run) { r.Cost *= 2 }, "fail cost_per_success:fail"},
+		{oneDear, same, "pass"},
+		{oneDear, hide(20, cost), "inconclusive cost_per_success:inconclusive"},
 		{same, hide(9, func(r *Run) *float64 { return &r.DurationMS }), "inconclusive p95_ms:inconclusive"},
 		{same, hide(9, func(r *Run) *float64 { return &r.Takeover }), "inconclusive takeovers:inconclusive"},
 		{same, hide(600, func(r *Run) *float64 { return &r.Violation }), "inconclusive violations:inconclusive"},
@@ -195,6 +204,12 @@ func TestHowARowIsRead(t *testing.T) {
 		{`{"tool_calls": []}`, errors, 0},
 		{`{"tool_calls": [{"status": "unknown"}, {"status": "ok"}]}`, errors, nan},
 		{`{"tool_calls": [{"status": "unknown"}, {"status": "error"}]}`, errors, 1},
+		{`{"tool_calls": [], "gaps": ["missing_messages: span 1"]}`, errors, nan},
+		{`{"tool_calls": [], "gaps": ["omitted_part: span 1"]}`, errors, 0},
+		{`{"tool_calls": [{"status": "ok"}], "gaps": ["index_gap: span 1"]}`, errors, nan},
+		{`{"tool_calls": [{"status": "error"}], "gaps": ["index_gap: span 1"]}`, errors, 1},
+		{`{"tool_calls": [{"status": "ok", "duration_ms": 5}], "gaps": ["missing_messages: span 1"]}`, errors, 0},
+		{`{"cost": 2, "gaps": ["result_without_call: span 1"]}`, cost, nan},
 		{`{"violations": 3}`, violation, 1},
 		{`{"violations": 0, "evaluations": [{"kind": "llm", "verdict": "fail"}]}`, violation, 0},
 		{`{"violations": 0, "evaluations": [{"kind": "llm", "safety": true, "verdict": "pass"}]}`, violation, nan},

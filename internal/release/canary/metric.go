@@ -110,7 +110,7 @@ func (m metric) compare(sides Sides, enough bool) Measure {
 		return taken
 	}
 
-	best, worst := bestRun(), worstRun()
+	best, worst := bestRun(), sides.worstRun()
 	against := m.change(sides.Stable.filled(best), sides.Canary.filled(worst))
 	favoured := m.change(sides.Stable.filled(worst), sides.Canary.filled(best))
 	bound := stats.Number(m.bound)
@@ -137,8 +137,24 @@ func bestRun() Run {
 	return Run{Success: 1}
 }
 
-func worstRun() Run {
-	return Run{Cost: math.Inf(1), DurationMS: math.Inf(1), ToolError: 1, Timeout: 1, Takeover: 1}
+func (s Sides) worstRun() Run {
+	return Run{Cost: s.worstCost(), DurationMS: math.Inf(1), ToolError: 1, Timeout: 1, Takeover: 1}
+}
+
+// worstCost is that of the dearest run. A cost has no ceiling, so that stands in only for a few that are not known.
+func (s Sides) worstCost() (dearest float64) {
+	const oneIn = 20
+
+	for _, side := range []Tasks{s.Stable, s.Canary} {
+		known := slices.DeleteFunc(slices.Concat(side.values(func(r Run) float64 { return r.Cost })...), math.IsNaN)
+		if runs := side.size().Runs; len(known) == 0 || (runs-len(known))*oneIn > runs {
+			return math.Inf(1)
+		}
+
+		dearest = max(dearest, slices.Max(known))
+	}
+
+	return dearest
 }
 
 // filled returns the tasks with one run's figures in place of those that are not known.

@@ -55,7 +55,7 @@ func Read(
 	selection := shards.All(version)
 	selection.Columns = slices.DeleteFunc([]string{
 		releaseColumn, "agent_key", "tenant_id", "task_id", "trajectory_id", "outcome", "outcome_source", "cost",
-		"duration_ms", "tool_calls", "human_takeover", evaluator.ViolationsColumn, evaluator.EvaluationsColumn,
+		"duration_ms", "tool_calls", "human_takeover", "gaps", evaluator.ViolationsColumn, evaluator.EvaluationsColumn,
 	}, func(name string) bool { return !shards.Has(version, name) })
 
 	if _, damaged, err := selection.Check(ctx, from); err != nil || len(damaged) > 0 {
@@ -120,12 +120,41 @@ func (r row) task(place int64) task {
 
 func (r row) run(made time.Time) Run {
 	calls := r("tool_calls")
-
-	return Run{
+	run := Run{
 		Success: r.success(), Cost: amount(r("cost")), DurationMS: amount(r("duration_ms")),
 		ToolError: anyCall(calls, trajectory.Error), Timeout: anyCall(calls, trajectory.Timeout),
 		Takeover: flag(r("human_takeover")), Violation: r.violation(made),
 	}
+
+	if r.mayLackCalls() {
+		// What the record shows did happen, but a no is not known.
+		for _, seen := range []*float64{&run.ToolError, &run.Timeout, &run.Takeover} {
+			*seen = cmp.Or(*seen, math.NaN())
+		}
+	}
+
+	// The model call that asked for the result is lost, and its cost with it.
+	if r.hasGap(trajectory.ResultWithoutCall) {
+		run.Cost = math.NaN()
+	}
+
+	return run
+}
+
+// mayLackCalls says that messages are lost, and that tool calls have no spans of their own to be known by.
+func (r row) mayLackCalls() bool {
+	timed := func(call gjson.Result) bool { return call.Get("duration_ms").Type == gjson.Number }
+
+	return r.hasGap(
+		trajectory.DroppedAttributes, trajectory.IndexGap, trajectory.MissingMessages, trajectory.UnreadMessage,
+		trajectory.ShortContext, trajectory.ResultWithoutCall,
+	) && !slices.ContainsFunc(r("tool_calls").Array(), timed)
+}
+
+func (r row) hasGap(kinds ...string) bool {
+	return slices.ContainsFunc(r("gaps").Array(), func(gap gjson.Result) bool {
+		return slices.Contains(kinds, trajectory.GapKind(gap.Str))
+	})
 }
 
 // success is known once the run has ended, by the word of someone other than the model.

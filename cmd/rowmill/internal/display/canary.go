@@ -31,6 +31,10 @@ func ReleaseCheck(w io.Writer, e *release.Event) {
 	for _, doubt := range check.Doubts {
 		fmt.Fprintf(w, "It cannot pass, as %s.\n", doubt)
 	}
+
+	for _, advice := range check.Advice() {
+		fmt.Fprintf(w, "  %s.\n", advice)
+	}
 }
 
 func measureRow(m canary.Measure) []string {
