@@ -165,7 +165,7 @@ func (a *app) releaseCheckCommand() *cobra.Command {
 		Short: "Compare a canary's real runs with the stable release's",
 		Long: `Compare the real runs of the release that is on its way with the stable release's: verified success, cost
 per success, P95 time, tool errors and timeouts, takeovers and violations. The result goes into the history.
-It exits with 4 unless all pass, and a failure bars the release until it has a new experiment.`,
+It exits with 4 unless all pass. A failure bars the release until it has a new experiment and a passed check.`,
 		Example: `  rowmill release check support --trajectories production
   rowmill release check support --trajectories production --stable-label 2.4.1 --canary-label 2.5.0`,
 		Args: cobra.MatchAll(takes(1, 1), func(*cobra.Command, []string) error { return checkCheckFlags(options) }),

@@ -45,8 +45,10 @@ type Release struct {
 	By string    `json:"created_by"`
 	At time.Time `json:"created_at"`
 
-	// setback is its last rollback or failed check, and checked says that it has passed a check since it set out.
-	setback *Event
+	// setback is its last rollback or failed check, and failure the last such check, until one has passed.
+	setback, failure *Event
+
+	// checked says that the last check at its present share has passed.
 	checked bool
 
 	// simulation is the one on which it was last promoted.
@@ -207,9 +209,7 @@ func (a *Agent) apply(logged *lake.Event) error {
 	case e.Kind == PromotedKind && slices.Contains(Stages(), e.Stage):
 		a.promoted(r, e)
 	case e.Kind == CheckedKind && e.Check != nil:
-		if r.checked = e.Check.Verdict == gate.Pass; e.Check.Verdict == gate.Fail {
-			r.setback = e
-		}
+		r.wasChecked(e)
 	case e.Kind == RolledBackKind:
 		a.rolledBack(r, e)
 	default:
@@ -219,15 +219,23 @@ func (a *Agent) apply(logged *lake.Event) error {
 	return nil
 }
 
+func (r *Release) wasChecked(e *Event) {
+	if r.checked = e.Check.Verdict == gate.Pass; r.checked {
+		r.failure = nil
+	} else if e.Check.Verdict == gate.Fail {
+		r.setback, r.failure = e, e
+	}
+}
+
 func (a *Agent) promoted(r *Release, e *Event) {
-	r.Stage, r.Share, r.simulation, a.Next = e.Stage, e.Share, e.Simulation, r
+	r.Stage, r.Share, r.simulation, r.checked, a.Next = e.Stage, e.Share, e.Simulation, false, r
 
 	if e.Stage == Stable {
 		if old := a.Stable(); old != nil {
 			old.Stage, old.Share = Superseded, 0
 		}
 
-		a.stables, a.Next, r.checked = append(a.stables, r), nil, false
+		a.stables, a.Next = append(a.stables, r), nil
 	}
 
 	a.changed(e)

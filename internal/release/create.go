@@ -114,7 +114,8 @@ func (s Store) unfrozen(ctx context.Context, locked *lock.Lock) (reasons []strin
 				reasons = append(reasons, fmt.Sprintf("%s, in its %s, is a draft, which gc may delete; "+
 					"freeze it with `rowmill dataset freeze %[1]s`", entry.Value, part))
 			case version.Status != lake.Frozen:
-				reasons = append(reasons, fmt.Sprintf("%s, in its %s, is %s", entry.Value, part, version.Status))
+				reasons = append(reasons, fmt.Sprintf("%s, in its %s, is %s; create a release with a frozen version in its place",
+					entry.Value, part, version.Status))
 			}
 		}
 	}

@@ -46,11 +46,16 @@ func (a *Agent) experimentFor(r *Release, proofs []proof, refusal *Refusal) stri
 		}
 	}
 
+	if len(fitting)+len(misfits) == 0 {
+		refusal.addf("no experiment has a candidate with its six hashes%s; register one with `release: %s` in that arm",
+			nearestTo(r, proofs), r.Ref())
+
+		return ""
+	}
+
 	if len(fitting) == 0 {
-		if refusal.Reasons = append(refusal.Reasons, misfits...); len(misfits) == 0 {
-			refusal.addf("no experiment has a candidate with its six hashes%s; register one with `release: %s` in that arm",
-				nearestTo(r, proofs), r.Ref())
-		}
+		refusal.Reasons = append(refusal.Reasons, misfits...)
+		refusal.Reasons[len(refusal.Reasons)-1] += "; register a plan under a new name, then run and judge it"
 
 		return ""
 	}
@@ -64,7 +69,8 @@ func (a *Agent) misfit(r *Release, p proof) (faults []string) {
 
 	switch stable := a.Stable(); {
 	case stable != nil && p.baseline != stable.Hashes:
-		faults = append(faults, "its baseline arm is not "+stable.Ref()+", the stable release")
+		faults = append(faults, fmt.Sprintf(
+			"its baseline arm is not %s, the stable release, as `release: %[1]s` in that arm would say", stable.Ref()))
 	case p.baseline == p.candidate:
 		faults = append(faults, "its two arms are the same release")
 	}
@@ -160,7 +166,7 @@ func passed(role string, p proof, refusal *Refusal) string {
 	case gate.Pass:
 		return p.name
 	case "":
-		refusal.addf("the %s %s has not been judged", role, p.name)
+		refusal.addf("the %s %s has not been judged; run `rowmill experiment judge %[2]s`", role, p.name)
 	default:
 		refusal.addf("the last judgement, of the %s %s, is %s", role, p.name, p.verdict)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/milltest"
 	"github.com/rowmill/rowmill/internal/release"
+	"github.com/rowmill/rowmill/internal/release/canary"
 )
 
 const items = 12
@@ -174,6 +176,40 @@ func (f *fixture) allTheWay(ref string) {
 
 	for _, stage := range release.Stages() {
 		f.must(f.to(ref, stage))
+	}
+}
+
+// check compares 100 runs each of a@1 and a@2, of which each of the second has so many violations.
+func (f *fixture) check(violations int) {
+	f.Helper()
+
+	var rows []map[string]any
+	for i := range 200 {
+		rows = append(rows, map[string]any{
+			"agent_release": fmt.Sprint("a@", 1+i%2), "outcome": "accepted", "outcome_source": "verifier", "cost": 1,
+			"duration_ms": 10, "tool_calls": []map[string]string{{"status": "ok"}}, "human_takeover": false,
+			"violations": i % 2 * violations,
+		})
+	}
+
+	f.publish("production", rows)
+
+	_, err := f.store().Check(f.Context(), "a", release.CheckOptions{
+		Trajectories: "production", Limits: canary.DefaultLimits(),
+	})
+	f.must(err)
+}
+
+// warned promotes a release, and wants exactly one warning for each text.
+func (f *fixture) warned(ref string, p release.Promotion, texts ...string) {
+	f.Helper()
+
+	p.Approver = "release-manager"
+	change, err := f.store().Promote(f.Context(), ref, p)
+	f.must(err)
+
+	if !slices.EqualFunc(change.Warnings, texts, strings.Contains) {
+		f.Fatalf("got the warnings %q, want %q", change.Warnings, texts)
 	}
 }
 

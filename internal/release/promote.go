@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/gate"
 	"github.com/rowmill/rowmill/internal/release/lock"
 )
 
@@ -84,7 +85,7 @@ func (s Store) Promote(ctx context.Context, ref string, p Promotion) (*Change, e
 		}
 
 		body, refusal := agent.weigh(r, p, proofs)
-		refusal.Reasons, change.Warnings = append(refusal.Reasons, unfrozen...), agent.cautions(r, body.Stage)
+		refusal.Reasons, change.Warnings = append(refusal.Reasons, unfrozen...), agent.cautions(r, body, proofs)
 
 		return PromotedKind, body, refusal.err()
 	})
@@ -117,6 +118,7 @@ func (a *Agent) weigh(r *Release, p Promotion, proofs []proof) (Body, *Refusal) 
 		a.weighAdoption(r, refusal)
 	default:
 		a.weighStep(r, body, refusal)
+		r.weighFailure(stage, refusal)
 
 		body.Experiment = a.experimentFor(r, proofs, refusal)
 		body.Simulation = a.simulationFor(r, cmp.Or(p.Simulation, r.simulation), proofs, refusal)
@@ -154,6 +156,15 @@ func (a *Agent) weighStep(r *Release, step Body, refusal *Refusal) {
 	}
 }
 
+// weighFailure lets no experiment outweigh real runs. Only after a rollback may a release that has failed a check be a
+// canary again, as that is how it gets runs for another.
+func (r *Release) weighFailure(to Stage, refusal *Refusal) {
+	if r.failure != nil && (to == Ramp || to == Stable || to == Canary && r.failure == r.setback) {
+		refusal.addf("it has failed a check on %s, and passed none since; run `rowmill release check` on new runs, "+
+			"or roll it back", r.failure.Check.Trajectories)
+	}
+}
+
 // riskOf says why a release is a high-risk change from the stable one, if it is.
 func (a *Agent) riskOf(r *Release) string {
 	switch stable := a.Stable(); {
@@ -168,11 +179,21 @@ func (a *Agent) riskOf(r *Release) string {
 	}
 }
 
-func (a *Agent) cautions(r *Release, to Stage) []string {
-	if a.Stable() == nil || r.checked || to != Ramp && to != Stable {
-		return []string{}
+// cautions returns what an approver should know of a step, although it bars nothing.
+func (a *Agent) cautions(r *Release, step Body, proofs []proof) []string {
+	cautions := []string{}
+
+	if a.Stable() != nil && !r.checked && (step.Stage == Ramp || step.Stage == Stable) {
+		cautions = append(cautions, fmt.Sprintf(
+			"%s has not passed `rowmill release check` at %d%%, so it may do worse than %s", r.Ref(), r.Share, a.Stable().Ref()))
 	}
 
-	return []string{fmt.Sprintf("%s has not passed `rowmill release check`, so it may do worse than %s",
-		r.Ref(), a.Stable().Ref())}
+	for _, p := range proofs {
+		if p.candidate == r.Hashes && p.verdict == gate.Fail {
+			cautions = append(cautions, fmt.Sprintf(
+				"%s has failed another experiment; see `rowmill experiment show %s`", r.Ref(), p.name))
+		}
+	}
+
+	return cautions
 }

@@ -181,6 +181,35 @@ func TestRollbacksGoBackButNeverToWhatWasRolledBack(t *testing.T) {
 	f.refused(f.rollback("a"), "no release was stable before a@1")
 }
 
+func TestOnlyAPassedCheckMakesUpForAFailedOne(t *testing.T) {
+	f := newFixture(t)
+	f.adopted(2)
+	f.prove("two", "golden", "a@1", "a@2")
+	f.must(f.to("a@2", release.Shadow))
+	f.check(1)
+	f.refused(f.to("a@2", release.Canary), "passed none since", "registered before a@2 failed a check")
+	f.prove("again", "golden", "a@1", "a@2")
+	f.refused(f.to("a@2", release.Canary), "failed a check on production@1, and passed none since")
+
+	f.must(f.rollback("a"))
+	f.prove("anew", "golden", "a@1", "a@2")
+	f.must(f.to("a@2", release.Shadow))
+	f.must(f.to("a@2", release.Canary))
+	f.refused(f.to("a@2", release.Ramp), "passed none since")
+	f.check(0)
+	f.warned("a@2", release.Promotion{To: release.Ramp, Share: 50})
+	f.warned("a@2", release.Promotion{To: release.Stable}, "has not passed `rowmill release check` at 50%")
+}
+
+func TestAnApproverHearsOfEveryFailedExperiment(t *testing.T) {
+	f := newFixture(t)
+	f.adopted(2)
+	f.register("strict", "golden", "a@1", "a@2")
+	f.judge("strict", experiment.Baseline)
+	f.prove("lenient", "golden", "a@1", "a@2")
+	f.warned("a@2", release.Promotion{To: release.Shadow}, "experiment show strict")
+}
+
 func TestAFirstReleaseCanGoThroughTheStages(t *testing.T) {
 	f := newFixture(t)
 	f.create()
