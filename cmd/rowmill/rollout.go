@@ -60,7 +60,7 @@ func (a *app) releaseRollbackCommand() *cobra.Command {
 		Short: "Return to the last whole release, and publish the lock",
 		Long: `Withdraw the release that is on its way, or else the stable one in favour of the one before it, with
 all its six parts. Writes that it has already made are not undone. With a number, no other release than
-that is withdrawn, so the command is safe to repeat.`,
+that is withdrawn. A rollback that follows another needs the number, so the command is safe to repeat.`,
 		Example: "  rowmill release rollback support@2 --note 'refunds were paid twice'",
 		Args:    takes(1, 1),
 		RunE: a.onReleases(func(command *cobra.Command, store release.Store, args []string) error {

@@ -174,7 +174,11 @@ func TestRollbacksGoBackButNeverToWhatWasRolledBack(t *testing.T) {
 	f.refused(f.rollback("a@4"), "would now withdraw a@3")
 	f.must(f.rollback("a"))
 	f.stands("superseded 0, superseded 0, rolled_back 0, stable 100")
-	f.must(f.rollback("a"))
+
+	// Whoever repeats the command, or comes a moment later, does not mean the stable release.
+	f.refused(f.rollback("a"), "a@3 is rolled back already; to withdraw a@4 as well, name it")
+	f.refused(f.rollback("a@3"), "a@3 is rolled back already; `rowmill release publish a`")
+	f.must(f.rollback("a@4"))
 	f.stands("superseded 0, stable 100, rolled_back 0, rolled_back 0")
 	f.must(f.rollback("a@2"))
 	f.stands("stable 100, rolled_back 0, rolled_back 0, rolled_back 0")
