@@ -10,6 +10,7 @@ steps:
       query: |
         SELECT
           task_id AS item_id,
+          runs.user_id, -- for `rowmill erase`, which cannot follow a row through a join
           input,
           initial_state,
           owed AS expected_output,

@@ -38,6 +38,7 @@ def new_ticket(task_id: str, dice: random.Random) -> Json:
 
     return {
         "task_id": task_id,
+        "user_id": f"customer-{order['id']}",
         "request": dice.choice(REQUESTS).format(order["id"]),
         "initial_state": {"order": order, "card": card, "payment_failures": failures},
         "owed": owed,
@@ -136,7 +137,12 @@ def main() -> None:
         messages = agents[folder].work(ticket["request"], shop)
 
         outcome = "accepted" if shop.resolution == ticket["owed"] else "failed"
-        about = {"task_id": ticket["task_id"], "outcome": outcome, "outcome_source": "business_system"}
+        about = {
+            "task_id": ticket["task_id"],
+            "user.id": ticket["user_id"],
+            "outcome": outcome,
+            "outcome_source": "business_system",
+        }
         traces.append(trace(messages, about, folder.removeprefix("v"), MIDNIGHT_MS + number * 10_000, dice))
         tickets.append(ticket | {"got": shop.resolution, "served_by": folder})
 
