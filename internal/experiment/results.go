@@ -258,10 +258,10 @@ func (r *results) countTrials() error {
 }
 
 // design says what the arms owe. Where the plan has no number of trials, each owes an item all those up to the last
-// that any arm has for it.
+// that any arm has for it, unless rows are known to have been lost.
 func (r *results) design(items []gate.Item) gate.Design {
 	design := gate.Design{Items: slices.Clone(items), Trials: r.trials}
-	if r.experiment.Trials != 0 {
+	if r.experiment.Trials != 0 || r.version.Partial {
 		return design
 	}
 
