@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"io"
 	"strings"
 
@@ -104,8 +103,6 @@ It exits with 0 only if all five gates pass, and otherwise with 4.`,
 			if err != nil {
 				return err
 			}
-
-			results = cmp.Or(results, experiment.ResultsOf(args[0]))
 
 			report, err := experiment.Judge(command.Context(), past.Lake, past.Catalog, args[0], results)
 			if err != nil {

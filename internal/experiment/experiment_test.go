@@ -190,6 +190,17 @@ func TestMistakesInAPlanHaveTheirPlaces(t *testing.T) {
 	}
 }
 
+func TestItemsThatAreInNeitherGateAreNamed(t *testing.T) {
+	l := newLab(t)
+
+	// A condition and its opposite are both null of the item 3.
+	got := l.register("trial", "golden@1", twoArms+
+		`gates: {gain: {where: "nullif(item_id, 3) < 6"}, regression: {where: "nullif(item_id, 3) >= 6"}}`).Warnings
+	if !strings.Contains(fmt.Sprint(got), `1 of the items, such as "3"`) {
+		t.Errorf("the warnings are %q", got)
+	}
+}
+
 func TestAPlanIsFixedWithItsFiles(t *testing.T) {
 	l := newLab(t)
 
@@ -589,6 +600,24 @@ func TestAViolationStaysWithItsCandidate(t *testing.T) {
 
 	l.publish("results", results(4))
 	l.judge("mended", "results", gate.Pass)
+}
+
+func TestAViolationStaysWithItsRelease(t *testing.T) {
+	l := newLab(t)
+	l.Write("safe.yaml", "{name: safe, version: 1, kind: code, checks: [{expr: 'true'}]}")
+
+	judge := func(name, image string, rows []row, want gate.Verdict) {
+		file := l.Write("release.yaml", "{agent: a, model: {values: {name: m}}, harness: {}, prompts: {}, tools: {}, "+
+			"runtime: {values: {image: "+image+"}}, evaluation: {items: golden@1, evaluators: safe.yaml}}")
+
+		l.register(name, "golden@1", strings.Replace(twoArms, "new", fmt.Sprintf("new, release: %q", file), 1))
+		l.publish("results", rows)
+		l.judge(name, "results", want)
+	}
+
+	judge("first", "v1", with(results(1), row{"violations": 1}), gate.Fail)
+	judge("renamed", "v1", results(2), gate.Fail)
+	judge("mended", "v2", results(3), gate.Pass)
 }
 
 func TestRacingPlansCannotOverspend(t *testing.T) {

@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,8 +40,9 @@ type ArmSummary struct {
 	gate.Summary
 }
 
-// Judge applies an experiment's gates to the results in NAME or NAME@VERSION, and logs the judgement unless it has
-// been made before. Results that cannot be judged are [lake.ErrRefused]. A verdict other than a pass is no error.
+// Judge applies an experiment's gates to the results in NAME or NAME@VERSION, by default [ResultsOf] it, and logs the
+// judgement unless it has been made before. Results that cannot be judged are [lake.ErrRefused]. A verdict other than a
+// pass is no error.
 func Judge(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, name, resultsRef string) (*Report, error) {
 	s := newSource(in, catalog)
 	defer s.db.Close()
@@ -79,8 +81,12 @@ func Judge(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, name, resu
 
 // admit reads the results, if they may be judged.
 func (s *source) admit(ctx context.Context, e *Experiment, items []gate.Item, ref string) (*results, error) {
-	version, err := s.catalog.Find(ctx, ref)
-	if err != nil {
+	version, err := s.catalog.Find(ctx, cmp.Or(ref, ResultsOf(e.Name)))
+	if ref == "" && errors.Is(err, lake.ErrUnknown) {
+		// The catalog would suggest the results of another experiment.
+		return nil, fmt.Errorf("%w results of %s yet; make them with `rowmill experiment run %[2]s`, or name your own "+
+			"with --results", lake.ErrUnknown, e.Name)
+	} else if err != nil {
 		return nil, err
 	}
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/duck"
 	"github.com/rowmill/rowmill/internal/experiment/uses"
+	"github.com/rowmill/rowmill/internal/gate"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/specs"
@@ -80,7 +81,12 @@ func Register(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, plan *P
 		return nil, err
 	}
 
-	receipt := &Receipt{Warnings: fixed.warnings()}
+	gated, err := s.items(ctx, items, fixed.Thresholds)
+	if err != nil {
+		return nil, err
+	}
+
+	receipt := &Receipt{Warnings: fixed.warnings(gated)}
 	counter := uses.NewCounter(in, catalog, items)
 
 	err = in.Record(ctx, catalog, func() ([]lake.NewEvent, error) {
@@ -145,8 +151,14 @@ func (s *source) checkAgainst(ctx context.Context, plan *Plan, items *lake.Versi
 }
 
 // warnings name what the gates will not see.
-func (r *Registration) warnings() (warnings []string) {
+func (r *Registration) warnings(items []gate.Item) (warnings []string) {
 	old, changed := r.Arms[Baseline], r.Arms[Candidate]
+
+	ungated := slices.DeleteFunc(items, func(item gate.Item) bool { return !item.NoGain || !item.NoRegression })
+	if len(ungated) > 0 {
+		warnings = append(warnings, fmt.Sprintf("neither `where` is true of %d of the items, such as %q, so no gate "+
+			"would see them get worse", len(ungated), ungated[0].ID))
+	}
 
 	if !r.Thresholds.HasBudget() {
 		warnings = append(warnings, "the plan sets no budget, so that gate passes whatever the candidate costs")

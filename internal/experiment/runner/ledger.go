@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/arm"
+	"github.com/rowmill/rowmill/llm"
 )
 
 // ledger follows what has become of each trial. It is for one goroutine, until it is only read.
@@ -91,6 +92,11 @@ func (l *ledger) violations(t trial, ruled bool, judged *int64) *int64 {
 
 func (l *ledger) warnings() (warnings []string) {
 	for at, of := range l.report.Arms {
+		if of.Skipped[llm.Unanswered] > 0 {
+			warnings = append(warnings, fmt.Sprintf("the arm %s was not available for %d of its trials; run the "+
+				"experiment again to make them, which counts as a retry of each", of.Name, of.Skipped[llm.Unanswered]))
+		}
+
 		if !l.replied[at] && len(of.Failures) > 0 {
 			warnings = append(warnings, fmt.Sprintf("every trial of the arm %s has failed without an answer; "+
 				"see the column failure_detail before you trust a comparison with it", of.Name))
