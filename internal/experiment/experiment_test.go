@@ -372,6 +372,9 @@ func TestFaultyRowsAreNamed(t *testing.T) {
 	l.judge("two", "half", gate.Inconclusive)
 	l.refusesToJudge("two", "golden", "from before")
 
+	l.publish("german", with(results(1), row{"duration_ms": "12.500"}))
+	l.refusesToJudge("two", "german", "may mark thousands")
+
 	l.publish("bare", []row{{"item_id": 1, "arm": "baseline", "verdikt": "pass"}})
 	l.refusesToJudge("two", "bare", `has none; did you mean "verdikt"?`)
 }

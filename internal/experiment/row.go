@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,7 +69,7 @@ func (r *row) slot() slot {
 func (r *row) trial(metrics map[string]arrow.Array) gate.Trial {
 	t := gate.Trial{
 		Outcome: r.outcome(), Cost: r.amount(CostColumn, r.value(CostColumn)),
-		DurationMS: r.amount(DurationColumn, r.value(DurationColumn)),
+		DurationMS: r.duration(),
 		Violations: r.count(ViolationsColumn), Retries: r.count(RetriesColumn), TimedOut: r.flag(TimedOutColumn),
 	}
 
@@ -137,6 +138,19 @@ func (r *row) amount(name string, value gjson.Result) *float64 {
 	}
 
 	return number
+}
+
+// mayBeThousands matches what is 1,200 to some and 1.2 to others, and what the module read therefore leaves as text.
+var mayBeThousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+
+func (r *row) duration() *float64 {
+	value := r.value(DurationColumn)
+	if value.Type == gjson.String && mayBeThousands.MatchString(r.text(DurationColumn)) {
+		r.failf("%s is the text %q, whose point may mark thousands; make it a number, as `decimal` of read does",
+			DurationColumn, value.Str)
+	}
+
+	return r.amount(DurationColumn, value)
 }
 
 func (r *row) count(column string) *int64 {
