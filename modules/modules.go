@@ -60,6 +60,7 @@ func All() []dag.Module {
 
 		// Evaluation.
 		judge.Evaluate(),
+		judge.ReadReviews(),
 
 		// Failures.
 		failure.Stalls(),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -54,6 +55,13 @@ func (p *planner) Dataset(option, ref string) *dag.Source {
 	}
 
 	return source
+}
+
+// Lacks reports whether ref is the name, without a version, of a dataset that has never been made.
+func (p *planner) Lacks(ref string) bool {
+	_, err := p.compiler.engine.Catalog.Find(p.ctx, ref)
+
+	return errors.Is(err, lake.ErrUnknown) && !strings.Contains(ref, "@")
 }
 
 func (p *planner) warnIfPartial(version *lake.Version) {

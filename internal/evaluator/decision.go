@@ -17,6 +17,9 @@ const (
 	ReviewedAtColumn = "reviewed_at"
 )
 
+// UsualReviews is the dataset that decisions are kept in, unless the user names another.
+const UsualReviews = "reviews"
+
 // Decision is a reviewer's verdict on a row whose [Result] was pending. It counts only while the row's _id, the
 // evaluator's name and the result's ContentSHA256 are all as here. Of several, the latest counts.
 type Decision struct {

@@ -18,7 +18,7 @@ import (
 )
 
 // UsualDataset is the one that decisions are kept in, unless the user names another.
-const UsualDataset = "reviews"
+const UsualDataset = evaluator.UsualReviews
 
 // Subject is what a decision is on: a row, as it was when a human evaluator drew it.
 type Subject struct {

@@ -36,7 +36,7 @@ func Evaluate() dag.Module {
 
 type options struct {
 	Evaluators []string      `spec:"evaluators,required" doc:"The evaluators' files."`
-	Reviews    specs.StepRef `spec:"reviews" doc:"A step whose rows are reviewers' decisions."`
+	Reviews    specs.StepRef `spec:"reviews" doc:"A step whose rows are reviewers' decisions, such as read_reviews."`
 	Seed       int64         `spec:"seed" doc:"Another seed draws other rows for review."`
 }
 
