@@ -19,6 +19,9 @@ type Chat struct {
 	// Args, if set, is a JSON object of further fields for the request, such as {"top_p": 0.9}.
 	Args string
 
+	// Scope sets stored answers apart: one is reused only for a chat of the same scope. It is not sent.
+	Scope string
+
 	// Rows are the _ids of the rows that it quotes. Erasing one of them deletes the stored answer. They are not sent.
 	Rows []string
 }

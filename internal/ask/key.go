@@ -26,6 +26,7 @@ type request struct {
 	Temperature *float64      `json:"temperature,omitempty"`
 	Seed        *int64        `json:"seed,omitempty"`
 	Args        string        `json:"args,omitempty"`
+	Scope       string        `json:"scope,omitempty"`
 
 	Text       string `json:"text,omitempty"`
 	Dimensions int    `json:"dimensions,omitempty"`
@@ -41,7 +42,7 @@ const (
 func (r *Role) chatRequest(kind string, chat llm.Chat) request {
 	return request{
 		Kind: kind, Model: r.config.Identity(), Messages: chat.Messages, Tools: chat.Tools, NoCalls: chat.NoCalls,
-		Schema: chat.Schema, Temperature: chat.Temperature, Seed: chat.Seed, Args: chat.Args,
+		Schema: chat.Schema, Temperature: chat.Temperature, Seed: chat.Seed, Args: chat.Args, Scope: chat.Scope,
 	}
 }
 

@@ -168,14 +168,15 @@ func TestOnlyACalibrationThatHoldsMakesResultsComparable(t *testing.T) {
 	b.Run(b.evaluating())
 	b.expect(comparable, "[map[n:0]]")
 
-	asked := b.gateway.Count()
-
 	attempt, err := b.calibrate(judgeFile)
 	if err != nil {
 		t.Fatal(err)
 	}
 
-	if run := b.Run(b.evaluating()); len(run.Warnings) > 0 || b.gateway.Count() != asked+23 {
+	// The answers from before the calibration do not serve.
+	asked := b.gateway.Count()
+
+	if run := b.Run(b.evaluating()); len(run.Warnings) > 0 || b.gateway.Count() != asked+24 {
 		t.Errorf("there were %d more requests, and the run warns: %q", b.gateway.Count()-asked, run.Warnings)
 	}
 

@@ -63,7 +63,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 			return nil, err
 		}
 
-		all.members = append(all.members, member{Evaluator: e, until: until, grader: o.bind(p, option, e, reviews)})
+		all.members = append(all.members, member{Evaluator: e, until: until, grader: o.bind(p, option, e, until, reviews)})
 	}
 
 	if len(all.members) < len(o.Evaluators) || !hasRoom(p, all) {
@@ -97,14 +97,14 @@ func load(p dag.Planner, option, file string) *evaluator.Evaluator {
 	return e
 }
 
-func (o *options) bind(p dag.Planner, option string, e *evaluator.Evaluator, reviews *reviews) grader {
+func (o *options) bind(p dag.Planner, option string, e *evaluator.Evaluator, until time.Time, reviews *reviews) grader {
 	switch e.Kind {
 	case evaluator.Code:
 		return bindCode(p, e)
 	case evaluator.Human:
 		return bindHuman(p, e, reviews, o.Seed)
 	default:
-		return bindModel(p, option, e)
+		return bindModel(p, option, e, until)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -63,7 +64,8 @@ type modelJudge struct {
 	loop *toolloop.Loop
 }
 
-func bindModel(p dag.Planner, option string, e *evaluator.Evaluator) grader {
+// bindModel is given the expiry of the judge's calibration, or zero.
+func bindModel(p dag.Planner, option string, e *evaluator.Evaluator, until time.Time) grader {
 	j := &modelJudge{Evaluator: e, model: p.Model(option, e.Role)}
 	notice := prompt.FenceNotice
 
@@ -94,6 +96,11 @@ func bindModel(p dag.Planner, option string, e *evaluator.Evaluator) grader {
 	j.shared = llm.Chat{
 		Messages: []llm.Message{{Role: llm.System, Content: system}}, Schema: answerSchema,
 		Temperature: e.Temperature, Seed: e.Seed, MaxTokens: *cmp.Or(e.MaxOutputTokens, new(0)), Args: e.RequestArgs.Text,
+	}
+
+	// A calibration says nothing of what the model behind that name answered before it.
+	if !until.IsZero() {
+		j.shared.Scope = "calibrated until " + until.UTC().Format(time.RFC3339)
 	}
 
 	return j

@@ -3,6 +3,7 @@ package judge_test
 import (
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -218,6 +219,31 @@ func TestAnAgentReadsTheRunAndTheWorld(t *testing.T) {
 	for _, request := range server.Requests() {
 		if strings.Contains(request.Body, "8125") || strings.Contains(request.Body, "candidate") {
 			t.Fatalf("the agent was sent %s", request.Body)
+		}
+	}
+}
+
+func TestACalibrationVouchesForNoEarlierAnswer(t *testing.T) {
+	t.Parallel()
+
+	var verdict atomic.Value
+
+	mill, server := millWith(t, func(gatewaytest.Request) gatewaytest.Reply {
+		return says(verdict.Load().(string), "answer")
+	})
+	judge := llmJudge(mill, "j", "")
+
+	for i, now := range []string{"pass", "fail", "partial"} {
+		if verdict.Store(now); i > 0 {
+			calibrate(t, mill, judge, time.Date(2990+i, 1, 1, 0, 0, 0, 0, time.UTC))
+		}
+
+		// Another input has the step run again, and so take its stored answer.
+		for again := range 2 {
+			_, rows := plain(mill, []record{{"k": "a", "output": "answer", "again": again}}, judge)
+			if rows["a"].Verdict != now || server.Count() != i+1 {
+				t.Errorf("after %d calibrations and %d requests the verdict is %s", i, server.Count(), rows["a"].Verdict)
+			}
 		}
 	}
 }
