@@ -101,6 +101,41 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestErrorsAsToolsWordThem(t *testing.T) {
+	for want, results := range map[blame.Class][]string{
+		blame.Environment: {
+			"MCP error -32001: Request timed out", "httpx.ConnectTimeout", "Request failed with status code 502",
+			"Server error '503 Service Unavailable' for url 'https://a'", "Error: socket hang up",
+			`Get "http://a": dial tcp: i/o timeout`, "<html>\n<title>502 Bad Gateway</title>\n<body>\n</body>\n</html>",
+			`{"error": {"type": "rate_limit_error", "message": "Slow down"}}`, `{"errcode": -1, "errmsg": "system busy"}`,
+			"请求超时，请稍后重试", "调用失败：请求过于频繁", `{"code": 500, "msg": "稍后再试"}`,
+		},
+		blame.Context: {`{"detail": "Order A17 not found"}`, "错误：订单 A17 不存在"},
+		blame.State:   {`{"error": "version_conflict"}`, "Error: stale version", "会话已过期"},
+		blame.ToolSchema: {
+			"1 validation error for pay\namount\n  Input should be a valid integer\n    For further information",
+			`{"detail": [{"loc": ["amount"], "msg": "Field required"}]}`, "pay is not a valid tool, try one of [get].",
+			`{"error": {"code": -32601, "message": "Method not found"}}`, "参数错误：缺少必填参数 amount",
+		},
+		blame.Permission: {
+			`{"message": "Bad credentials", "status": "401"}`, `{"ok": false, "error": "missing_scope"}`,
+			"rpc error: code = PermissionDenied desc = no", "Error: Forbidden", "权限不足",
+		},
+		blame.Undetermined: {
+			"Error: forbidden character in name", "Error: an unauthorized charge needs a dispute", "Timeout: 30",
+			"Error: stale bread is not sold", "Error: rate limit must be positive", `{"code": 500, "name": "Fiat"}`,
+			`{"status": "error", "title": "Login timed out"}`, "Connection refused errors are in chapter 3.",
+			"错误：订单已超时取消", "权限不足时请联系管理员。",
+		},
+	} {
+		for _, result := range results {
+			if got := explain(`pay {"order_id": "A17"} -> `+result, nil); got.Class != want {
+				t.Errorf("%q: got %+v, want %s", result, got, want)
+			}
+		}
+	}
+}
+
 func TestRulesThatReadMoreThanTheSteps(t *testing.T) {
 	defined := func(t *trajectory.Trajectory) { t.Tools = tools }
 	spent := func(t *trajectory.Trajectory) { t.BudgetExhausted = true }
