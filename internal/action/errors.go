@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
 const (
@@ -55,6 +57,15 @@ var (
 
 	nothing = regexp.MustCompile(`(?i)^(\[\]|\{\}|null|none|\{\s*"\w+":\s*\[\]\s*\}|)$|^(nothing|not found|(no|0) \w+)`)
 )
+
+// SeemsFailed reports whether the result of one of a run's calls reads as an error message, whatever its status.
+func SeemsFailed(t *trajectory.Trajectory, call *trajectory.ToolCall) bool {
+	r := reader{effects: map[string]Effect{}}
+	a := Action{Command: commandOf(call.Call), Result: message(t, call.Result)}
+	a.Effect = r.effectOf(call, a.Command)
+
+	return a.readsAsError()
+}
 
 // readsAsError reports whether a result that nobody flagged is an error all the same. What a document says is not.
 func (a *Action) readsAsError() bool {

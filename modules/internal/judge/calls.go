@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/action"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/expect"
@@ -130,9 +131,39 @@ func (c *callsCheck) test(rules expect.Rules, r run) evaluator.Result {
 		result = found(evaluator.Fail, "%s", outcome.Breach)
 	}
 
+	switch other, doubted := recheck(rules, r); {
+	case len(doubted) == 0:
+	case other.Breach == "" && outcome.Breach == "":
+		outcome.Calls = other.Calls
+	case other.Breach == "" || outcome.Breach == "":
+		result = unknown("it depends on a call whose result reads as an error, but is not flagged as one")
+		outcome.Calls = doubted
+	}
+
 	for _, call := range outcome.Calls {
 		result.Steps = append(result.Steps, r.stepsOfCall(&r.ToolCalls[call])...)
 	}
 
 	return result
+}
+
+// recheck returns the outcome if the calls that only seem to have failed have done so, and their positions. A result
+// such as {"error": "declined"} may be a refusal or a record that was looked up.
+func recheck(rules expect.Rules, r run) (outcome expect.Outcome, doubted []int) {
+	calls := slices.Clone(r.ToolCalls)
+
+	for at := range calls {
+		call := &calls[at]
+		expected := slices.ContainsFunc(rules.Expected, func(e expect.Call) bool { return e.Name == call.Name })
+
+		if expected && !call.Failed() && action.SeemsFailed(r.Trajectory, call) {
+			call.Status, doubted = trajectory.Error, append(doubted, at)
+		}
+	}
+
+	if len(doubted) > 0 {
+		outcome = rules.Check(calls)
+	}
+
+	return outcome, doubted
 }

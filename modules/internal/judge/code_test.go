@@ -92,6 +92,24 @@ func TestExpectedCalls(t *testing.T) {
 checks: [{calls: {expected_from: wanted, ordered: true, forbidden_from: banned}}]`)), want)
 }
 
+func TestAnErrorThatNobodyFlaggedIsNoSuccess(t *testing.T) {
+	t.Parallel()
+
+	const declined = `refund {} {"error": "declined"}`
+
+	mill := milltest.New(t)
+	runs := []record{
+		chat("declined", "Done.", declined), chat("down", "Done.", "refund {} 503 Service Unavailable"),
+		chat("retried", "Done.", declined, "refund {} ok"), chat("beside", "Done.", "look {} timed out", "refund {} ok"),
+	}
+
+	expect(t, chats(mill, runs, "", file(mill, "e", "code", "checks: [{calls: {expected: [{name: refund}]}}]")),
+		map[string]string{
+			"declined": "undeterminable [2]: reads as an error", "down": "undeterminable [2]: reads as an error",
+			"retried": "pass [4]: as expected", "beside": "pass [4]: as expected",
+		})
+}
+
 func TestWhatTheRecordLacksNeverPasses(t *testing.T) {
 	t.Parallel()
 
