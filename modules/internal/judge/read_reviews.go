@@ -37,9 +37,7 @@ func (o *readReviewsOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, 
 	if catalog, ok := p.(catalogPlanner); ok && catalog.Lacks(o.Dataset) {
 		p.Warn("there is no dataset " + o.Dataset + " yet, so no decision counts; `rowmill review import` makes it")
 
-		id := []arrow.Field{columns.Field(dag.ID, arrow.BinaryTypes.String)}
-
-		return &dag.Source{Schema: arrow.NewSchema(slices.Concat(id, evaluator.Decisions().Schema().Fields()), nil)}, nil
+		return noReviews(), nil
 	}
 
 	if stored := p.Dataset("dataset", o.Dataset); stored != nil {
@@ -47,4 +45,14 @@ func (o *readReviewsOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, 
 	}
 
 	return nil, nil
+}
+
+// noReviews has one empty split. Without any, a check would take the rows for unknown and estimate no judge's cost.
+func noReviews() *dag.Source {
+	id := []arrow.Field{columns.Field(dag.ID, arrow.BinaryTypes.String)}
+
+	return &dag.Source{
+		Schema: arrow.NewSchema(slices.Concat(id, evaluator.Decisions().Schema().Fields()), nil),
+		Splits: []dag.Split{{Fingerprint: "none", Read: func(context.Context, dag.Feed) error { return nil }}},
+	}
 }
