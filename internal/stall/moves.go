@@ -109,7 +109,7 @@ var (
 
 	// fleeting is a time of day, how long something took, an address in memory or the id of a request.
 	fleeting = regexp.MustCompile(`(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?|\bin \d+\.\d+ ?(?:m?s|seconds)\b|` +
-		`\bat 0x[0-9a-f]{6,}|\breq_\w{6,}`)
+		`\bat 0x[0-9a-f]{6,}|\breq_\w{6,}|(?:耗时|用时)[：: ]*[\d.]+`)
 )
 
 // hashResult returns a hash that leaves out what differs each time a call is made. Steadied remembers that work.

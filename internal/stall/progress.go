@@ -9,7 +9,8 @@ import (
 
 var (
 	pollingTool = regexp.MustCompile(`(?i)poll|status|wait|progress`)
-	underway    = regexp.MustCompile(`(?i)pending|running|queued|waiting|processing|in.progress|starting|not ready|\d ?%`)
+	underway    = regexp.MustCompile(`(?i)pending|running|queued|waiting|processing|in.progress|starting|not ready|` +
+		`\d ?%|(处理|运行|排队|等待|进行|执行)中`)
 )
 
 // excuseWaiting marks the polls whose answer changed later on, with nothing done in between to change it.

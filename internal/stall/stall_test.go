@@ -68,6 +68,8 @@ func TestFind(t *testing.T) {
 		{"a queue", times(3, `next -> {"id": "0000000#-0000-4000-8000-000000000000"}`), ""},
 		{"polling", times(12, "read -> #0% done", "sleep -> ok"), ""},
 		{"polling that never ends", times(12, "job -> running"), "repeat x12 " + evens(12) + " from 2"},
+		{"a duration in Chinese", times(3, "get -> 无结果，耗时 1# ms"), thrice},
+		{"polling in Chinese", append(times(12, "job -> 处理中"), "job -> 已完成"), ""},
 		{"polling that ends", append(times(12, "job -> pending"), "job -> done"), ""},
 		{
 			"polling that took a restart", append(times(3, "job -> pending"), "restart -> ok", "job -> done"),
