@@ -88,9 +88,8 @@ type Report struct {
 // Compare fails if any measure does, and passes only if all do.
 func Compare(sides Sides, limits Limits) Report {
 	r := Report{Verdict: gate.Pass, Limits: limits, Stable: sides.Stable.size(), Canary: sides.Canary.size()}
-	enough := min(r.Stable.Tasks, r.Canary.Tasks) >= MinTasks
 
-	if !enough {
+	if !r.enough() {
 		r.Doubts = append(r.Doubts, fmt.Sprintf("each release needs runs of %d tasks or more", MinTasks))
 	}
 
@@ -99,7 +98,7 @@ func Compare(sides Sides, limits Limits) Report {
 	}
 
 	for _, m := range metrics(limits) {
-		r.Measures = append(r.Measures, m.compare(sides, enough))
+		r.Measures = append(r.Measures, m.compare(sides, r.enough()))
 	}
 
 	if sides.Audited {
@@ -114,6 +113,10 @@ func Compare(sides Sides, limits Limits) Report {
 	}
 
 	return r
+}
+
+func (r *Report) enough() bool {
+	return min(r.Stable.Tasks, r.Canary.Tasks) >= MinTasks
 }
 
 func (r *Report) has(verdict gate.Verdict) bool {
@@ -134,7 +137,7 @@ func (r *Report) Advice() (advice []string) {
 
 	for _, m := range r.Measures {
 		switch {
-		case m.Verdict != gate.Inconclusive:
+		case m.Verdict != gate.Inconclusive || m.Unknown == 0 && !r.enough():
 		case m.Unknown == 0:
 			advice = append(advice, m.Name+" needs more runs to show on which side of its limit it is")
 		default:

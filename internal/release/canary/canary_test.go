@@ -106,6 +106,18 @@ func TestWhatIsNotKnownNeverHelps(t *testing.T) {
 	}
 }
 
+func TestAdviceTellsFewRunsFromUnknownValues(t *testing.T) {
+	report := Compare(Sides{
+		Stable: steady(3000, same), Canary: steady(100, func(_ int, r *Run) { r.Cost = math.NaN() }),
+	}, DefaultLimits())
+
+	got := report.Advice()
+	if len(got) != 2 || !strings.HasPrefix(got[0], "success needs more runs") ||
+		!strings.HasPrefix(got[1], "cost_per_success is not known for 100 of the runs") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTooLittleEvidenceNeverPasses(t *testing.T) {
 	var oneTask []Run
 	for _, runs := range steady(600, same) {
