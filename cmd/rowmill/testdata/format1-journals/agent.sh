@@ -1,0 +1,1 @@
+printf '{"output": "%s", "cost": 1}' "$1"

@@ -1,0 +1,1 @@
+{name: agrees, version: 1, kind: code, checks: [{expr: "output = 'yes'"}]}
