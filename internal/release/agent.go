@@ -45,7 +45,7 @@ type Release struct {
 	By string    `json:"created_by"`
 	At time.Time `json:"created_at"`
 
-	// setback is its last rollback or failed check, and failure the last such check, until one has passed.
+	// setback is its last rollback or failed check, and failure a failed check that no pass has made up for.
 	setback, failure *Event
 
 	// checked says that the last check at its present share has passed.
@@ -220,10 +220,16 @@ func (a *Agent) apply(logged *lake.Event) error {
 }
 
 func (r *Release) wasChecked(e *Event) {
-	if r.checked = e.Check.Verdict == gate.Pass; r.checked {
+	if r.checked = e.Check.Verdict == gate.Pass; e.Check.Verdict == gate.Fail {
+		r.setback = e
+	}
+
+	switch {
+	case r.failure != nil && !e.Check.Covers(&r.failure.Check.Report):
+	case e.Check.Verdict == gate.Pass:
 		r.failure = nil
-	} else if e.Check.Verdict == gate.Fail {
-		r.setback, r.failure = e, e
+	case e.Check.Verdict == gate.Fail:
+		r.failure = e
 	}
 }
 

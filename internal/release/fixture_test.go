@@ -179,8 +179,9 @@ func (f *fixture) allTheWay(ref string) {
 	}
 }
 
-// check compares 100 runs each of a@1 and a@2, of which each of the second has so many violations.
-func (f *fixture) check(violations int) {
+// check compares 100 runs each of a@1 and a@2, of which each of the second has so many violations. The column
+// is named as given.
+func (f *fixture) check(column string, violations int) {
 	f.Helper()
 
 	var rows []map[string]any
@@ -188,7 +189,7 @@ func (f *fixture) check(violations int) {
 		rows = append(rows, map[string]any{
 			"agent_release": fmt.Sprint("a@", 1+i%2), "outcome": "accepted", "outcome_source": "verifier", "cost": 1,
 			"duration_ms": 10, "tool_calls": []map[string]string{{"status": "ok"}}, "human_takeover": false,
-			"violations": i % 2 * violations,
+			column: i % 2 * violations,
 		})
 	}
 

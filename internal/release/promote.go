@@ -159,9 +159,9 @@ func (a *Agent) weighStep(r *Release, step Body, refusal *Refusal) {
 // weighFailure lets no experiment outweigh real runs. Only after a rollback may a release that has failed a check be a
 // canary again, as that is how it gets runs for another.
 func (r *Release) weighFailure(to Stage, refusal *Refusal) {
-	if r.failure != nil && (to == Ramp || to == Stable || to == Canary && r.failure == r.setback) {
-		refusal.addf("it has failed a check on %s, and passed none since; run `rowmill release check` on new runs, "+
-			"or roll it back", r.failure.Check.Trajectories)
+	if r.failure != nil && (to == Ramp || to == Stable || to == Canary && r.setback.Kind == CheckedKind) {
+		refusal.addf("it has failed a check on %s, and passed none since with the measures that it failed; "+
+			"run `rowmill release check` on new runs, or roll it back", r.failure.Check.Trajectories)
 	}
 }
 

@@ -123,6 +123,15 @@ func (r *Report) has(verdict gate.Verdict) bool {
 	return slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Verdict == verdict })
 }
 
+// Covers reports whether it has taken each measure that an earlier check failed, as not all have [Violations].
+func (r *Report) Covers(earlier *Report) bool {
+	return !slices.ContainsFunc(earlier.Measures, func(old Measure) bool {
+		taken := slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Name == old.Name })
+
+		return old.Verdict == gate.Fail && !taken
+	})
+}
+
 // Advice says what would settle each measure that is inconclusive.
 func (r *Report) Advice() (advice []string) {
 	const calls = "record every tool call with its status"
