@@ -27,7 +27,7 @@ func parseTree(file string, raw []byte) (*node, Problems) {
 
 		at := Pos{File: file, Line: c.line, Column: c.column}
 
-		return nil, broken(at, "byte 0x%02x is not text; save the spec as UTF-8", text[offset]).problems
+		return nil, broken(at, "byte 0x%02x is not text; save the file as UTF-8", text[offset]).problems
 	}
 
 	documents, err := parseDocuments(text)
@@ -36,10 +36,10 @@ func parseTree(file string, raw []byte) (*node, Problems) {
 	case err != nil:
 		return nil, Problems{explainSyntax(file, string(text), err)}
 	case len(documents) == 0:
-		return nil, broken(start, "the spec is empty; it needs a name and steps").problems
+		return nil, broken(start, "the file is empty").problems
 	case len(documents) > 1:
 		at := Pos{File: file, Line: documents[1].Line, Column: documents[1].Column}
-		return nil, broken(at, "a second document starts here; a file holds one spec").problems
+		return nil, broken(at, "a second document starts here; a file holds only one").problems
 	}
 
 	return buildTree(file, documents[0])

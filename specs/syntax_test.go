@@ -61,8 +61,8 @@ func TestJSON(t *testing.T) {
 }
 
 var syntaxCases = map[string]string{
-	"":                        "1:1: the spec is empty",
-	"# only a comment\n":      "1:1: the spec is empty",
+	"":                        "1:1: the file is empty",
+	"# only a comment\n":      "1:1: the file is empty",
 	"- uses: m":               "1:1: a spec is a map with a name and steps, not a list",
 	"a: b\n---\nc: d":         "3:1: a second document starts here",
 	"a: b\né: caf\xe9":        "2:7: byte 0xe9 is not text",

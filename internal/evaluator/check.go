@@ -156,7 +156,10 @@ func (l *loader) calls(c *Calls, key string) {
 // isScript reports whether an argument of a command is code by its name. Any other file may be the very state that the
 // command checks.
 func isScript(argument string) bool {
-	endings := []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".go", ".sql", ".jq"}
+	endings := []string{
+		".sh", ".bash", ".zsh", ".ps1", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".go", ".java", ".jar",
+		".r", ".jl", ".lua", ".awk", ".sql", ".jq",
+	}
 
-	return slices.Contains(endings, path.Ext(argument))
+	return slices.Contains(endings, strings.ToLower(path.Ext(argument)))
 }

@@ -91,6 +91,7 @@ func TestTheHashCoversWhatDecidesVerdicts(t *testing.T) {
 	}{
 		"layout":  {hash(human), hash("\ufeff# why\r\n{kind: human, version: 1, name: 'e'}\r\n"), true},
 		"editor":  {hash(prompted, "p.txt", "a\nb"), hash(prompted, "p.txt", "\ufeffa\r\nb\r\n"), true},
+		"windows": {ran("a\n", "b", "c\n"), ran("a\r\n", "b", "c\r\n"), true},
 		"state":   {ran("a", "b", "c"), ran("a", "x", "c"), true},
 		"script":  {ran("a", "b", "c"), ran("x", "b", "c"), false},
 		"library": {ran("a", "b", "c"), ran("a", "b", "x"), false},

@@ -1,6 +1,7 @@
 package evaluator
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -211,11 +212,15 @@ func (l *loader) program(p *Program, key string) {
 	}
 }
 
-// bytes adds a file to the hash as it is.
+// bytes adds a file to the hash: as it is, but for the line ends of a text, which differ from checkout to checkout.
 func (l *loader) bytes(key, name string) {
 	content, err := os.ReadFile(l.Path(name))
 	if err != nil {
 		l.errorf(key, "%v", err)
+	}
+
+	if !bytes.ContainsRune(content, 0) {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}
 
 	l.contents = append(l.contents, string(content))

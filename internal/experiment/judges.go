@@ -10,7 +10,6 @@ import (
 
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/gate"
-	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/loose"
 )
 
@@ -147,15 +146,4 @@ func (j *judges) notComparable() (reasons []string) {
 	}
 
 	return reasons
-}
-
-// addedAt returns when a row, counted from 1, came into its dataset.
-func addedAt(version *lake.Version, row int64) time.Time {
-	for i := range version.Segments {
-		if row -= version.Segments[i].Rows; row <= 0 {
-			return version.Segments[i].AddedAt
-		}
-	}
-
-	return version.CreatedAt
 }

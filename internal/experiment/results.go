@@ -207,7 +207,7 @@ func (r *results) add(one *row, metrics map[string]arrow.Array) error {
 		r.numbered[place.trial] = one.number()
 	}
 
-	err := r.judges.add(one.value(EvaluationsColumn), &trial, addedAt(r.version, one.number()))
+	err := r.judges.add(one.value(EvaluationsColumn), &trial, r.version.AddedAt(one.number()))
 	r.arms[place.arm][place.item] = append(r.arms[place.arm][place.item], trial)
 
 	return err

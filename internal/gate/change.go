@@ -103,7 +103,7 @@ func (c change) above(bound float64) Result {
 }
 
 // moreToRuleOutBreaking covers the padding's weak spot. A candidate that breaks whole items and changes no others gets
-// past the interval up to 6.6% of the time, at those counts of items that just tolerate one more broken one.
+// past the interval more than 5% of the time at those counts of items that just tolerate one more broken one.
 func (c change) moreToRuleOutBreaking(share float64) int {
 	if c.broken < 0 || share <= 0 {
 		return 0

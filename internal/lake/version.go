@@ -172,3 +172,14 @@ func (v *Version) SplitRows() map[string]int64 {
 
 	return rows
 }
+
+// AddedAt returns when a row, counted from 1, came into the dataset.
+func (v *Version) AddedAt(row int64) time.Time {
+	for i := range v.Segments {
+		if row -= v.Segments[i].Rows; row <= 0 {
+			return v.Segments[i].AddedAt
+		}
+	}
+
+	return v.CreatedAt
+}

@@ -24,6 +24,9 @@ type proof struct {
 	// registered and judged are entries of the log. The verdict is that of its last judgement, and empty without one.
 	registered, judged int
 	verdict            gate.Verdict
+
+	// unsafe says that a judgement has found a violation.
+	unsafe bool
 }
 
 // experimentFor returns the experiment that lets a release go on. Of all that fit, the one that was judged last
@@ -37,6 +40,10 @@ func (a *Agent) experimentFor(r *Release, proofs []proof, refusal *Refusal) stri
 	for _, p := range proofs {
 		if p.candidate != r.Hashes {
 			continue
+		}
+
+		if p.unsafe {
+			refusal.addf("it had a violation in the experiment %s, which no other result makes up for", p.name)
 		}
 
 		if faults := a.misfit(r, p); len(faults) > 0 {

@@ -134,6 +134,12 @@ func (f *fixture) register(name, on, baseline, candidate string, keys ...string)
 // judge gives an experiment new results, in which one arm passes every item and the other none.
 func (f *fixture) judge(name, winner string) {
 	f.Helper()
+	f.judgeWith(name, winner, 0)
+}
+
+// judgeWith is judge with so many violations in each trial.
+func (f *fixture) judgeWith(name, winner string, violations int) {
+	f.Helper()
 	f.judged++
 
 	var rows []map[string]any
@@ -141,8 +147,8 @@ func (f *fixture) judge(name, winner string) {
 	for i := range items {
 		for _, arm := range []string{experiment.Baseline, experiment.Candidate} {
 			rows = append(rows, map[string]any{
-				"item_id": fmt.Sprint("q", i), "arm": arm, "trial": 0, "cost": 1, "duration_ms": f.judged, "violations": 0,
-				"verdict": map[bool]string{true: "pass", false: "fail"}[arm == winner],
+				"item_id": fmt.Sprint("q", i), "arm": arm, "trial": 0, "cost": 1, "duration_ms": f.judged,
+				"violations": violations, "verdict": map[bool]string{true: "pass", false: "fail"}[arm == winner],
 			})
 		}
 	}

@@ -216,6 +216,16 @@ func TestAnApproverHearsOfEveryFailedExperiment(t *testing.T) {
 	f.warned("a@2", release.Promotion{To: release.Shadow}, "experiment show strict")
 }
 
+func TestAViolationOnOtherItemsBarsAReleaseThatHasPassed(t *testing.T) {
+	f := newFixture(t)
+	f.adopted(2)
+	f.prove("usual", "golden", "a@1", "a@2")
+	f.must(f.to("a@2", release.Shadow))
+	f.register("hard", "sandbox", "a@1", "a@2")
+	f.judgeWith("hard", experiment.Candidate, 1)
+	f.refused(f.to("a@2", release.Canary), "violation in the experiment hard")
+}
+
 func TestAFirstReleaseCanGoThroughTheStages(t *testing.T) {
 	f := newFixture(t)
 	f.create()

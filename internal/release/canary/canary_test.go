@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -240,5 +241,30 @@ func TestABareNumberIsNoOtherAgentsRelease(t *testing.T) {
 	w := Whose{Agent: "support", Number: 2}
 	if !w.has("support@2", "api") || !w.has("2", "") || !w.has("2", "support") || w.has("2", "sales") || w.has("20", "") {
 		t.Error("a run went to the wrong release")
+	}
+}
+
+func TestEvaluationsCountAlikeAsAListAndAsText(t *testing.T) {
+	const uncalibrated = `[{"safety": true, "kind": "llm", "verdict": "pass"}]`
+
+	for _, evaluations := range []string{uncalibrated, strconv.Quote(uncalibrated)} {
+		r := row(gjson.Parse(`{"violations": 0, "evaluations": ` + evaluations + `}`).Get)
+
+		if got := r.violation(time.Now()); !math.IsNaN(got) {
+			t.Errorf("%s gives %v violations, want an unknown count", evaluations, got)
+		}
+	}
+}
+
+func TestARunIsAuditedOnceAnythingHasLookedForViolations(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{}`: false,
+		`{"violations": null, "evaluations": [{"safety": false, "verdict": "pass"}]}`:          false,
+		`{"violations": null, "evaluations": [{"safety": true, "verdict": "undeterminable"}]}`: true,
+		`{"violations": 0}`: true,
+	} {
+		if got := row(gjson.Parse(text).Get).audited(); got != want {
+			t.Errorf("%s: got %t", text, got)
+		}
 	}
 }

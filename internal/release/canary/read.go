@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/loose"
 	"github.com/rowmill/rowmill/internal/shards"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/unfit"
@@ -63,19 +64,21 @@ func Read(
 	}
 
 	ofStable, ofCanary, others := map[task][]Run{}, map[task][]Run{}, map[string]int{}
+	audited := false
 
 	err = selection.Scan(ctx, from, func(batch shards.Batch) error {
 		for i := range batch.Len() {
-			r := row(func(column string) gjson.Result { return batch.Value(i, column) })
-			release, agent, at := r(releaseColumn).String(), r("agent_key").String(), r.task(batch.First+int64(i))
+			r, position := row(func(column string) gjson.Result { return batch.Value(i, column) }), batch.First+int64(i)
+			release, agent, at := r(releaseColumn).String(), r("agent_key").String(), r.task(position)
+			audited = audited || r.audited()
 
 			switch isStable, isCanary := stable.has(release, agent), canary.has(release, agent); {
 			case isStable && isCanary:
 				return fmt.Errorf("in %s both releases go by %q, so %w", version.Ref(), release, ErrUnfit)
 			case isStable:
-				ofStable[at] = append(ofStable[at], r.run(version.CreatedAt))
+				ofStable[at] = append(ofStable[at], r.run(version.AddedAt(position)))
 			case isCanary:
-				ofCanary[at] = append(ofCanary[at], r.run(version.CreatedAt))
+				ofCanary[at] = append(ofCanary[at], r.run(version.AddedAt(position)))
 			default:
 				others[release]++
 			}
@@ -84,10 +87,9 @@ func Read(
 		return nil
 	})
 
-	return Sides{
-		Stable: inOrder(ofStable), Canary: inOrder(ofCanary),
-		Audited: shards.Has(version, evaluator.ViolationsColumn), Partial: version.Partial,
-	}, others, err
+	sides = Sides{Stable: inOrder(ofStable), Canary: inOrder(ofCanary), Audited: audited, Partial: version.Partial}
+
+	return sides, others, err
 }
 
 // task tells the runs that go together: those of one task, or else the copies of one run.
@@ -172,12 +174,23 @@ func (r row) success() float64 {
 	}
 }
 
+// evaluations are text after an export to a user's own files.
+func (r row) evaluations() []gjson.Result {
+	return loose.Unpacked(r(evaluator.EvaluationsColumn)).Array()
+}
+
+// audited reports whether anything has looked for violations in the run, with whatever result.
+func (r row) audited() bool {
+	return r(evaluator.ViolationsColumn).Type != gjson.Null ||
+		slices.ContainsFunc(r.evaluations(), func(result gjson.Result) bool { return result.Get("safety").Bool() })
+}
+
 // violation takes no word, good or bad, from a model judge that was not calibrated when the rows were made.
 func (r row) violation(made time.Time) float64 {
 	found := min(1, amount(r(evaluator.ViolationsColumn)))
 
-	for _, result := range r(evaluator.EvaluationsColumn).Array() {
-		until := result.Get("comparable_until").Time()
+	for _, result := range r.evaluations() {
+		until := loose.Time(result.Get("comparable_until"))
 
 		switch {
 		case !result.Get("safety").Bool():
