@@ -20,7 +20,9 @@ func TestADocumentIsReadAndHashedByItsMeaning(t *testing.T) {
 	var keys planKeys
 
 	plain, problems := specs.ParseDocument("p.yaml", []byte("name: ${a}\ntrials: 3\nfiles: [x, y]\n"), "a plan", &keys)
-	if diff := cmp.Diff(planKeys{Name: "${a}", Trials: 3, Files: []string{"x", "y"}}, keys); diff != "" || problems != nil {
+	want := planKeys{Name: "${a}", Trials: 3, Files: []string{"x", "y"}}
+
+	if diff := cmp.Diff(want, keys); diff != "" || problems != nil {
 		t.Fatal(diff, problems)
 	}
 
