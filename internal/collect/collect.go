@@ -150,7 +150,7 @@ func (c *collector) look(ctx context.Context, open func(context.Context) (*lake.
 	}
 
 	for _, p := range c.processes {
-		if p.Alive && (c.since.IsZero() || p.Since.Before(c.since)) {
+		if p.Alive && !p.OnlyReads && (c.since.IsZero() || p.Since.Before(c.since)) {
 			c.since = p.Since
 		}
 	}

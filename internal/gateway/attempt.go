@@ -148,7 +148,7 @@ func (c *Client) read(asked request, reply gjson.Result) (answer, *Fault) {
 		fault.said = c.quote(cmp.Or(reply.Get("message").Str, reply.Get("msg").Str))
 	}
 
-	if (fault == nil || !fault.passes()) && !c.config.accepts(got.model) {
+	if (fault == nil || !fault.passes()) && !c.config.Accepts(got.model) {
 		flaw := fmt.Sprintf("a reply from the model %q, where %q was asked for", c.quote(got.model), c.config.Model)
 
 		return got, &Fault{Kind: OtherModel, flaw: flaw}

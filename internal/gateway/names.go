@@ -30,8 +30,8 @@ var (
 	latest = regexp.MustCompile(`[-@:]latest$`)
 )
 
-// accepts reports whether a reply under that name comes from the role's model.
-func (c Config) accepts(name string) bool {
+// Accepts reports whether a reply under that name comes from the role's model.
+func (c Config) Accepts(name string) bool {
 	same := func(asked string) bool { return sameModel(asked, name) }
 
 	return same(c.Model) || slices.ContainsFunc(c.AnswersAs, same)

@@ -43,6 +43,9 @@ type Claim struct {
 
 	// Scratch is its temporary folder.
 	Scratch string `json:"scratch,omitempty"`
+
+	// OnlyReads says that none of the lake's files is its own. A server would otherwise keep gc from all that is younger.
+	OnlyReads bool `json:"only_reads,omitempty"`
 }
 
 type beat struct {
