@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/modules/internal/credit"
 	"github.com/rowmill/rowmill/modules/internal/dedup"
 	"github.com/rowmill/rowmill/modules/internal/enrich"
+	"github.com/rowmill/rowmill/modules/internal/experience"
 	"github.com/rowmill/rowmill/modules/internal/failure"
 	"github.com/rowmill/rowmill/modules/internal/judge"
 	"github.com/rowmill/rowmill/modules/internal/reward"
@@ -65,6 +66,9 @@ func All() []dag.Module {
 		// Failures.
 		failure.Stalls(),
 		failure.Attribute(),
+
+		// Experience.
+		experience.Cases(),
 
 		// Rewards.
 		reward.Module(),

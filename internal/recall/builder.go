@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/vectors"
 	"github.com/rowmill/rowmill/internal/words"
 )
@@ -77,16 +76,11 @@ type record struct {
 }
 
 // won reports whether the run is a verified success.
-func (r *record) won() bool { return r.groundTruth == Verified && r.succeeded() }
-
-func (r *record) succeeded() bool {
-	return r.outcome == trajectory.Accepted || r.outcome == trajectory.RootComplete
-}
+func (r *record) won() bool { return r.groundTruth == Verified && isSuccess(r.outcome) }
 
 // known reports whether anyone, if only the model, has said that the run succeeded or failed.
 func (r *record) known() bool {
-	return (r.groundTruth == Verified || r.groundTruth == Proxy) &&
-		(r.succeeded() || r.outcome == trajectory.Failed || r.outcome == "expired")
+	return (r.groundTruth == Verified || r.groundTruth == Proxy) && (isSuccess(r.outcome) || isFailure(r.outcome))
 }
 
 // Add takes a case, and keeps none of its memory. It fails if the tenant's vectors could not be compared.
