@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/privacy"
 	"github.com/rowmill/rowmill/internal/recall"
+	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/transcript"
 )
 
@@ -80,7 +81,7 @@ func readTrials(path string) (map[int64][]*recall.Case, error) {
 			return nil, fmt.Errorf("%s: run %d: %w", path, i+1, err)
 		}
 
-		t := read[0].Trajectory(strconv.Itoa(i+1), new(privacy.Filter))
+		t := read[0].Trajectory(strconv.Itoa(i+1), privacy.New(nil, trajectory.FullContent))
 		if t.Trial == nil || t.TaskID == "" {
 			return nil, fmt.Errorf("%s: run %d has no task_id or no trial", path, i+1)
 		}
