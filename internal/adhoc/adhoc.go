@@ -56,6 +56,13 @@ func Check(ctx context.Context, config pipelines.Config, spec Spec) (*pipelines.
 	return apply(ctx, pipelines.Check, config, spec)
 }
 
+// Try is as [pipelines.Try].
+func Try(ctx context.Context, config pipelines.Config, spec Spec, limit int64) (*pipelines.Trial, error) {
+	return apply(ctx, func(ctx context.Context, file string, config pipelines.Config) (*pipelines.Trial, error) {
+		return pipelines.Try(ctx, file, config, limit)
+	}, config, spec)
+}
+
 func apply[T any](
 	ctx context.Context, do func(context.Context, string, pipelines.Config) (*T, error),
 	config pipelines.Config, spec Spec,
@@ -107,7 +114,7 @@ func (s Spec) modules() (own []dag.Module) {
 func (s Spec) write(file string) error {
 	models := map[string]any{}
 	for name, model := range s.Models {
-		models[name] = written(reflect.ValueOf(model))
+		models[name] = Keys(model)
 	}
 
 	text, err := json.Marshal(map[string]any{"name": s.Name, "models": models, "steps": s.Steps})
@@ -118,10 +125,21 @@ func (s Spec) write(file string) error {
 	return os.WriteFile(file, bytes.ReplaceAll(text, []byte("${"), []byte("$${")), 0o600)
 }
 
+// Keys returns a struct with `spec` tags, such as a role, as a file would have it.
+func Keys(of any) map[string]any {
+	keys, _ := written(reflect.ValueOf(of)).(map[string]any)
+
+	return keys
+}
+
 // written returns a role, or a value in one, as a spec would have it.
 func written(v reflect.Value) any {
 	if duration, is := reflect.TypeAssert[specs.Duration](v); is {
 		return duration.String()
+	}
+
+	if value, is := reflect.TypeAssert[specs.JSON](v); is {
+		return json.RawMessage(value.Text)
 	}
 
 	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {

@@ -3,6 +3,7 @@ package arm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/gateway"
 	"github.com/rowmill/rowmill/internal/suggest"
+	"github.com/rowmill/rowmill/internal/toll"
+	"github.com/rowmill/rowmill/llm"
 )
 
 // What holds where a [Spec] does not say.
@@ -36,6 +39,7 @@ type Arm struct {
 	agent       agent
 	secrets     *secrets
 	concurrency int
+	texts       map[string]string
 }
 
 // agent is one kind of arm. Its errors are those of [Arm.Try].
@@ -57,6 +61,9 @@ func Open(s *Spec, in Setting) (*Arm, error) {
 	timeout := cmp.Or(time.Duration(s.Timeout), defaultTimeout)
 
 	var err error
+	if a.texts, err = s.readTexts(in.Dir); err != nil {
+		return nil, err
+	}
 
 	switch {
 	case s.Role != "":
@@ -80,6 +87,11 @@ func (a *Arm) Concurrency() int { return a.concurrency }
 // An error means that there is no result. A [*Skipped] costs this trial alone. Any other would meet every trial, and
 // must stop the run: to count it against the arm would make its rival look good.
 func (a *Arm) Try(ctx context.Context, request Request) (*Reply, error) {
+	if err := a.pay(ctx); err != nil {
+		return nil, err
+	}
+
+	request.texts = a.texts
 	reply, err := a.agent.try(ctx, request)
 
 	// A trial that was cut short from outside has not failed.
@@ -94,6 +106,20 @@ func (a *Arm) Try(ctx context.Context, request Request) (*Reply, error) {
 	a.secrets.removeFrom(reply)
 
 	return reply, nil
+}
+
+// pay counts a trial as one call, unless it is a role's, whose gateway counts each request.
+func (a *Arm) pay(ctx context.Context) error {
+	if _, isRole := a.agent.(*role); isRole {
+		return nil
+	}
+
+	err := toll.Of(ctx).Pay(ctx)
+	if refused, is := errors.AsType[*llm.Failure](err); is {
+		return &Skipped{refused.Reason, refused.Detail}
+	}
+
+	return err
 }
 
 // Redact returns a text without credentials, the arm's own among them.

@@ -69,6 +69,9 @@ type Request struct {
 
 	// ID names this very attempt, and Dir is its empty folder.
 	ID, Dir string
+
+	// texts are the arm's own.
+	texts map[string]string
 }
 
 // Variables returns those in which a command finds the trial, and an evaluator's command after it, as NAME=VALUE.
@@ -87,10 +90,11 @@ func (r Request) line(further []string) []byte {
 		Seed         int64                      `json:"seed"`
 		ID           string                     `json:"trial_id"`
 		Dir          string                     `json:"trial_dir,omitempty"`
+		Texts        map[string]string          `json:"texts,omitempty"`
 	}{
 		r.Item.value(items.ID), r.Item.value(items.Input), r.Item.opened(items.InitialState),
 		map[string]json.RawMessage{},
-		r.Trial, r.Seed, r.ID, r.Dir,
+		r.Trial, r.Seed, r.ID, r.Dir, r.texts,
 	}
 
 	for _, name := range further {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/rowmill/rowmill/internal/gateway"
 	"github.com/rowmill/rowmill/internal/prompt"
-	"github.com/rowmill/rowmill/internal/textfile"
 	"github.com/rowmill/rowmill/llm"
 )
 
@@ -49,12 +48,10 @@ func parsePrompt(key, text, file string, in Setting) (*prompt.Template, error) {
 	if file != "" {
 		key += "_file"
 
-		content, err := textfile.Read(within(in.Dir, file))
-		if err != nil {
+		var err error
+		if text, err = ReadText(within(in.Dir, file)); err != nil {
 			return nil, Mistake{key, err.Error()}
 		}
-
-		text = strings.ReplaceAll(string(content), "\r\n", "\n")
 	}
 
 	name := cmp.Or(file, key)
@@ -65,7 +62,7 @@ func parsePrompt(key, text, file string, in Setting) (*prompt.Template, error) {
 	}
 
 	for _, column := range template.Reads() {
-		if isAnswerKey(column) {
+		if IsAnswerKey(column) {
 			return nil, Mistake{key, name + ": " + withheld(column)}
 		}
 	}

@@ -37,6 +37,9 @@ type Spec struct {
 
 	Columns []string `spec:"columns" doc:"Columns of the item to send besides input and initial_state."`
 
+	// Texts is left out of the JSON when empty, as the keys of stored trials are made of that.
+	Texts map[string]string `spec:"texts" json:",omitempty" doc:"Files to send with each trial, by name."`
+
 	Timeout     specs.Duration `spec:"timeout" doc:"How long one trial may take. By default, 10m."`
 	Concurrency int            `spec:"concurrency" min:"1" max:"4096" doc:"The most trials at once. By default, 4."`
 }
@@ -61,10 +64,11 @@ func given(keys map[string]bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return !keys[key] })
 }
 
-// Files returns the files that the arm is made of, as it writes them: its prompts, and each word of its command that
-// is the path of a file, such as a script. Relative paths start at dir.
+// Files returns the files that the arm is made of, as it writes them: its prompts and texts, and each word of its
+// command that is the path of a file, such as a script. Relative paths start at dir.
 func (s *Spec) Files(dir string) []string {
 	files := slices.DeleteFunc([]string{s.PromptFile, s.SystemFile}, func(file string) bool { return file == "" })
+	files = append(files, slices.Sorted(maps.Values(s.Texts))...)
 
 	for at, word := range s.Command {
 		if at == 0 && !strings.ContainsRune(word, filepath.Separator) {
@@ -115,7 +119,7 @@ func (s *Spec) Check(models map[string]specs.Model) []Mistake {
 	}
 
 	for _, name := range s.Columns {
-		if isAnswerKey(name) {
+		if IsAnswerKey(name) {
 			add("columns", "%s", withheld(name))
 		}
 	}
@@ -140,7 +144,9 @@ func (s *Spec) strayKeys() (mistakes []Mistake) {
 	})
 	stray(len(s.Command) > 0, "`command`", map[string]bool{"env": len(s.Env) > 0})
 	stray(s.URL != "", "`url`", map[string]bool{"token_env": s.TokenEnv != ""})
-	stray(len(s.Command) > 0 || s.URL != "", "`command` or `url`", map[string]bool{"columns": len(s.Columns) > 0})
+	stray(len(s.Command) > 0 || s.URL != "", "`command` or `url`", map[string]bool{
+		"columns": len(s.Columns) > 0, "texts": len(s.Texts) > 0,
+	})
 
 	return mistakes
 }
@@ -182,8 +188,8 @@ func (s *Spec) checkEndpoint(add func(key, format string, args ...any)) {
 	}
 }
 
-// isAnswerKey reports whether a column of the items says what a good reply is.
-func isAnswerKey(column string) bool {
+// IsAnswerKey reports whether a column of the items says what a good reply is.
+func IsAnswerKey(column string) bool {
 	name := strings.ToLower(column)
 
 	return strings.HasPrefix(name, "expected") || strings.HasPrefix(name, "reference") ||

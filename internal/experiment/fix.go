@@ -114,6 +114,10 @@ func (f *fixer) arm(ctx context.Context, name string) (FixedArm, error) {
 		fixed.PromptSHA256 = digestText(system + prompt)
 	}
 
+	for _, name := range slices.Sorted(maps.Keys(written.Texts)) {
+		fixed.PromptSHA256 = digestText(fixed.PromptSHA256 + name + fixed.Files[written.Texts[name]])
+	}
+
 	if len(written.Tools) > 0 {
 		var err error
 		if fixed.Tools, err = compat.Load(written.Tools...); err == nil {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/toll"
 	"github.com/rowmill/rowmill/llm"
 )
 
@@ -124,6 +125,11 @@ func (c *Client) send(ctx context.Context, e *errand) (o outcome, err error) {
 	// first 429 slows the others down, as one that meets nothing else would keep them at a crawl.
 	defer func() { c.gate.leave(pass, o, !e.throttled) }()
 
+	booth := toll.Of(ctx)
+	if err := booth.Pay(ctx); err != nil {
+		return o, err
+	}
+
 	lingering, release := linger(ctx)
 	defer release()
 
@@ -134,7 +140,9 @@ func (c *Client) send(ctx context.Context, e *errand) (o outcome, err error) {
 		return o, c.gate.stop(fmt.Errorf("%s: %w", c, err))
 	}
 
-	if !o.fault.neverLeft() {
+	if o.fault.neverLeft() {
+		booth.Refund()
+	} else {
 		e.charge(c.usage(o.used, e.attempts > 1), o.restyled)
 	}
 

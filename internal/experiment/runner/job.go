@@ -51,6 +51,9 @@ type Job struct {
 	// Final says that the trials are evidence, and so may not be made again once they are deleted.
 	Final bool
 
+	// Proven says that the arms' setup is known to work, so that a crash is an arm's own even if it never replies.
+	Proven bool
+
 	// Locate, if set, says where a key of an arm is written.
 	Locate func(arm, key string) specs.Pos
 }
@@ -90,10 +93,12 @@ type ArmReport struct {
 
 // Run runs the trials that the lake lacks, and publishes the results of all. Its errors are as those of
 // [pipelines.Run], and there is no report if nothing has run.
-func Run(ctx context.Context, job *Job, config pipelines.Config) (_ *Report, err error) {
-	r := &run{Job: new(*job), config: config}
+func Run(ctx context.Context, job *Job, config pipelines.Config) (*Report, error) {
+	return (&run{Job: new(*job), config: config}).start(ctx)
+}
 
-	if r.lake, err = lake.Open(ctx, cmp.Or(config.Lake, "lake")); err != nil {
+func (r *run) start(ctx context.Context) (_ *Report, err error) {
+	if r.lake, err = lake.Open(ctx, cmp.Or(r.config.Lake, "lake")); err != nil {
 		return nil, err
 	}
 
@@ -117,11 +122,13 @@ func Run(ctx context.Context, job *Job, config pipelines.Config) (_ *Report, err
 		return nil, err
 	}
 
-	release, err := r.claim(ctx)
+	claim, err := NewClaim(ctx, r.lake, r.catalog, r.Name, r.Key, r.items.version)
 	if err != nil {
 		return nil, err
 	}
-	defer release()
+	defer claim.Release(ctx)
+
+	r.scratch = claim.Scratch
 
 	// What Put has taken is safe already, and Close only tidies it.
 	r.store = answers.Open(r.lake)
@@ -148,6 +155,9 @@ type run struct {
 	items   *itemSet
 	columns *resultColumns
 	ledger  *ledger
+
+	// judged, if set, takes the results, which are then not published.
+	judged *collector
 }
 
 func (r *run) do(ctx context.Context) (*Report, error) {
@@ -199,6 +209,10 @@ func (r *run) verify(ctx context.Context) error {
 
 // checkResults refuses to publish over a dataset that something else has made.
 func (r *run) checkResults(ctx context.Context) error {
+	if r.judged != nil {
+		return nil
+	}
+
 	version, err := r.catalog.Find(ctx, r.Results)
 	if errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
 		return nil

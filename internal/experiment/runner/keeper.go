@@ -107,7 +107,7 @@ func (k *keeper) admit(batch []ended) (ready []ended) {
 	}
 
 	k.held = slices.DeleteFunc(k.held, func(e ended) bool {
-		due := replied[e.arm] || !looksBroken(e.record.Failure)
+		due := k.Proven || replied[e.arm] || !looksBroken(e.record.Failure)
 		if due {
 			ready = append(ready, e)
 		}

@@ -31,6 +31,10 @@ func (r *run) spec(ctx context.Context) (adhoc.Spec, error) {
 		{Uses: "dataset", With: with{"name": r.Results, "purpose": use}},
 	}
 
+	if r.judged != nil {
+		steps[len(steps)-1] = adhoc.Step{Uses: "experiment_verdicts", Plan: r.planCollector}
+	}
+
 	reviews, err := r.reviews(ctx)
 	if reviews != "" {
 		evaluate["reviews"] = "reviews"
@@ -60,5 +64,9 @@ func (r *run) publish(ctx context.Context) (*pipelines.Record, error) {
 		return nil, err
 	}
 
-	return adhoc.Run(evaluator.WithWitness(ctx, r.witness()), r.config, spec)
+	if ctx = evaluator.WithWitness(ctx, r.witness()); r.judged != nil {
+		return nil, r.collect(ctx, spec)
+	}
+
+	return adhoc.Run(ctx, r.config, spec)
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
+// notChosen is the reason for dropping an item that the job leaves out.
+const notChosen = "not_chosen"
+
 // trialsOf returns those of an item, in the order of its results.
 func (r *run) trialsOf(it *item) (trials []trial) {
 	for at := range r.Arms {
@@ -56,7 +59,7 @@ func (r *run) expand(ctx context.Context, in dag.Batch, out dag.Products) error 
 	for row := range in.Len() {
 		it := r.items.byID[arm.Item{Rows: in.Rows(), Row: row}.ID()]
 		if it == nil {
-			in.Drop(row, dag.Drop{Reason: "not_chosen"})
+			in.Drop(row, dag.Drop{Reason: notChosen})
 
 			continue
 		}
