@@ -70,6 +70,10 @@ func All() []dag.Module {
 		// Experience.
 		experience.Cases(),
 
+		// Profiles.
+		experience.Profile(),
+		experience.ReadProfiles(),
+
 		// Rewards.
 		reward.Module(),
 		reward.Check(),

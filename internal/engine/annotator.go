@@ -16,6 +16,9 @@ type Annotator interface {
 
 	// Requires adds a condition of the commit. If that finds [lake.ErrStale], the step is planned again.
 	Requires(guard lake.Guard)
+
+	// Follows requires that a dataset has no later version at the commit than it has now.
+	Follows(name string)
 }
 
 var _ Annotator = (*planner)(nil)

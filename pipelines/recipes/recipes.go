@@ -8,6 +8,7 @@ import (
 )
 
 //go:embed *.yaml */*.py tuning/*.json tuning/*.yaml tuning/*/*.json tuning/*/*.yaml
+//go:embed profiles/*/*
 var files embed.FS
 
 // Recipe is a commented spec.

@@ -112,9 +112,9 @@ func TestCasesRefuseMistakes(t *testing.T) {
 	m := milltest.New(t)
 
 	for steps, want := range map[string]string{
-		"- {uses: project, with: {columns: [input]}}":              "takes trajectories",
-		"- {uses: project, with: {columns: [messages]}}":           "cannot read",
-		"- {uses: extend, with: {columns: {ground_truth: '42'}}}":  "would be lost",
+		"- {uses: project, with: {columns: [input]}}":                                  "takes trajectories",
+		"- {uses: project, with: {columns: [messages]}}":                               "cannot read",
+		"- {uses: extend, with: {columns: {ground_truth: '42'}}}":                      "would be lost",
 		"- {uses: sql, with: {query: 'SELECT * EXCLUDE (tenant_id) FROM read_chats'}}": "tenant_id",
 	} {
 		if _, err := m.Try(caseSpec(m, "", steps+"\n- uses: cases")); err == nil || !strings.Contains(err.Error(), want) {
