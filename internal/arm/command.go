@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -51,7 +52,7 @@ func (c *command) try(ctx context.Context, request Request) (*Reply, error) {
 
 	cmd := exec.CommandContext(limited, c.path, c.Command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = c.dir, bytes.NewReader(request.line(c.Columns)), pipeDelay
-	cmd.Env = append(program.Environment(c.Env), request.Variables()...)
+	cmd.Env = slices.Concat(program.Environment(c.Env), request.Variables(), assetVariables(request.Assets))
 	program.LeadGroup(cmd)
 
 	ran, err := run(cmd, cancel)

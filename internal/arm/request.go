@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/adoption/adopted"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/items"
 	"github.com/rowmill/rowmill/internal/jsontext"
@@ -70,6 +71,9 @@ type Request struct {
 	// ID names this very attempt, and Dir is its empty folder.
 	ID, Dir string
 
+	// Assets are those that the plan gives the arm.
+	Assets []adopted.Candidate
+
 	// texts are the arm's own.
 	texts map[string]string
 }
@@ -91,10 +95,11 @@ func (r Request) line(further []string) []byte {
 		ID           string                     `json:"trial_id"`
 		Dir          string                     `json:"trial_dir,omitempty"`
 		Texts        map[string]string          `json:"texts,omitempty"`
+		Assets       []sentAsset                `json:"assets,omitempty"`
 	}{
 		r.Item.value(items.ID), r.Item.value(items.Input), r.Item.opened(items.InitialState),
 		map[string]json.RawMessage{},
-		r.Trial, r.Seed, r.ID, r.Dir, r.texts,
+		r.Trial, r.Seed, r.ID, r.Dir, r.texts, sentAssets(r.Assets),
 	}
 
 	for _, name := range further {

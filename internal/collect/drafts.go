@@ -6,12 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/adoption/adopted"
 	"github.com/rowmill/rowmill/internal/lake"
 )
 
 // Drafts picks the drafts that meet both of its conditions. A dataset's latest version is never among them, nor one
-// that a live run reads. Nor is one with a retention that any run has read, as its expiry must reach what was made
-// of it.
+// that a live run reads, nor one that holds an adopted asset. Nor is one with a retention that any run has read, as
+// its expiry must reach what was made of it.
 type Drafts struct {
 	// Keep spares so many of each dataset's newest drafts.
 	Keep int
@@ -30,6 +31,11 @@ func (c *collector) chooseDrafts(ctx context.Context, chosen *choice) error {
 		return err
 	}
 
+	needed, err := adopted.Needed(ctx, c.catalog)
+	if err != nil {
+		return err
+	}
+
 	for _, latest := range datasets {
 		old, err := c.oldDrafts(ctx, latest)
 		if err != nil {
@@ -37,6 +43,10 @@ func (c *collector) chooseDrafts(ctx context.Context, chosen *choice) error {
 		}
 
 		for _, version := range slices.Backward(old) {
+			if needed[version.Ref()] {
+				continue
+			}
+
 			chosen.DeletedVersions = append(chosen.DeletedVersions, version.Ref())
 			chosen.amendment.Statuses = append(chosen.amendment.Statuses,
 				lake.StatusChange{Name: version.Name, Number: version.Number, Status: lake.Deleted})

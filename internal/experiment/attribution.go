@@ -1,6 +1,9 @@
 package experiment
 
 import (
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/adoption/adopted"
 	"github.com/rowmill/rowmill/internal/gate"
 	"github.com/rowmill/rowmill/internal/release/lock"
 	"github.com/rowmill/rowmill/internal/stats"
@@ -64,7 +67,8 @@ func attributeToTwo(old, changed FixedArm) Attribution {
 // differsFrom goes by the labels, and by what the hashes show whatever the labels say.
 func (a *FixedArm) differsFrom(other FixedArm) (model, harness bool) {
 	model = a.Model != other.Model
-	harness = a.Harness != other.Harness || a.PromptSHA256 != other.PromptSHA256 || a.ToolsSHA256 != other.ToolsSHA256
+	harness = a.Harness != other.Harness || a.PromptSHA256 != other.PromptSHA256 || a.ToolsSHA256 != other.ToolsSHA256 ||
+		!slices.EqualFunc(a.Assets, other.Assets, adopted.Fixed.Same)
 
 	if a.Release != nil && other.Release != nil {
 		for _, part := range a.Release.Hashes.Differing(other.Release.Hashes) {

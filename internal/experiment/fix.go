@@ -28,12 +28,15 @@ type fixer struct {
 	*Plan
 
 	catalog  *lake.Catalog
+	assets   armAssets
 	problems specs.Problems
 }
 
-// fix returns the registration of a plan with these items, as its files are now.
-func (p *Plan) fix(ctx context.Context, catalog *lake.Catalog, items FixedItems) (*Registration, error) {
-	f := &fixer{Plan: p, catalog: catalog}
+// fix returns the registration of a plan with these items and assets, as its files are now.
+func (p *Plan) fix(
+	ctx context.Context, catalog *lake.Catalog, items FixedItems, assets armAssets,
+) (*Registration, error) {
+	f := &fixer{Plan: p, catalog: catalog, assets: assets}
 	r := &Registration{
 		File: p.File, Text: string(p.text), Description: p.Description, Items: items, Trials: p.Trials,
 		Arms: map[string]FixedArm{}, Evaluators: f.evaluators(), Thresholds: p.Gates.thresholds(),
@@ -92,7 +95,7 @@ func (f *fixer) evaluators() (fixed []FixedEvaluator) {
 
 func (f *fixer) arm(ctx context.Context, name string) (FixedArm, error) {
 	written, key := f.Arms[name], "arms."+name
-	fixed := FixedArm{Model: written.Model, Harness: written.Harness}
+	fixed := FixedArm{Model: written.Model, Harness: written.Harness, Assets: f.assets[name]}
 
 	for _, file := range written.Files(".") {
 		hash, err := digestFile(file)
@@ -186,7 +189,7 @@ func (e *Experiment) Plan(ctx context.Context, catalog *lake.Catalog) (*Plan, er
 
 // Matches returns [lake.ErrRefused] unless a plan, and every file that it names, is as it was registered.
 func (e *Experiment) Matches(ctx context.Context, catalog *lake.Catalog, plan *Plan) error {
-	now, err := plan.fix(ctx, catalog, e.Items)
+	now, err := plan.fix(ctx, catalog, e.Items, e.assets())
 	if err != nil {
 		return err
 	}

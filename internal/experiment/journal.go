@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/adoption/adopted"
 	"github.com/rowmill/rowmill/internal/compat"
 	"github.com/rowmill/rowmill/internal/gate"
 	"github.com/rowmill/rowmill/internal/lake"
@@ -58,6 +59,9 @@ type FixedArm struct {
 	Tools       []compat.Tool `json:"tools,omitempty"`
 
 	Release *FixedRelease `json:"release,omitempty"`
+
+	// Assets are the candidates that it is given, by id.
+	Assets []adopted.Fixed `json:"assets,omitempty"`
 }
 
 // tools returns nil only if the arm names no file of them.

@@ -49,6 +49,7 @@ type Arm struct {
 	Harness string   `spec:"harness,required" doc:"A label for everything else."`
 	Tools   []string `spec:"tools" doc:"Files with the schemas of its tools and actions."`
 	Release string   `spec:"release" doc:"The release that it is: a file, or AGENT@NUMBER."`
+	Assets  []string `spec:"assets" doc:"Candidates that it is given, each as DATASET@VERSION:ASSET."`
 
 	arm.Spec
 }
@@ -140,6 +141,11 @@ func (p *Plan) checkArms(problems *specs.Problems) {
 		written := p.Arms[name]
 		for _, mistake := range written.Check(p.Models) {
 			problems.Addf(p.Locate("arms."+name+"."+mistake.Key), "%s", mistake.Message)
+		}
+
+		if written.Role != "" && len(written.Assets) > 0 {
+			problems.Addf(p.Locate("arms."+name+".assets"), "an arm with a `role` calls no tools, so nothing could show "+
+				"that it used `assets`; give it a `command` or a `url`")
 		}
 	}
 

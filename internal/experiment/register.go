@@ -72,7 +72,12 @@ func Register(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, plan *P
 		return nil, err
 	}
 
-	fixed, err := plan.fix(ctx, catalog, FixedItems{items.Ref(), items.Purpose, items.ContentSHA256, items.Rows})
+	assets, err := s.assets(ctx, plan, items)
+	if err != nil {
+		return nil, err
+	}
+
+	fixed, err := plan.fix(ctx, catalog, FixedItems{items.Ref(), items.Purpose, items.ContentSHA256, items.Rows}, assets)
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +158,10 @@ func (s *source) checkAgainst(ctx context.Context, plan *Plan, items *lake.Versi
 // warnings name what the gates will not see.
 func (r *Registration) warnings(items []gate.Item) (warnings []string) {
 	old, changed := r.Arms[Baseline], r.Arms[Candidate]
+
+	if len(changed.Assets) > 0 && slices.ContainsFunc(items, inBothGates) {
+		warnings = append(warnings, "some items are in both gain and regression, so no asset can be adopted on this plan")
+	}
 
 	ungated := slices.DeleteFunc(items, func(item gate.Item) bool { return !item.NoGain || !item.NoRegression })
 	if len(ungated) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ type Fixed struct {
 	// SHA256 also covers all else that decides who is served the asset, and what counts as its use.
 	SHA256 string `json:"asset_sha256"`
 }
+
+// Same reports whether two are one asset, wherever each was read.
+func (f Fixed) Same(other Fixed) bool { return f.SHA256 == other.SHA256 }
 
 // Fix returns what a journal may keep of a candidate.
 func (c *Candidate) Fix() Fixed {
@@ -145,5 +149,21 @@ func Pick(all []Candidate, key string) (*Candidate, error) {
 		}
 
 		return nil, fmt.Errorf("%w single asset %q: it could be %q", lake.ErrUnknown, key, names)
+	}
+}
+
+var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$`)
+
+// Check returns an error if a row, such as one that a person wrote, is not fit to be tried or adopted.
+func (c *Candidate) Check() error {
+	switch {
+	case !plainID.MatchString(c.ID):
+		return fmt.Errorf("an %s has up to 100 letters, digits, _, . and -, and %s has %.120q", asset.IDColumn, c.Source, c.ID)
+	case !slices.Contains(asset.Kinds(), c.Kind):
+		return fmt.Errorf("%s is of the kind %.40q, which is none of %v", c.Ref(), c.Kind, asset.Kinds())
+	case strings.TrimSpace(c.Content) == "":
+		return fmt.Errorf("%s has no %s", c.Ref(), asset.ContentColumn)
+	default:
+		return nil
 	}
 }

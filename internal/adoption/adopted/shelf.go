@@ -52,7 +52,7 @@ func (s *Shelf) Get(ctx context.Context, from *lake.Lake, catalog *lake.Catalog,
 
 		kept[holder.Ref()] = rows
 
-		same := func(c Candidate) bool { return c.ID == fixed.ID && c.Fix().SHA256 == fixed.SHA256 }
+		same := func(c Candidate) bool { return c.ID == fixed.ID && c.Fix().Same(fixed) }
 		if at := slices.IndexFunc(rows, same); at >= 0 {
 			found = append(found, rows[at])
 		}

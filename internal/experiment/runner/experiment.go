@@ -37,7 +37,9 @@ func Registered(ctx context.Context, catalog *lake.Catalog, name string) (*Job, 
 
 	for _, name := range plan.ArmNames() {
 		written := plan.Arms[name]
-		job.Arms = append(job.Arms, Arm{Name: name, Model: written.Model, Harness: written.Harness, Spec: written.Spec})
+		job.Arms = append(job.Arms, Arm{
+			Name: name, Model: written.Model, Harness: written.Harness, Spec: written.Spec, Assets: e.Arms[name].Assets,
+		})
 	}
 
 	return job, nil

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/adoption/adopted"
 	"github.com/rowmill/rowmill/internal/answers"
 	"github.com/rowmill/rowmill/internal/arm"
 	"github.com/rowmill/rowmill/internal/evaluator"
@@ -63,6 +64,9 @@ type Arm struct {
 	Name, Model, Harness string
 
 	arm.Spec
+
+	// Assets are handed to it in every trial. A job with any needs a Key that covers them.
+	Assets []adopted.Fixed `json:",omitempty"`
 }
 
 // Report is the account of one run of a job.
@@ -156,6 +160,9 @@ type run struct {
 	columns *resultColumns
 	ledger  *ledger
 
+	// assets has those of each arm.
+	assets [][]adopted.Candidate
+
 	// judged, if set, takes the results, which are then not published.
 	judged *collector
 }
@@ -177,6 +184,10 @@ func (r *run) do(ctx context.Context) (*Report, error) {
 	}
 
 	if err := r.readyJudges(); err != nil {
+		return nil, err
+	}
+
+	if err := r.loadAssets(ctx, missing); err != nil {
 		return nil, err
 	}
 

@@ -134,6 +134,7 @@ func (r *run) try(ctx context.Context, a *arm.Arm, t trial) (ended, error) {
 	defer os.RemoveAll(dir)
 
 	request := arm.Request{Item: t.item.Item, Trial: t.number, Seed: t.seed(), ID: rec.ID, Dir: dir}
+	request.Assets = r.assets[t.arm]
 
 	reply, err := a.Try(ctx, request)
 	if skipped, is := errors.AsType[*arm.Skipped](err); is {
