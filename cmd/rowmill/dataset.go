@@ -65,10 +65,7 @@ func (a *app) pullDataset(command *cobra.Command, ref, folder string, options pu
 		return err
 	}
 
-	options.Unrecorded = func(cause error) {
-		display.Warnings(a.stderr,
-			[]string{"the lake has no record of this pull, so erase will not list it: " + cause.Error()})
-	}
+	options.Unrecorded = a.warnUnrecorded
 
 	if err := pull.Version(command.Context(), past, version, folder, options); err != nil {
 		return fmt.Errorf("pulling %s: %w", version.Ref(), err)
@@ -77,4 +74,9 @@ func (a *app) pullDataset(command *cobra.Command, ref, folder string, options pu
 	return a.show(version, func(w io.Writer) {
 		fmt.Fprintf(w, "Pulled %s to %s: %s.\n", version.Ref(), visible.Text(folder), display.Extent(version))
 	})
+}
+
+func (a *app) warnUnrecorded(cause error) {
+	display.Warnings(a.stderr,
+		[]string{"the lake has no record of this pull, so erase will not list it: " + cause.Error()})
 }

@@ -47,7 +47,7 @@ func (r *Registration) attribute(design gate.Design, arms map[string]gate.Arm) (
 }
 
 func attributeToTwo(old, changed FixedArm) Attribution {
-	model, harness := old.differsFrom(changed)
+	model, harness := old.DiffersFrom(changed)
 
 	switch {
 	case model && harness:
@@ -64,8 +64,8 @@ func attributeToTwo(old, changed FixedArm) Attribution {
 	}
 }
 
-// differsFrom goes by the labels, and by what the hashes show whatever the labels say.
-func (a *FixedArm) differsFrom(other FixedArm) (model, harness bool) {
+// DiffersFrom goes by the labels, and by what the hashes show whatever the labels say.
+func (a *FixedArm) DiffersFrom(other FixedArm) (model, harness bool) {
 	model = a.Model != other.Model
 	harness = a.Harness != other.Harness || a.PromptSHA256 != other.PromptSHA256 || a.ToolsSHA256 != other.ToolsSHA256 ||
 		!slices.EqualFunc(a.Assets, other.Assets, adopted.Fixed.Same)

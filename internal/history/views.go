@@ -88,6 +88,7 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "validation_uses", logged(h.usesQuery)},
 		{"meta", "releases", logged(h.releasesQuery)},
 		{"meta", "release_events", logged(h.releaseEventsQuery)},
+		{"meta", "assets", logged(h.assetsQuery)},
 		{"meta", "calibrations", logged(h.calibrationsQuery)},
 		{"meta", "drops", drops("reason, related_id, score, detail", "<>")},
 		{"meta", "merges", drops("related_id", "=")},

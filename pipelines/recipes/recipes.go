@@ -7,6 +7,7 @@ import (
 	"strings"
 )
 
+//go:embed adoption/*.sh adoption/*.yaml
 //go:embed *.yaml */*.py tuning/*.json tuning/*.yaml tuning/*/*.json tuning/*/*.yaml
 //go:embed profiles/*/*
 var files embed.FS

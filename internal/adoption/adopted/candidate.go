@@ -158,7 +158,8 @@ var plainID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$`)
 func (c *Candidate) Check() error {
 	switch {
 	case !plainID.MatchString(c.ID):
-		return fmt.Errorf("an %s has up to 100 letters, digits, _, . and -, and %s has %.120q", asset.IDColumn, c.Source, c.ID)
+		return fmt.Errorf("an %s has up to 100 letters, digits, _, . and -, and %s has %.120q",
+			asset.IDColumn, c.Source, c.ID)
 	case !slices.Contains(asset.Kinds(), c.Kind):
 		return fmt.Errorf("%s is of the kind %.40q, which is none of %v", c.Ref(), c.Kind, asset.Kinds())
 	case strings.TrimSpace(c.Content) == "":

@@ -33,7 +33,7 @@ type Event struct {
 type Body struct {
 	Fixed
 
-	Approver string `json:"approver"`
+	Approver string `json:"approver,omitempty"`
 	Note     string `json:"note,omitempty"`
 
 	// An adoption has its evidence.
