@@ -116,6 +116,10 @@ type Group struct {
 	// Reduce is given one whole group, in input order, and appends whole rows to out. An input row that it does
 	// not drop, and whose _id it does not write, is recorded as merged into the first row that it writes.
 	Reduce func(ctx context.Context, group Members, out *array.RecordBuilder) error
+
+	// Pools says that a group's rows are not parts of one thing, and may be different people's. To erase one of them
+	// then takes what was made of the group, but not the others.
+	Pools bool
 }
 
 // Members is the rows of one group.

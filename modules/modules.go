@@ -69,6 +69,7 @@ func All() []dag.Module {
 
 		// Experience.
 		experience.Cases(),
+		experience.Mine(),
 
 		// Profiles.
 		experience.Profile(),

@@ -123,6 +123,10 @@ func sampleFor(recipe recipes.Recipe) map[string][]byte {
 		}
 	}
 
+	if desk := demoSample + "/desk.jsonl"; bytes.Contains(recipe.Text, []byte(desk)) {
+		files[desk] = synthetic.Desk()
+	}
+
 	if routing := demoSample + "/routing/"; bytes.Contains(recipe.Text, []byte(routing)) {
 		const runs, tasks = 8000, 1000
 

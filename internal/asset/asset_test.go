@@ -28,8 +28,8 @@ func TestAnAssetReadsAsItWasWritten(t *testing.T) {
 	}
 
 	// The digest of "abc" is the example in FIPS 180.
-	const derived = `["sql-1",2,3,"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"]`
-	if got := row.Get("[_id,tasks,runs,content_sha256]").Raw; got != derived {
+	const derived = `[2,3,"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"]`
+	if got := row.Get("[tasks,runs,content_sha256]").Raw; got != derived {
 		t.Errorf("got %s, want %s", got, derived)
 	}
 }

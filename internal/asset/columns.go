@@ -47,12 +47,13 @@ func Schema() *arrow.Schema {
 	}, nil)
 }
 
-// Append adds an asset to a builder of [Schema]. Its `_id` is its id.
+// Append adds an asset to a builder of [Schema]. Its `_id` also stands for its trajectories, so that erasure tells
+// it from the same asset as mined from other runs.
 func Append(out *array.RecordBuilder, a *Asset) {
-	fields := out.Fields()
+	fields, row := out.Fields(), a.ID+"@"+Digest(fmt.Sprintf("%q", a.Trajectories))[:12]
 
 	for _, text := range []string{
-		a.ID, a.ID, string(a.Kind), a.Tenant, a.Name, a.Description, a.Content, a.SHA256(), a.Pattern, a.Evidence,
+		row, a.ID, string(a.Kind), a.Tenant, a.Name, a.Description, a.Content, a.SHA256(), a.Pattern, a.Evidence,
 	} {
 		if text == "" {
 			fields[0].AppendNull()

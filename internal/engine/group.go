@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -213,8 +214,31 @@ func (r *reducer) account(in *members, made *array.String, from, to int) error {
 			if err := r.work.merge(r.operator, id, into); err != nil {
 				return err
 			}
+
+			// The step's rows are counted as merged once, and not again for each of the pools that they went into.
+			if r.poolsParts() {
+				tally.Merged, tally.Made = tally.Merged-1, tally.Made-1
+			}
 		}
 	}
 
 	return nil
+}
+
+func (o *operator) pools() bool {
+	group, ok := o.shape.(*dag.Group)
+
+	return ok && group.Pools
+}
+
+// poolsParts reports whether the rows are pooled right after the same step has split its input into them.
+func (r *reducer) poolsParts() bool {
+	at := slices.Index(r.operator.step.operators, r.operator)
+	if at < 1 || !r.shape.Pools {
+		return false
+	}
+
+	_, splits := r.operator.step.operators[at-1].shape.(*dag.Expand)
+
+	return splits
 }

@@ -22,6 +22,10 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 			lineage.Modelled[s.sink().Dataset] = s.modelled
 		}
 
+		if slices.ContainsFunc(s.operators, (*operator).pools) {
+			lineage.Pools = append(lineage.Pools, s.ID)
+		}
+
 		for _, e := range s.indexes {
 			if e.version != nil {
 				lineage.Seen[s.ID] = append(lineage.Seen[s.ID], e.version.Name)

@@ -33,7 +33,10 @@ func (t *tracer) follow(r *record, id string) {
 		// What a drop is related to may be a row of a side input, or of an earlier run.
 		if g, _ := t.grade(run.origins, id); g > unreached {
 			t.mask(r, masking{related: true})
-			t.followBack(r, here)
+
+			if !slices.Contains(run.lineage.Pools, r.Step) {
+				t.followBack(r, here)
+			}
 		}
 
 		for _, earlier := range run.seen[r.Step] {

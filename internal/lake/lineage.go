@@ -23,6 +23,9 @@ type Lineage struct {
 	// Queries are the steps that see all their input at once, by id.
 	Queries map[string]Query `json:"queries,omitempty"`
 
+	// Pools are the steps that merge rows which have nothing else to do with each other.
+	Pools []string `json:"pools,omitempty"`
+
 	// Seen names, by step, the datasets whose rows a step's drops can be related to.
 	Seen map[string][]string `json:"seen,omitempty"`
 
