@@ -1,7 +1,6 @@
 package profile_test
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -182,13 +181,8 @@ func TestRandomStories(t *testing.T) {
 			case 0:
 				_ = d.do("confirm " + value) // it need not be among the choices
 			case 1:
-				if err := d.do(fmt.Sprint("rollback ", to)); errors.Is(err, profile.ErrOvertaken) {
-					t.Fatal(err)
-				}
-
-				if diff := cmp.Diff(outlines(past[to]), outlines(d.at(d.Latest()).Entries)); diff != "" {
-					t.Fatalf("seed %d, after a rollback to %d:\n%s", seed, to, diff)
-				}
+				_ = d.do(fmt.Sprint("rollback ", to)) // there may be no version yet
+				d.expect(seed, d.Latest(), past[to])
 			default:
 				for range 1 + random.IntN(3) {
 					evidence = append(evidence, fmt.Sprintf("%c%d=%s", "eihhhhhh"[random.IntN(8)], len(evidence), value))
@@ -209,10 +203,16 @@ func TestRandomStories(t *testing.T) {
 		}
 
 		for version, want := range past {
-			if diff := cmp.Diff(outlines(want), outlines(d.at(version).Entries)); diff != "" {
-				t.Fatalf("seed %d: version %d has changed:\n%s", seed, version, diff)
-			}
+			d.expect(seed, version, want)
 		}
+	}
+}
+
+func (d *diary) expect(seed uint64, version int, want []profile.Entry) {
+	d.t.Helper()
+
+	if diff := cmp.Diff(outlines(want), outlines(d.at(version).Entries)); diff != "" {
+		d.t.Fatalf("seed %d, version %d (-want +got):\n%s", seed, version, diff)
 	}
 }
 

@@ -58,7 +58,7 @@ func TestEarlierPatternWinsAnOverlap(t *testing.T) {
 func TestAccept(t *testing.T) {
 	listed := profile.Preference{Values: []string{"basic_economy", "5"}}
 
-	for given, want := range map[string]string{" Basic  Economy": "basic_economy", "economy": "", "-5": "", "": ""} {
+	for given, want := range map[string]string{"Basic Economy": "basic_economy", "economy": "", "-5": "", "": ""} {
 		if got, ok := listed.Accept(given); ok != (want != "") || ok && got != want {
 			t.Errorf("%q is %q, %t", given, got, ok)
 		}

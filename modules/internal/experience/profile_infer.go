@@ -39,7 +39,9 @@ func inferences() layout.Table[*inference] {
 		layout.Of("model", layout.Text(), func(i *inference) *string { return &i.Model }),
 	)
 
-	return layout.NewTable(layout.Of(inferenceColumn, layout.Optional(whole), func(i **inference) **inference { return i }))
+	itself := func(i **inference) **inference { return i }
+
+	return layout.NewTable(layout.Of(inferenceColumn, layout.Optional(whole), itself))
 }
 
 // inferrer asks a model about each run in which a known user has spoken.

@@ -185,10 +185,11 @@ func TestProfileChannels(t *testing.T) {
 		booking("6", "cy", "Over the wing"),
 		booking("7", "dee", "Hello"),
 		booking("8", "", "I prefer aisle"),
+		booking("9", "[REDACTED:email]", "I prefer aisle"),
 	}
 
 	first := m.Run(m.steps(runs...), milltest.Threads(1))
-	m.drops(first, "no_preference", "no_user", "unfit_value")
+	m.drops(first, "no_preference", "no_user", "redacted_user", "unfit_value")
 	m.has("tenant_id, user_id, key, value, channel, status, version, observed_at", "profiles",
 		"a ann meal vegan explicit stands 1",
 		"a ann seat aisle habit too_rare 1",
@@ -264,7 +265,8 @@ func TestProfileErasure(t *testing.T) {
 	m.confirm(m.Config(), "ann-77", "galley")
 	m.confirm(m.Config(), "bob", "cockpit")
 
-	_, err := desk.Rollback(t.Context(), m.Config(), desk.Request{Dataset: "profiles", User: profile.User{ID: "ann-77"}}, 1)
+	ann := desk.Request{Dataset: "profiles", User: profile.User{ID: "ann-77"}}
+	_, err := desk.Rollback(t.Context(), m.Config(), ann, 1)
 	m.must(err)
 	m.Run(tuesday)
 
