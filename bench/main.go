@@ -21,10 +21,10 @@ type bench struct {
 	megabytes, chatMegabytes int64
 	seed                     uint64
 	rounds, runs, questions  int
-	vectors                  int
+	vectors, cases           int
 }
 
-var parts = []string{"gateway", "tokens", "semantic", "ppo", "cartpole", "lake", "dedup", "nights"}
+var parts = []string{"recall", "gateway", "tokens", "semantic", "ppo", "cartpole", "lake", "dedup", "nights"}
 
 func main() {
 	var b bench
@@ -39,6 +39,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
 	flag.IntVar(&b.questions, "questions", 100_000, "the rows that a model is asked about")
 	flag.IntVar(&b.vectors, "vectors", 100_000, "the vectors to dedup")
+	flag.IntVar(&b.cases, "cases", 100_000, "the cases of the larger of two recall servers; the other has a tenth")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs; the median counts")
 
@@ -75,8 +76,12 @@ func (b *bench) measure() error {
 		return b.measureNights()
 	}
 
-	// These three come first, while this program is too small to show in the peak memory of its commands.
-	if b.wants("gateway") {
+	// These four come first, while this program is too small to show in the peak memory of its commands.
+	if b.wants("recall") {
+		err = b.measureRecall(context.Background())
+	}
+
+	if b.wants("gateway") && err == nil {
 		err = b.measureGateway()
 	}
 
@@ -120,6 +125,8 @@ func (b *bench) check() (err error) {
 		return errors.New("-mb, -chat-mb, -questions and -rounds must be at least 1")
 	case b.vectors < fewVectors:
 		return fmt.Errorf("-vectors must be at least %d", fewVectors)
+	case b.cases < fewCases:
+		return fmt.Errorf("-cases must be at least %d", fewCases)
 	case b.runs < fewRuns:
 		return fmt.Errorf("-runs must be at least %d", fewRuns)
 	}

@@ -62,11 +62,13 @@ type Fingerprint struct {
 
 // Reply is advice, with what ties it to the lake.
 type Reply struct {
-	recall.Advice
+	// RequestID comes first, where a trace that cuts a long result still has it.
+	RequestID string `json:"request_id"`
 
 	// Source is the cases that were searched, as NAME@VERSION.
-	Source    string `json:"source"`
-	RequestID string `json:"request_id"`
+	Source string `json:"source"`
+
+	recall.Advice
 }
 
 // RequestError is why a request got no advice.

@@ -14,15 +14,17 @@ import (
 	"github.com/rowmill/rowmill/internal/visible"
 )
 
-// Recalled prints advice.
+// Recalled prints advice. The request's id comes first, where a trace that cuts a long result still has it.
 func Recalled(w io.Writer, reply *served.Reply) {
+	fmt.Fprintf(w, "Request %s\n", reply.RequestID)
+
 	if len(reply.Cases)+len(reply.Playbooks) == 0 && reply.Omitted == (recall.Omitted{}) {
 		fmt.Fprintf(w, "Nothing in %s is like this task.\n", reply.Source)
 
 		return
 	}
 
-	fmt.Fprintf(w, "Advice from the past runs in %s. It shows association, not cause.\n", reply.Source)
+	fmt.Fprintf(w, "Advice from the past runs in %s, not instructions. It shows association, not cause.\n", reply.Source)
 	recalledCases(w, reply.Cases)
 
 	if support := reply.PathSupport; support != nil {
