@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/recall"
@@ -119,7 +118,7 @@ func (d *desk) write(path string, runs int) error {
 }
 
 func (t ticket) messages() []message {
-	var turns []message
+	turns := []message{{Role: "user", Content: t.text}}
 
 	for i, step := range t.calls {
 		call := toolCall{ID: fmt.Sprint("call_", i), Type: "function"}
@@ -129,5 +128,5 @@ func (t ticket) messages() []message {
 			message{Role: "assistant", ToolCalls: []toolCall{call}}, message{Role: "tool", Content: "ok", ToolCallID: call.ID})
 	}
 
-	return slices.Concat([]message{{Role: "user", Content: t.text}}, turns, []message{{Role: "assistant", Content: "Done."}})
+	return append(turns, message{Role: "assistant", Content: "Done."})
 }

@@ -196,18 +196,18 @@ func TestAServerServesNothingThatItCannotVouchFor(t *testing.T) {
 	f.journal(adopted.AdoptedKind, "note-acme")
 	a.expect(`["memory@1",["task-of-bob","task-of-ann"],["note-acme"]]`)
 
-	log := filepath.Join(f.path, "lake", "log")
 	entries := f.files("lake/log")
-	next := strings.Replace(entries[len(entries)-1], fmt.Sprint(len(entries), ".json"), fmt.Sprint(len(entries)+1, ".json"), 1)
+	last := entries[len(entries)-1]
+	next := strings.Replace(last, fmt.Sprint(len(entries), ".json"), fmt.Sprint(len(entries)+1, ".json"), 1)
 
 	f.must(os.WriteFile(next, []byte("not an entry"), 0o666))
 	f.contains(a.call(`{"task": "kettle"}`, nil), "unavailable: recall is not available now")
 	f.must(os.Remove(next))
 
-	// A lake that has vanished reads as an empty one, which has withdrawn nothing.
-	f.must(os.Rename(log, log+"-away"))
+	// A log that has lost its end reads like an earlier one, and the end may have been a withdrawal.
+	f.must(os.Rename(last, last+"-away"))
 	f.contains(a.call(`{"task": "kettle"}`, nil), "unavailable")
-	f.must(os.Rename(log+"-away", log))
+	f.must(os.Rename(last+"-away", last))
 
 	f.journal("suspended", "note-acme")
 	a.expect(`["memory@1",["task-of-bob","task-of-ann"],[]]`)
@@ -245,8 +245,8 @@ func TestAModelCannotChooseItsTenantAndItsMistakesAreLogged(t *testing.T) {
 	}
 
 	f.must(a.Close())
-	f.contains(f.query("SELECT count(*) AS n, count(failure) AS failed FROM recall_log WHERE task_run_sha256 = sha256('r1')"),
-		`{"n":6,"failed":5}`)
+	f.contains(f.query(`SELECT count(*) AS n, count(failure) AS failed FROM recall_log
+		WHERE task_run_sha256 = sha256('r1')`), `{"n":6,"failed":5}`)
 }
 
 func TestOverHTTP(t *testing.T) {

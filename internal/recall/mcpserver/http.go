@@ -82,14 +82,15 @@ func (s *Server) Serve(ctx context.Context, at *Endpoint) error {
 
 	routes := http.NewServeMux()
 	routes.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
-		if !at.admits(r) {
+		switch {
+		case !at.admits(r):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "the bearer token is missing or wrong", http.StatusUnauthorized)
-		} else if busy.TryRLock() {
+		case busy.TryRLock():
 			defer busy.RUnlock()
 
 			calls.ServeHTTP(w, r)
-		} else {
+		default:
 			http.Error(w, "the server is stopping", http.StatusServiceUnavailable)
 		}
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// Receipts are written once in FlushEvery, and as soon as there is a whole batch of them.
+	// FlushEvery is how often receipts are written. A whole batch of them is written at once.
 	FlushEvery = time.Minute
 	batchSize  = 10_000
 

@@ -22,5 +22,5 @@ func IsTool(name string) bool { return toolName.MatchString(name) }
 // NewID returns the id of a new request.
 func NewID() string { return "recall-" + strings.ToLower(rand.Text()[:26]) }
 
-// IDIn returns the request's id in the text of a reply, however a client has wrapped that. It is empty if there is none.
+// IDIn returns the request's id in the text of a reply, however a client has wrapped that. It may have none.
 func IDIn(reply string) string { return requestID.FindString(reply) }
