@@ -183,7 +183,7 @@ func TestARunningServerFollowsAdoptionsAndErasuresButNoNewCases(t *testing.T) {
 
 	f.contains(f.query(`SELECT count(*) AS n, sum(len(case_sha256s)) AS cases, count(assets[1]) AS playbooks,
 		count(*) FILTER (task_run_sha256 = sha256('run-of-ann')) AS own, max(tenant_id) AS tenant,
-		max(assets[1].content_sha256) = sha256('To refund the broken kettle, ask acme.') AS hashed FROM recall_log@1`),
+		max(assets[1].content_sha256) = sha256('To refund the broken kettle, ask acme.') AS hashed FROM "recall_log@1"`),
 		`{"n":6,"cases":10,"playbooks":4,"own":1,"tenant":"acme","hashed":true}`)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -31,7 +32,7 @@ func (a *app) runsCommand() *cobra.Command {
 				return a.show(run.Record, func(w io.Writer) { display.PastRun(w, &run.Record) })
 			}
 
-			runs, err := past.Runs(command.Context(), p.wanted())
+			runs, err := lake.Collect(past.Started(command.Context()), p.wanted())
 			if err != nil {
 				return err
 			}

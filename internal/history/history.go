@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/recall/receipt"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -53,7 +55,28 @@ func (h *History) Runs(ctx context.Context, limit int) ([]*Run, error) {
 	return runs, err
 }
 
-// Find returns the run with an id, or for an empty id the run that started last.
+// Started yields the runs that someone has started, the last first. It passes over those that append to the log of
+// recall, of which a server makes one a minute.
+func (h *History) Started(ctx context.Context) iter.Seq2[*Run, error] {
+	return func(yield func(*Run, error) bool) {
+		for logged, err := range h.Catalog.Runs(ctx) {
+			var run *Run
+			if err == nil {
+				run, err = decode(logged)
+			}
+
+			if err == nil && run.Pipeline == receipt.Pipeline {
+				continue
+			}
+
+			if !yield(run, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the run with an id, or for an empty id the last that someone has started.
 func (h *History) Find(ctx context.Context, id string) (*Run, error) {
 	if id != "" {
 		logged, err := h.Catalog.Run(ctx, id)
@@ -64,12 +87,8 @@ func (h *History) Find(ctx context.Context, id string) (*Run, error) {
 		return decode(logged)
 	}
 
-	for logged, err := range h.Catalog.Runs(ctx) {
-		if err != nil {
-			return nil, err
-		}
-
-		return decode(logged)
+	for run, err := range h.Started(ctx) {
+		return run, err
 	}
 
 	return nil, fmt.Errorf("%w runs", lake.ErrUnknown)

@@ -31,6 +31,9 @@ func (l *Lake) newCatalog(entries int, root pagetree.Ref) *Catalog {
 	}
 }
 
+// Entries counts those of the log that the catalog has read. While that stays the same, so do all its answers.
+func (c *Catalog) Entries() int { return c.entries }
+
 // draft returns a catalog that can be changed apart from this one.
 func (c *Catalog) draft() *Catalog {
 	next := *c

@@ -12,8 +12,11 @@ import (
 	"github.com/rowmill/rowmill/internal/layout"
 )
 
-// Dataset is where the receipts are appended.
-const Dataset = "recall_log"
+// Receipts are appended to Dataset by runs of Pipeline.
+const (
+	Dataset  = "recall_log"
+	Pipeline = "rowmill-recall"
+)
 
 // Failure says why a request got no advice. It is never a message, as that might quote the request.
 type Failure string

@@ -36,7 +36,7 @@ func (l logbook) write(ctx context.Context, batch []receipt.Receipt) error {
 		Read: func(_ context.Context, out dag.Feed) error { return out.Emit(rows) },
 	}}}
 
-	_, err := adhoc.Run(ctx, l.config, adhoc.Spec{Name: "rowmill-recall", Steps: []adhoc.Step{
+	_, err := adhoc.Run(ctx, l.config, adhoc.Spec{Name: receipt.Pipeline, Steps: []adhoc.Step{
 		{Uses: "receipts", Plan: func(dag.Planner) (dag.Shape, error) { return source, nil }},
 		{Uses: "dataset", With: map[string]any{"name": receipt.Dataset, "mode": dag.Append}},
 	}})

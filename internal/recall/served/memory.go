@@ -34,9 +34,10 @@ type memory struct {
 	cases   *cases
 	shelf   adopted.Shelf
 
-	// index has the cases and the playbooks, which are known by their refs.
+	// index has the cases and the playbooks, which are known by their refs and stood after so many entries of the log.
 	index     *recall.Index
 	playbooks []string
+	shelved   int
 
 	// complaint is the last warning about assets, which is not repeated.
 	complaint string
@@ -112,7 +113,7 @@ func (m *memory) load(ctx context.Context, version *lake.Version, tenant *string
 
 	loaded, err := loadCases(ctx, m.lake, version, tenant)
 	if err == nil {
-		m.cases, m.index, m.playbooks = loaded, loaded.index, nil
+		m.cases, m.index, m.playbooks, m.shelved = loaded, loaded.index, nil, 0
 	}
 
 	return err
@@ -195,28 +196,22 @@ func (m *memory) look(ctx context.Context) error {
 
 // holder brings the catalog up to date, and returns the version that now stands for the cases.
 func (m *memory) holder(ctx context.Context) (*lake.Summary, error) {
-	if m.lake.Refresh(ctx, m.catalog) == nil {
-		if holder, err := adopted.Holder(ctx, m.catalog, m.cases.source); err == nil {
-			return holder, nil
-		}
-	}
-
-	// A catalog reads its checkpoint as it goes, and gc may have deleted that since.
-	fresh, err := m.lake.Catalog(ctx)
-	if err != nil {
+	if err := m.lake.Refresh(ctx, m.catalog); err != nil {
 		return nil, err
 	}
 
-	m.catalog = fresh
-
-	return adopted.Holder(ctx, fresh, m.cases.source)
+	return adopted.Holder(ctx, m.catalog, m.cases.source)
 }
 
 // shelve gives the index the assets that stand. If that cannot be told, it gets none.
 func (m *memory) shelve(ctx context.Context) {
+	if m.shelved == m.catalog.Entries() {
+		return
+	}
+
 	standing, err := m.standing(ctx)
 	if err == nil {
-		m.complaint = ""
+		m.shelved, m.complaint = m.catalog.Entries(), ""
 	} else if !errors.Is(err, context.Canceled) && err.Error() != m.complaint {
 		m.complaint = err.Error()
 		m.warn("no playbook is served, as it cannot be told which are adopted: " + m.complaint)
