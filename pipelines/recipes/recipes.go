@@ -8,6 +8,7 @@ import (
 )
 
 //go:embed adoption/*.sh adoption/*.yaml
+//go:embed reveal/*.jsonl
 //go:embed *.yaml */*.py tuning/*.json tuning/*.yaml tuning/*/*.json tuning/*/*.yaml
 //go:embed profiles/*/*
 var files embed.FS
