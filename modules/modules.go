@@ -70,6 +70,9 @@ func All() []dag.Module {
 		// Experience.
 		experience.Cases(),
 		experience.Mine(),
+		experience.SkillCurriculum(),
+		experience.WithdrawSkills(),
+		experience.Reveal(),
 
 		// Profiles.
 		experience.Profile(),

@@ -93,6 +93,7 @@ func TestSpecsInTheManualAreValid(t *testing.T) {
 	f.write("rows.jsonl", `{"id": "a", "text": "words", "score": 0.5, "topic": "bells"}`)
 	f.write("rollouts.jsonl", `{"episode_id": "a", "step": 0, "obs": [1], "action": 0, "logprob": -1, "reward": 1, `+
 		`"costs": [0, 0, 0], "terminated": true, "truncated": false, "reward_version": "1"}`)
+	f.write("skills/tone/SKILL.md", "---\nname: tone\ndescription: How to speak.\n---\nBe brief.")
 	f.write("chats.jsonl", `{"messages": [{"role": "user", "content": "Hi"}]}`)
 
 	graded := `{"is_correct": true, "solution": "2"}`

@@ -127,6 +127,12 @@ func sampleFor(recipe recipes.Recipe) map[string][]byte {
 		files[desk] = synthetic.Desk()
 	}
 
+	if folder := demoSample + "/curriculum/"; bytes.Contains(recipe.Text, []byte(folder)) {
+		for path, content := range synthetic.Skills() {
+			files[folder+path] = content
+		}
+	}
+
 	if routing := demoSample + "/routing/"; bytes.Contains(recipe.Text, []byte(routing)) {
 		const runs, tasks = 8000, 1000
 

@@ -54,3 +54,6 @@ const (
 
 // Tokenizer is the attachment that decodes an export's ids.
 const Tokenizer = "tokenizer/tokenizer.json"
+
+// Withdrawn, followed by a skill's name, is the measure that counts the samples from whose context it was taken out.
+const Withdrawn = "withdrawn_skill/"

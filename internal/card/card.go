@@ -74,6 +74,8 @@ func (c *card) summary() {
 		c.printf("**Partial:** rows were lost to faults while it was made. The drops in the lake say which.\n\n")
 	}
 
+	c.withdrawn()
+
 	if c.version.Succeeds != 0 {
 		c.printf("It succeeds version %d. Rows may have been erased or expired since the run that is described below.\n\n",
 			c.version.Succeeds)
@@ -96,6 +98,22 @@ func (c *card) summary() {
 
 	for _, name := range slices.Sorted(maps.Keys(c.version.Attachments)) {
 		c.printf("- Attached: %s\n", code(name))
+	}
+}
+
+// withdrawn names the skills that were taken out of samples. After an erasure, only the bounds have their measures.
+func (c *card) withdrawn() {
+	var skills []string
+
+	for _, measure := range slices.AppendSeq(slices.Collect(maps.Keys(c.version.Measures)), maps.Keys(c.version.Bounds)) {
+		if name, found := strings.CutPrefix(measure, about.Withdrawn); found {
+			skills = append(skills, code(name))
+		}
+	}
+
+	if slices.Sort(skills); len(skills) > 0 {
+		c.printf("**Edited contexts:** the model wrote some replies with skills in its context that were then taken out: "+
+			"%s. Each sample's `withdrawn_skills` names those of its run.\n\n", strings.Join(slices.Compact(skills), ", "))
 	}
 }
 

@@ -39,7 +39,7 @@ type format struct {
 // The columns of an export that no model reads, or that hold the definitions of tools.
 var besideSamples = []string{
 	"tools", "extra_info", "data_source", "trajectory_id", "rejected_trajectory_id", "task_id", "tenant_id",
-	"agent_release", "model_version", "versions",
+	"agent_release", "model_version", "versions", "withdrawn_skills",
 }
 
 // The names under which rows have token ids, in the order in which a sample has them.

@@ -32,6 +32,9 @@ const (
 const (
 	SplitColumn    = "split"
 	VerdictsColumn = "step_verdicts"
+
+	// WithdrawnColumn names the skills that were taken out of a run's messages.
+	WithdrawnColumn = "withdrawn_skills"
 )
 
 // Schema returns the columns of trajectories, `_id` first.

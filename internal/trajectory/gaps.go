@@ -26,6 +26,7 @@ const (
 	RetypedJSON       = "retyped_json"
 	UnreadTokenIDs    = "unread_token_ids"
 	WithheldTokenIDs  = "withheld_token_ids"
+	WithdrawnSkills   = "withdrawn_skills"
 )
 
 // GapKinds returns all kinds of gaps.
@@ -33,7 +34,7 @@ func GapKinds() []string {
 	return []string{
 		CutAttribute, DroppedAttributes, IndexGap, MissingMessages, UnreadMessage, OmittedPart, ShortContext,
 		InferredContext, CompactedContext, RestatedMessage, MissingSystem, UnfinishedReply, MismatchedResult,
-		MissingResult, ResultWithoutCall, UnknownOutcome, RetypedJSON, UnreadTokenIDs, WithheldTokenIDs,
+		MissingResult, ResultWithoutCall, UnknownOutcome, RetypedJSON, UnreadTokenIDs, WithheldTokenIDs, WithdrawnSkills,
 	}
 }
 
@@ -68,7 +69,7 @@ func (t *Trajectory) Overlook(kinds []string) {
 
 	for _, gap := range t.Gaps {
 		switch kind := GapKind(gap); kind {
-		case UnfinishedReply, MissingResult, UnknownOutcome, RetypedJSON, UnreadTokenIDs, WithheldTokenIDs:
+		case UnfinishedReply, MissingResult, UnknownOutcome, RetypedJSON, UnreadTokenIDs, WithheldTokenIDs, WithdrawnSkills:
 		default:
 			if found = true; !slices.Contains(kinds, kind) {
 				return

@@ -35,6 +35,9 @@ type Intake struct {
 
 	// chats says that the rows are plain chats, and no trajectories.
 	chats bool
+
+	// edited says that the rows have the column of withdrawn skills.
+	edited bool
 }
 
 // Plan checks that the step's rows are trajectories with the needed columns, beside those that every export reads.
@@ -63,7 +66,7 @@ func (o Reading) plan(p dag.Planner, module string, chats bool, needed []string)
 		p.Errorf("", "%s cannot export these trajectories: %v", module, err)
 	}
 
-	i := &Intake{tools: loadTools(p, o.Tools), allowGaps: o.AllowGaps, chats: chats}
+	i := &Intake{tools: loadTools(p, o.Tools), allowGaps: o.AllowGaps, chats: chats, edited: planWithdrawals(p)}
 	i.reads = slices.DeleteFunc(columns.Names(trajectory.Schema()), func(name string) bool {
 		return name == trajectory.StepsColumn && !slices.Contains(needed, name)
 	})
@@ -81,6 +84,8 @@ type Rows struct {
 	reader trajectory.Reader
 	intake *Intake
 	splits splits
+
+	withdrawn func(row int, into *[]string)
 }
 
 // Open starts to read a batch.
@@ -92,7 +97,7 @@ func (i *Intake) Open(ctx context.Context, in dag.Batch) (*Rows, error) {
 
 	reader := trajectory.NewReader(in.Rows(), i.reads...)
 
-	return &Rows{in: in, reader: reader, intake: i, splits: splits}, nil
+	return &Rows{in: in, reader: reader, intake: i, splits: splits, withdrawn: withdrawals.Reader(in.Rows())}, nil
 }
 
 // Row is a trajectory that has an id, readable tools and all its text.
@@ -101,6 +106,10 @@ type Row struct {
 
 	// Split names the split that its samples go to.
 	Split string
+
+	// edited is as in [Intake], and withdrawn names the skills that were taken out of this one.
+	edited    bool
+	withdrawn []string
 }
 
 // At returns the trajectory in a row, or why nothing can be exported of it. Its strings share the batch's memory.
@@ -124,5 +133,12 @@ func (r *Rows) At(row int) (Row, *dag.Drop) {
 		return Row{}, why
 	}
 
-	return Row{Trajectory: t, Split: split}, nil
+	read := Row{Trajectory: t, Split: split, edited: r.intake.edited}
+	r.withdrawn(row, &read.withdrawn)
+
+	if why := read.unmarked(); why != nil {
+		return Row{}, why
+	}
+
+	return read, nil
 }

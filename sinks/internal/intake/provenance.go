@@ -14,8 +14,9 @@ const (
 	versionsColumn = "versions"
 )
 
-// ProvenanceFields returns the columns that say where a sample came from: trajectory_id, agent_release and versions.
-func ProvenanceFields() []arrow.Field {
+// ProvenanceFields returns the columns that say where a sample came from: trajectory_id, agent_release and versions,
+// and withdrawn_skills if the rows have that.
+func (i *Intake) ProvenanceFields() []arrow.Field {
 	schema := trajectory.Schema()
 
 	var fields []arrow.Field
@@ -23,10 +24,14 @@ func ProvenanceFields() []arrow.Field {
 		fields = append(fields, schema.Field(columns.Index(schema, name)))
 	}
 
+	if i.edited {
+		fields = append(fields, withdrawals.Schema().Fields()...)
+	}
+
 	return fields
 }
 
-// AppendProvenance adds one row to the builders of [ProvenanceFields], which stand first among those given.
+// AppendProvenance adds one row to the builders of [Intake.ProvenanceFields], which stand first.
 func (r Row) AppendProvenance(builders []array.Builder) {
 	appendText(builders[0], r.ID)
 	appendText(builders[1], r.AgentRelease)
@@ -38,9 +43,15 @@ func (r Row) AppendProvenance(builders []array.Builder) {
 		appendText(versions.FieldBuilder(field), *version)
 		field++
 	}
+
+	if r.edited {
+		names := builders[3].(*array.ListBuilder)
+		names.Append(true)
+		names.ValueBuilder().(*array.StringBuilder).AppendValues(r.withdrawn, nil)
+	}
 }
 
-// WriteProvenance writes [ProvenanceFields] into a JSON object that the caller has opened.
+// WriteProvenance writes [Intake.ProvenanceFields] into a JSON object that the caller has opened.
 func (r Row) WriteProvenance(e *jx.Encoder) {
 	writeText(e, trajectory.IDColumn, r.ID)
 	writeText(e, releaseColumn, r.AgentRelease)
@@ -53,6 +64,17 @@ func (r Row) WriteProvenance(e *jx.Encoder) {
 	}
 
 	e.ObjEnd()
+
+	if r.edited {
+		e.FieldStart(trajectory.WithdrawnColumn)
+		e.ArrStart()
+
+		for _, name := range r.withdrawn {
+			e.Str(name)
+		}
+
+		e.ArrEnd()
+	}
 }
 
 func appendText(builder array.Builder, text string) {

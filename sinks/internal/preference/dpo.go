@@ -16,8 +16,8 @@ type dpo struct {
 	maxPairs int
 }
 
-func (*dpo) schema() *arrow.Schema {
-	return lineSchema(messagesField("chosen"), messagesField("rejected"), textField("rejected_trajectory_id"))
+func (*dpo) schema(provenance []arrow.Field) *arrow.Schema {
+	return lineSchema(provenance, messagesField("chosen"), messagesField("rejected"), textField("rejected_trajectory_id"))
 }
 
 func (d *dpo) write(t *task, out *lines) ([]forks.Miss, error) {
@@ -26,7 +26,7 @@ func (d *dpo) write(t *task, out *lines) ([]forks.Miss, error) {
 	for _, pair := range pairs {
 		out.countCalls(t, pair.Chosen)
 
-		err := out.write(t, pair.Chosen, func() {
+		err := out.write(t, pair.Chosen, t.origins[pair.Chosen.Trial].PairedWith(t.origins[pair.Rejected.Trial]), func() {
 			out.messages("chosen", t.reply(pair.Chosen))
 			out.messages("rejected", t.reply(pair.Rejected))
 			out.text("rejected_trajectory_id", t.trials[pair.Rejected.Trial].ID)

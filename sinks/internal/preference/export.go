@@ -28,7 +28,7 @@ const (
 
 // format makes the lines of one layout.
 type format interface {
-	schema() *arrow.Schema
+	schema(provenance []arrow.Field) *arrow.Schema
 
 	// write writes the lines of a task, and says of each trial why it is in none.
 	write(t *task, out *lines) ([]forks.Miss, error)
@@ -44,8 +44,9 @@ type task struct {
 	id, split string
 	trials    []forks.Trial
 
-	// rows holds each trial's position in the batch.
-	rows []int
+	// rows holds each trial's position in the batch, and origins the row as it was read.
+	rows    []int
+	origins []intake.Row
 }
 
 // exporter gathers the trials of each task, whatever the format.
@@ -141,19 +142,20 @@ type batch struct {
 // gather returns the usable trials of a group, by split, and drops the others.
 func (b *batch) gather(from, to int) (tasks []*task) {
 	for row := from; row < to; row++ {
-		trial, split, why := b.trial(row)
+		trial, read, why := b.trial(row)
 		if why != nil {
 			b.in.Drop(row, *why)
 
 			continue
 		}
 
-		at := slices.IndexFunc(tasks, func(t *task) bool { return t.split == split })
+		at := slices.IndexFunc(tasks, func(t *task) bool { return t.split == read.Split })
 		if at < 0 {
-			at, tasks = len(tasks), append(tasks, &task{id: b.taskOf(row).ID, split: split})
+			at, tasks = len(tasks), append(tasks, &task{id: b.taskOf(row).ID, split: read.Split})
 		}
 
 		tasks[at].trials, tasks[at].rows = append(tasks[at].trials, trial), append(tasks[at].rows, row)
+		tasks[at].origins = append(tasks[at].origins, read)
 	}
 
 	if len(tasks) > 1 {
@@ -164,23 +166,23 @@ func (b *batch) gather(from, to int) (tasks []*task) {
 	return tasks
 }
 
-func (b *batch) trial(row int) (trial forks.Trial, split string, why *dag.Drop) {
-	read, why := b.rows.At(row)
+func (b *batch) trial(row int) (trial forks.Trial, read intake.Row, why *dag.Drop) {
+	read, why = b.rows.At(row)
 	if why != nil {
-		return trial, "", why
+		return trial, read, why
 	}
 
 	if trial.Score, why = b.scoreOf(row); why != nil {
-		return trial, "", why
+		return trial, read, why
 	}
 
 	if _, _, why = read.Samples(trajectory.Loss{Sampled: true}); why != nil {
-		return trial, "", why
+		return trial, read, why
 	}
 
 	loss, why := b.judge(row, read.Trajectory)
 	if why != nil {
-		return trial, "", why
+		return trial, read, why
 	}
 
 	// A trial in which nothing passed can still be the worse one.
@@ -191,7 +193,7 @@ func (b *batch) trial(row int) (trial forks.Trial, split string, why *dag.Drop) 
 
 	trial.Trajectory, trial.Passed, trial.Unwritable = read.Trajectory, loss.Passed, unwritable(read.Messages)
 
-	return trial, read.Split, nil
+	return trial, read, nil
 }
 
 func (e *exporter) advise(_ context.Context, export dag.Export) error {

@@ -19,8 +19,8 @@ type kto struct {
 // goodRows has the value 1 for each good row, and 0 for each bad one.
 const goodRows = "good_rows"
 
-func (*kto) schema() *arrow.Schema {
-	return lineSchema(messagesField("completion"), columns.Field("label", arrow.FixedWidthTypes.Boolean))
+func (*kto) schema(provenance []arrow.Field) *arrow.Schema {
+	return lineSchema(provenance, messagesField("completion"), columns.Field("label", arrow.FixedWidthTypes.Boolean))
 }
 
 func (k *kto) write(t *task, out *lines) ([]forks.Miss, error) {
@@ -34,7 +34,7 @@ func (k *kto) write(t *task, out *lines) ([]forks.Miss, error) {
 			out.out.Measure(goodRows, 0)
 		}
 
-		err := out.write(t, example.Reply, func() {
+		err := out.write(t, example.Reply, t.origins[example.Trial], func() {
 			out.messages("completion", t.reply(example.Reply))
 			out.FieldStart("label")
 			out.Bool(example.Good)

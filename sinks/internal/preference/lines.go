@@ -28,10 +28,10 @@ type lines struct {
 }
 
 // lineSchema returns the columns of a line, with a format's own after the prompt.
-func lineSchema(own ...arrow.Field) *arrow.Schema {
+func lineSchema(provenance []arrow.Field, own ...arrow.Field) *arrow.Schema {
 	return arrow.NewSchema(slices.Concat(
 		[]arrow.Field{messagesField("prompt")}, own, []arrow.Field{textField("tools"), textField(trajectory.TaskColumn)},
-		intake.ProvenanceFields()), nil)
+		provenance), nil)
 }
 
 // messagesField is JSON, as structs would come back with each other's keys, set to null.
@@ -42,7 +42,7 @@ func messagesField(name string) arrow.Field {
 func textField(name string) arrow.Field { return columns.Field(name, arrow.BinaryTypes.String) }
 
 // write writes the line about a reply. own writes the fields of the format.
-func (l *lines) write(t *task, subject forks.Reply, own func()) error {
+func (l *lines) write(t *task, subject forks.Reply, origin intake.Row, own func()) error {
 	trial, reply := t.trials[subject.Trial], t.reply(subject)
 	tools := cmp.Or(reply.Tools, trial.Tools, "[]")
 
@@ -59,9 +59,10 @@ func (l *lines) write(t *task, subject forks.Reply, own func()) error {
 	own()
 	l.text("tools", jsontext.Compact(tools))
 	l.text(trajectory.TaskColumn, t.id)
-	intake.Row{Trajectory: trial.Trajectory}.WriteProvenance(&l.Encoder)
+	origin.WriteProvenance(&l.Encoder)
 	l.ObjEnd()
 
+	origin.CountWithdrawn(l.out)
 	l.out.Measure(about.Bytes, int64(len(l.Bytes())))
 
 	return l.out.WriteLine(t.split, l.Bytes())

@@ -73,7 +73,7 @@ func (o *options) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
 		p.Errorf(option, "%s does nothing in the format %s", option, o.Format)
 	}
 
-	sink := o.Sink(dag.JSONL, e.format.schema())
+	sink := o.Sink(dag.JSONL, e.format.schema(e.intake.ProvenanceFields()))
 	sink.Keys, sink.WriteGroups, sink.Finish = e.keys, e.write, e.advise
 	sink.About = map[string]string{about.Format: "preference/" + o.Format}
 

@@ -25,8 +25,8 @@ import (
 // promptLayout is the columns that verl reads. TRL's GRPO reads `prompt`, and hands the rest to reward functions.
 // verl hands them only the ground truth and `extra_info`, so further columns stand both there and at the top.
 type promptLayout struct {
-	schema *arrow.Schema
-	own    layout.Table[prompt]
+	schema, provenance *arrow.Schema
+	own                layout.Table[prompt]
 
 	// extra holds the further columns.
 	extra []extraColumn
@@ -72,12 +72,14 @@ func ownColumns(dataSource string) layout.Table[prompt] {
 const takenByTrainers = "prompts completions completion_ids trainer_state log_extra log_metric environments " +
 	"image images videos audios raw_prompt tools_kwargs interaction_kwargs need_tools_kwargs reward_model extra_info"
 
-func planLayout(p dag.Planner, dataSource string, truth arrow.DataType, listed specs.Columns) *promptLayout {
-	l := &promptLayout{own: ownColumns(dataSource)}
-	own, provenance := l.own.Schema().Fields(), intake.ProvenanceFields()
+func planLayout(
+	p dag.Planner, reading *intake.Intake, dataSource string, truth arrow.DataType, listed specs.Columns,
+) *promptLayout {
+	l := &promptLayout{own: ownColumns(dataSource), provenance: arrow.NewSchema(reading.ProvenanceFields(), nil)}
+	own, provenance := l.own.Schema().Fields(), l.provenance.Fields()
 
 	taken := slices.Concat(strings.Fields(takenByTrainers), columns.Names(l.own.Schema()),
-		columns.Names(arrow.NewSchema(provenance, nil)))
+		columns.Names(l.provenance))
 
 	var extra []arrow.Field
 
@@ -124,6 +126,7 @@ func (l *promptLayout) write(
 	}
 
 	for _, p := range prompts {
+		p.CountWithdrawn(out)
 		out.Measure(about.Bytes, p.size)
 	}
 
@@ -143,7 +146,7 @@ func (l *promptLayout) write(
 
 func (l *promptLayout) build(prompts []*prompt, truths arrow.Array, extra []arrow.Array) arrow.RecordBatch {
 	built := array.NewRecordBuilder(memory.DefaultAllocator, l.own.Schema())
-	provenance := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(intake.ProvenanceFields(), nil))
+	provenance := array.NewRecordBuilder(memory.DefaultAllocator, l.provenance)
 	positions := make([]int, len(prompts))
 
 	for i, p := range prompts {

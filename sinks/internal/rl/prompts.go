@@ -65,7 +65,7 @@ func (o *options) planPrompts(p dag.Planner, reading *intake.Intake, tasks trial
 		truthType = e.truth.Type()
 	}
 
-	e.layout = planLayout(p, cmp.Or(o.DataSource, o.Name), truthType, o.Columns)
+	e.layout = planLayout(p, reading, cmp.Or(o.DataSource, o.Name), truthType, o.Columns)
 
 	sink := o.Sink(dag.Parquet, e.layout.schema)
 	sink.Keys, sink.WriteGroups, sink.Finish = e.keys, e.write, adviseOnPrompts

@@ -50,7 +50,7 @@ func (o *options) planTokens(
 	}
 
 	e.table = layout.NewTable(fields...)
-	e.schema = arrow.NewSchema(slices.Concat(e.table.Schema().Fields(), intake.ProvenanceFields()), nil)
+	e.schema = arrow.NewSchema(slices.Concat(e.table.Schema().Fields(), reading.ProvenanceFields()), nil)
 
 	var err error
 	if e.tokens, err = o.tokenOptions.Plan(ctx, p); e.tokens == nil {
@@ -169,6 +169,7 @@ func (w *rolloutWriter) add(sample chat.Sample) error {
 	w.next.set(sample)
 	w.table.Append(w.held[at].rows, &w.next)
 	w.next.AppendProvenance(w.held[at].rows.Fields()[w.table.Schema().NumFields():])
+	w.next.CountWithdrawn(w.out)
 
 	if len(w.next.logprobs) > 0 {
 		w.out.Measure(scoredRows, 1)

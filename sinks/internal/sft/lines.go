@@ -31,10 +31,10 @@ type dialect struct {
 	measure func(out dag.Shards, sample trajectory.Sample)
 }
 
-func (d dialect) format() *format {
+func (d dialect) format(provenance []arrow.Field) *format {
 	return &format{
 		files:    dag.JSONL,
-		schema:   arrow.NewSchema(slices.Concat(d.fields, intake.ProvenanceFields()), nil),
+		schema:   arrow.NewSchema(slices.Concat(d.fields, provenance), nil),
 		open:     func(out dag.Shards) writer { return &lineWriter{dialect: d, out: out} },
 		describe: d.cut.describe,
 		advise: func(export dag.Export) {
@@ -81,6 +81,7 @@ func (w *lineWriter) writeLine(row intake.Row, sample trajectory.Sample) error {
 	row.WriteProvenance(&w.line)
 	w.line.ObjEnd()
 
+	row.CountWithdrawn(w.out)
 	w.out.Measure(about.Bytes, int64(len(w.line.Bytes())))
 
 	return w.out.WriteLine(row.Split, w.line.Bytes())

@@ -4,6 +4,8 @@ package sft
 import (
 	"context"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/about"
 	"github.com/rowmill/rowmill/internal/trajectory"
@@ -59,7 +61,7 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 	e.verifier = intake.NewVerifier(p, o.Verified, (*trajectory.Trajectory).Verified)
 
 	var err error
-	if e.format, err = o.planFormat(ctx, p); e.format == nil {
+	if e.format, err = o.planFormat(ctx, p, e.intake.ProvenanceFields()); e.format == nil {
 		return nil, err
 	}
 
@@ -75,7 +77,7 @@ func (o *options) Plan(ctx context.Context, p dag.Planner) (dag.Shape, error) {
 }
 
 // planFormat returns the chosen format, or nil after a mistake.
-func (o *options) planFormat(ctx context.Context, p dag.Planner) (*format, error) {
+func (o *options) planFormat(ctx context.Context, p dag.Planner, provenance []arrow.Field) (*format, error) {
 	switch at := cut(o.CutAt); {
 	case at != uncut && o.Format != "trl" && o.Format != "sharegpt":
 		p.Errorf("cut_at", "cut_at is for the formats trl and sharegpt; %s has a mask of its own", o.Format)
@@ -89,16 +91,16 @@ func (o *options) planFormat(ctx context.Context, p dag.Planner) (*format, error
 
 	switch o.Format {
 	case "tokens":
-		return planTokens(ctx, p, &o.tokenOptions)
+		return planTokens(ctx, p, &o.tokenOptions, provenance)
 	case "trl":
-		return trl(cut(o.CutAt)).format(), nil
+		return trl(cut(o.CutAt)).format(provenance), nil
 	case "axolotl":
-		return axolotl().format(), nil
+		return axolotl().format(provenance), nil
 	case "swift":
-		return swift().format(), nil
+		return swift().format(provenance), nil
 	case "sharegpt":
-		return shareGPT(cut(o.CutAt)).format(), nil
+		return shareGPT(cut(o.CutAt)).format(provenance), nil
 	default:
-		return openAI().format(), nil
+		return openAI().format(provenance), nil
 	}
 }

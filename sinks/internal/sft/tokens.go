@@ -20,7 +20,7 @@ import (
 const noLoss = -100
 
 // planTokens returns the format of token ids with their labels, or nil after a mistake.
-func planTokens(ctx context.Context, p dag.Planner, options *tokenize.Options) (*format, error) {
+func planTokens(ctx context.Context, p dag.Planner, options *tokenize.Options, origin []arrow.Field) (*format, error) {
 	if options.Tokenizer == "" {
 		p.Errorf("format", "the format tokens needs `tokenizer`: a model's folder, or its name on the hub")
 
@@ -32,14 +32,16 @@ func planTokens(ctx context.Context, p dag.Planner, options *tokenize.Options) (
 		return nil, err
 	}
 
-	schema := arrow.NewSchema(append(intake.ProvenanceFields(),
+	schema := arrow.NewSchema(append(slices.Clip(origin),
 		columns.Field("input_ids", arrow.ListOf(arrow.PrimitiveTypes.Int32)),
 		columns.Field("attention_mask", arrow.ListOf(arrow.PrimitiveTypes.Int8)),
 		columns.Field("labels", arrow.ListOf(arrow.PrimitiveTypes.Int32))), nil)
 
 	return &format{
 		files: dag.Parquet, schema: schema, describe: tokens.Describe, advise: tokens.Advise,
-		open: func(out dag.Shards) writer { return &tokenWriter{tokens: tokens, schema: schema, out: out} },
+		open: func(out dag.Shards) writer {
+			return &tokenWriter{tokens: tokens, schema: schema, provenance: arrow.NewSchema(origin, nil), out: out}
+		},
 	}, nil
 }
 
@@ -49,6 +51,9 @@ type tokenWriter struct {
 	schema *arrow.Schema
 	out    dag.Shards
 	held   []*tokenRows
+
+	// provenance is the start of the schema.
+	provenance *arrow.Schema
 }
 
 // batchTokens is how many tokens fill a batch, at nine bytes each.
@@ -57,7 +62,7 @@ const batchTokens = dag.BatchBytes / 9
 func (w *tokenWriter) write(row intake.Row, samples []trajectory.Sample) (*dag.Drop, error) {
 	at := slices.IndexFunc(w.held, func(rows *tokenRows) bool { return rows.split == row.Split })
 	if at < 0 {
-		provenance := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(intake.ProvenanceFields(), nil))
+		provenance := array.NewRecordBuilder(memory.DefaultAllocator, w.provenance)
 		at, w.held = len(w.held), append(w.held, &tokenRows{split: row.Split, provenance: provenance})
 	}
 
@@ -71,6 +76,7 @@ func (w *tokenWriter) write(row intake.Row, samples []trajectory.Sample) (*dag.D
 		}
 
 		rows.add(row, sample)
+		row.CountWithdrawn(w.out)
 
 		return nil
 	})
