@@ -54,12 +54,20 @@ func (s state) reward() float64 {
 }
 
 func nearerFirst(x, y state) int {
-	return cmp.Or(cmp.Compare(y.likeness, x.likeness), cmp.Compare(x.run.lot, y.run.lot))
+	if x.likeness != y.likeness {
+		return cmp.Compare(y.likeness, x.likeness)
+	}
+
+	return cmp.Compare(x.run.lot, y.run.lot)
 }
 
 // nearestRuns returns the first states of the most alike runs whose outcome is known.
 func (s *shelf) nearestRuns(alike []hit) (runs []state) {
 	for _, h := range alike {
+		if len(runs) == mostRuns && h.score < runs[mostRuns-1].likeness {
+			break
+		}
+
 		for _, r := range s.groups[h.number].judged {
 			start := state{run: r, likeness: h.score}
 

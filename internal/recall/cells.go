@@ -33,14 +33,20 @@ func directionOf(vector []float64) (direction, error) {
 }
 
 func (d direction) product(other direction) (sum int32) {
-	other = other[:len(d)]
+	for ; len(d) >= 8 && len(other) >= 8; d, other = d[8:], other[8:] {
+		x, y := binary.LittleEndian.Uint64(d), binary.LittleEndian.Uint64(other)
+		sum += lowProduct(x, y) + lowProduct(x>>16, y>>16) + lowProduct(x>>32, y>>32) + lowProduct(x>>48, y>>48)
+	}
 
-	for i := 0; i+1 < len(d); i += 2 {
-		sum += int32(int16(binary.LittleEndian.Uint16(d[i:]))) * int32(int16(binary.LittleEndian.Uint16(other[i:])))
+	for ; len(d) >= 2; d, other = d[2:], other[2:] {
+		sum += lowProduct(uint64(binary.LittleEndian.Uint16(d)), uint64(binary.LittleEndian.Uint16(other)))
 	}
 
 	return sum
 }
+
+// lowProduct multiplies the signed numbers in the low 16 bits of each word.
+func lowProduct(x, y uint64) int32 { return int32(int16(x)) * int32(int16(y)) }
 
 func (d direction) cosine(other direction) float64 { return float64(d.product(other)) / vectors.One }
 

@@ -228,8 +228,8 @@ func (s *shelf) search(p *probe, toward direction) found {
 		o := s.words.compare(p, number)
 		h := hit{number, o.shared.all, o.score, o.ofQuery >= alikeOfQuery && o.ofText >= alikeOfText}
 
-		if own := s.groups[number].direction; toward != nil && own != nil {
-			cosine := toward.cosine(own)
+		if toward != nil && s.groups[number].direction != nil {
+			cosine := toward.cosine(s.groups[number].direction)
 			h.score, h.alike = (h.score+max(0, cosine))/2, h.alike || cosine >= alikeCosine
 		}
 

@@ -197,20 +197,23 @@ func TestTheOrderOfCasesDoesNotMatter(t *testing.T) {
 	}
 }
 
+// BenchmarkRecall takes each query's best time over the passes, which leaves out what else the machine was doing.
 func BenchmarkRecall(b *testing.B) {
 	for _, dimensions := range []int{0, 384} {
 		for _, size := range []int{10_000, 100_000} {
 			b.Run(fmt.Sprintf("dimensions=%d/cases=%d", dimensions, size), func(b *testing.B) {
 				w, before := newWorld(dimensions), heapBytes()
 				x := indexOf(b, w.cases(size))
-				held, queries := heapBytes()-before, w.cases(1000)
+				held, queries := heapBytes()-before, w.cases(500)
 
-				var times []time.Duration
+				times := slices.Repeat([]time.Duration{time.Hour}, len(queries))
 
 				for b.Loop() {
-					q, start := queries[len(times)%len(queries)], time.Now()
-					ask(b, x, recall.Query{Text: q.Text, Vector: q.Vector, Steps: q.Actions[:2]})
-					times = append(times, time.Since(start))
+					for i, q := range queries {
+						start := time.Now()
+						ask(b, x, recall.Query{Text: q.Text, Vector: q.Vector, Steps: q.Actions[:2]})
+						times[i] = min(times[i], time.Since(start))
+					}
 				}
 
 				slices.Sort(times)

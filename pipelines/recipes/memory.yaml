@@ -1,7 +1,7 @@
 # Your agent's past runs as a memory of cases, which `rowmill recall` and `rowmill mcp` answer from.
 #
 #   rowmill run memory.yaml                        on the sample; for your own, --set traces=PATH --set tickets=PATH
-#   rowmill recall "Where is my order?" --cases memory
+#   rowmill recall "The helmet does not fit my frame. I would like my money back." --cases memory
 name: memory
 version: 1
 params:
