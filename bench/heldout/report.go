@@ -24,7 +24,7 @@ func printFinding(name string, results []result) {
 		return n
 	}
 
-	fmt.Printf("%-8s of %d runs, recall finds the task of %d and plain BM25 of %d; %d get a path, %d from their own task\n",
+	fmt.Printf("%-8s of %d runs, recall finds the task of %d, plain BM25 of %d; %d get a path, %d from their own task\n",
 		name, len(results), count(func(r result) bool { return r.found }), count(func(r result) bool { return r.plainFound }),
 		count(func(r result) bool { return r.hasPath }), count(func(r result) bool { return r.ownPath }))
 }

@@ -227,7 +227,8 @@ func TestAdviceKeepsToAnyBudgetAndCountsWhatItOmits(t *testing.T) {
 
 func TestVectorsFindOtherWords(t *testing.T) {
 	cases := slices.Concat(runs(1, "Send my money back.", won, "refund"), runs(1, "Where is the parcel?", won, "track"))
-	cases[0].Vector, cases[0].VectorModel, cases[1].Vector, cases[1].VectorModel = []float64{3, 4}, "m", []float64{-4, 3}, "m"
+	cases[0].Vector, cases[1].Vector = []float64{3, 4}, []float64{-4, 3}
+	cases[0].VectorModel, cases[1].VectorModel = "m", "m"
 	x := indexOf(t, cases)
 
 	// No word is shared, and the cosine is 0.96.

@@ -43,7 +43,10 @@ func (l *lexicon) probe(terms []term, length int) (p probe) {
 		return 0
 	}
 
-	for _, t := range slices.SortedStableFunc(slices.Values(terms), func(x, y term) int { return holders(x) - holders(y) }) {
+	terms = slices.Clone(terms)
+	slices.SortStableFunc(terms, func(x, y term) int { return holders(x) - holders(y) })
+
+	for _, t := range terms {
 		p.own.add(l.points(holders(t), t.times, length), t.times)
 
 		if number, known := l.numbers[t.hash]; known {
