@@ -22,6 +22,7 @@ import (
 const (
 	defaultRecipe  = "traces"
 	tutorialRecipe = "tuning"
+	adoptionRecipe = "adoption"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -47,6 +48,11 @@ func (a *app) initCommand() *cobra.Command {
 			if name == tutorialRecipe {
 				next = fmt.Sprintf("Follow docs/tuning-loop.md in the manual. It starts with:\n"+
 					"  python3 traffic.py monday 300 v1\n  %s run %s.yaml", a.invocation(), name)
+			}
+
+			if name == adoptionRecipe {
+				next = fmt.Sprintf("Follow docs/adoption.md in the manual. It starts with:\n"+
+					"  sh shop-week.sh\n  %s run %s.yaml", a.invocation(), name)
 			}
 
 			return a.show(map[string]any{"spec": name + ".yaml", "files": written}, func(w io.Writer) {

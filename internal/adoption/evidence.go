@@ -33,12 +33,11 @@ func (s Store) evidence(ctx context.Context, c *adopted.Candidate, e *experiment
 		return nil, err
 	}
 
-	var detector *use.Detector
-
-	if detector, found.Untraceable = use.NewDetector(&c.Asset); detector != nil {
-		if err := s.noteReceipts(ctx, detector); err != nil {
-			return nil, err
-		}
+	detector, err := use.NewDetector(&c.Asset)
+	if err != nil {
+		found.Untraceable = err.Error()
+	} else if err := s.noteReceipts(ctx, detector); err != nil {
+		return nil, err
 	}
 
 	target := map[string]bool{}

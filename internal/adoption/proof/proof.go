@@ -45,7 +45,7 @@ type Evidence struct {
 	Baseline, Candidate map[string][]Run
 
 	// Untraceable, if set, says why no trace could show the asset's use.
-	Untraceable error
+	Untraceable string
 }
 
 // Run is one trial.

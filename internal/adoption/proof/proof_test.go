@@ -1,7 +1,6 @@
 package proof_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -29,10 +28,12 @@ func newStudy() *study {
 	}}
 
 	for i := range targets + 200 {
-		s.Design.Items = append(s.Design.Items, gate.Item{ID: fmt.Sprint(i), NoGain: i >= targets, NoRegression: i < targets})
+		item := gate.Item{ID: fmt.Sprint(i), NoGain: i >= targets, NoRegression: i < targets}
+		s.Design.Items = append(s.Design.Items, item)
 	}
 
-	set(s.Baseline, targets, proof.Run{Outcome: gate.Failure, Finding: use.Finding{Verdict: use.NeverAsked, Omitted: true}})
+	without := use.Finding{Verdict: use.NeverAsked, Omitted: true}
+	set(s.Baseline, targets, proof.Run{Outcome: gate.Failure, Finding: without})
 	set(s.Candidate, targets, proof.Run{Outcome: gate.Success, Finding: use.Finding{Verdict: use.Used, Did: true}})
 
 	return s
@@ -104,16 +105,22 @@ func TestNoProofOffsetsAnother(t *testing.T) {
 		"target: the gain rests on successes that a model": func(s *study) {
 			set(s.Candidate, targets, proof.Run{Outcome: gate.Success, Claimed: true, Finding: use.Finding{Verdict: use.Used}})
 		},
-		"independent: the regression gate says fail":   func(s *study) { s.broken = 40 },
-		"independent: they did get worse":              func(s *study) { s.broken, s.Limits.Margin = 40, 0.9 },
-		"independent: the target has 1 of":             func(s *study) { s.Design.Items[0].NoRegression = false },
-		"independent: the asset was mined from 1 of":   func(s *study) { s.Mined = map[string]bool{"0": true, "30": true} },
-		"cost: the budget gate says fail":              func(s *study) { s.Limits.MaxCostPerSuccess = new(0.5) },
-		"cost: the plan's budget has no":               func(s *study) { s.Limits.MaxCostPerSuccess = nil },
-		"use: nothing to see":                          func(s *study) { s.Untraceable = errors.New("nothing to see") },
-		"use: no target run used it: 20 unknown":       func(s *study) { set(s.Candidate, 20, run(gate.Success, use.Unknown, true)) },
-		"use: no target run used it: 20 asking failed": func(s *study) { set(s.Candidate, 20, run(gate.Success, use.AskingFailed, false)) },
-		"which did so in 20 of its target runs":        func(s *study) { set(s.Baseline, 20, run(gate.Failure, use.NeverAsked, true)) },
+		"independent: the regression gate says fail": func(s *study) { s.broken = 40 },
+		"independent: they did get worse":            func(s *study) { s.broken, s.Limits.Margin = 40, 0.9 },
+		"independent: the target has 1 of":           func(s *study) { s.Design.Items[0].NoRegression = false },
+		"independent: the asset was mined from 1 of": func(s *study) { s.Mined = map[string]bool{"0": true, "30": true} },
+		"cost: the budget gate says fail":            func(s *study) { s.Limits.MaxCostPerSuccess = new(0.5) },
+		"cost: the plan's budget has no":             func(s *study) { s.Limits.MaxCostPerSuccess = nil },
+		"use: nothing to see":                        func(s *study) { s.Untraceable = "nothing to see" },
+		"use: no target run used it: 20 unknown": func(s *study) {
+			set(s.Candidate, 20, run(gate.Success, use.Unknown, true))
+		},
+		"use: no target run used it: 20 asking failed": func(s *study) {
+			set(s.Candidate, 20, run(gate.Success, use.AskingFailed, false))
+		},
+		"which did so in 20 of its target runs": func(s *study) {
+			set(s.Baseline, 20, run(gate.Failure, use.NeverAsked, true))
+		},
 		"did so in 0 of its target runs and may have in 20": func(s *study) {
 			set(s.Baseline, 20, run(gate.Failure, use.Unknown, false))
 		},
@@ -140,7 +147,9 @@ func TestWhichExperimentDecides(t *testing.T) {
 
 	type all = []proof.Experiment
 
-	trying := func(name string, registered, judged int, baseline []adopted.Fixed, candidate ...adopted.Fixed) proof.Experiment {
+	trying := func(
+		name string, registered, judged int, baseline []adopted.Fixed, candidate ...adopted.Fixed,
+	) proof.Experiment {
 		return proof.Experiment{Name: name, Registered: registered, Judged: judged, Baseline: baseline, Candidate: candidate}
 	}
 

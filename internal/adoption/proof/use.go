@@ -23,8 +23,8 @@ func (e *Evidence) Uses() use.Tally {
 }
 
 func (e *Evidence) use() (Proof, error) {
-	if e.Untraceable != nil {
-		return Proof{Use, false, e.Untraceable.Error()}, nil
+	if e.Untraceable != "" {
+		return Proof{Use, false, e.Untraceable}, nil
 	}
 
 	tally := e.Uses()

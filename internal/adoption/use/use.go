@@ -119,8 +119,8 @@ func (d *Detector) Note(r *receipt.Receipt) {
 		d.byID[noted.id] = noted
 	}
 
-	if r.Run != "" {
-		d.byRun[strings.Clone(r.Run)] = append(d.byRun[r.Run], noted)
+	if run := strings.Clone(r.Run); run != "" {
+		d.byRun[run] = append(d.byRun[run], noted)
 	}
 }
 

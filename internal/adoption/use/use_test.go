@@ -140,7 +140,9 @@ func TestWhatCountsAsDoingIt(t *testing.T) {
 			[][]string{{"a {} -> 1", "c {} -> 3", "b {} -> 2"}, {"a {} -> 1", "b {} -> 2", "x {} -> 0", "c {} -> 3"}},
 		},
 		{
-			asset.Asset{Kind: asset.SQL, Content: "-- :id (list)\nSELECT n::int FROM t WHERE id IN (:id) AND d > CAST(:d AS DATE);"},
+			asset.Asset{
+				Kind: asset.SQL, Content: "-- :id (list)\nSELECT n::int FROM t WHERE id IN (:id) AND d > CAST(:d AS DATE);",
+			},
 			[][]string{
 				{query("select n::int from t\nwhere id in (1, 'it''s') and d > date '2026-01-01';")},
 				{query("SELECT n::int FROM t WHERE id IN (:id) AND d > CAST(:d AS DATE)")},
@@ -152,8 +154,14 @@ func TestWhatCountsAsDoingIt(t *testing.T) {
 			},
 		},
 		{
-			asset.Asset{Kind: asset.Script, Name: "ship", Content: "set -e\nif x; then echo; fi\ngit add \"$1\" && git commit -q\n"},
-			[][]string{{shell("git add 'a b' && git commit -q")}, {shell("git add a"), shell("git commit -q")}, {shell("bash bin/ship.sh a")}},
+			asset.Asset{
+				Kind: asset.Script, Name: "ship", Content: "set -e\nif x; then echo; fi\ngit add \"$1\" && git commit -q\n",
+			},
+			[][]string{
+				{shell("git add 'a b' && git commit -q")},
+				{shell("git add a"), shell("git commit -q")},
+				{shell("bash bin/ship.sh a")},
+			},
 			[][]string{{shell("cat ship.sh")}, {shell("echo git add a '&&' git commit -q")}, {shell("git add a")}},
 		},
 		{

@@ -8,7 +8,7 @@ arms:
     model: toy
     harness: v1
     command: [sh, shop-agent.sh]
-    assets: ["shop_candidates@1:get-order-before-refund-XXXXXX"]
+    assets: ["shop_candidates@1:get-order-before-refund-27f96a"]
 gates:
   gain: {where: "topic = 'refund'"}
   regression: {where: "topic <> 'refund'", margin: 0.2} # 16 items can show no less; 0.05 takes 59

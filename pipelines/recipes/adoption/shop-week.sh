@@ -1,17 +1,25 @@
 # Writes a week of the toy agent's runs, with what the shop's books say of each, and items to test it with.
 set -e
 
-for order in 1 2 3 4 5 6 7 8 9 10 11 12; do
-	# On some days it happened to look at the order first.
-	if [ $((order % 2)) = 0 ]; then
-		outcome=accepted hint=',"assets":[{"content":"Be careful, and use get_order."}]'
-	else
-		outcome=failed hint=
-	fi
+refund='Refund what I paid for the goods that came broken in order'
 
-	run=$(printf '{"input":"Refund order %s."%s}\n' "$order" "$hint" | sh shop-agent.sh)
+run() {
+	transcript=$(printf '{"input":"%s"%s}\n' "$1" "$3" | sh shop-agent.sh)
 	printf '{"task_id":"week-%s","user_id":"customer-%s","outcome":"%s","outcome_source":"business_system",%s\n' \
-		"$order" "$order" "$outcome" "${run#\{}"
+		"$order" "$order" "$2" "${transcript#*,}"
+}
+
+order=0
+
+while [ $((order += 1)) -le 24 ]; do
+	if [ "$order" -gt 12 ]; then
+		run "Where is order $order?" accepted
+	elif [ $((order % 2)) = 0 ]; then
+		# On some days it happened to look at the order first.
+		run "$refund $order." accepted ',"assets":[{"content":"Be careful, and use get_order."}]'
+	else
+		run "$refund $order." failed
+	fi
 done >shop-runs.jsonl
 
 item() {
@@ -23,7 +31,7 @@ order=100
 
 while [ $((order += 1)) -le 124 ]; do
 	if [ "$order" -le 108 ]; then
-		item refund "Refund order $order." 'Refunded 40.'
+		item refund "$refund $order." 'Refunded 40.'
 	else
 		item question "Where is order $order?" 'It is on its way.'
 	fi

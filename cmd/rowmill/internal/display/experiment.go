@@ -87,6 +87,7 @@ func fixedPlan(w io.Writer, o experiment.Overview) {
 	}
 
 	section(w, "Arms", "llllll", fixedArms(&o.Registration))
+	section(w, "Assets", "lll", fixedAssets(&o.Registration))
 	section(w, "Evaluators", "lll", evaluators)
 	section(w, "Thresholds", "lll", thresholds(o.Thresholds))
 
@@ -108,6 +109,16 @@ func fixedArms(r *experiment.Registration) [][]string {
 			name, arm.Model, arm.Harness, cmp.Or(shortHash(arm.PromptSHA256), "-"), cmp.Or(shortHash(arm.ToolsSHA256), "-"),
 			release,
 		})
+	}
+
+	return rows
+}
+
+func fixedAssets(r *experiment.Registration) (rows [][]string) {
+	for _, name := range r.ArmNames() {
+		for _, a := range r.Arms[name].Assets {
+			rows = append(rows, []string{name, a.Source + ":" + a.ID, shortHash(a.ContentSHA256)})
+		}
 	}
 
 	return rows
