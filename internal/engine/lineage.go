@@ -13,6 +13,7 @@ import (
 func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*step) {
 	lineage = &lake.Lineage{
 		Queries: map[string]lake.Query{}, Seen: map[string][]string{}, Modelled: map[string]map[string][]string{},
+		Pools: pooling(ordered),
 	}
 
 	for _, s := range ordered {
@@ -20,10 +21,6 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 
 		if s.sink() != nil && len(s.modelled) > 0 {
 			lineage.Modelled[s.sink().Dataset] = s.modelled
-		}
-
-		if slices.ContainsFunc(s.operators, (*operator).pools) {
-			lineage.Pools = append(lineage.Pools, s.ID)
 		}
 
 		for _, e := range s.indexes {
@@ -58,6 +55,17 @@ func (c *compiler) lineage(ordered []*step) (lineage *lake.Lineage, sources []*s
 	}
 
 	return lineage, sources
+}
+
+// pooling returns the ids of the steps that merge unrelated rows.
+func pooling(steps []*step) (ids []string) {
+	for _, s := range steps {
+		if slices.ContainsFunc(s.operators, (*operator).pools) {
+			ids = append(ids, s.ID)
+		}
+	}
+
+	return ids
 }
 
 // inputOf hashes a spec's steps together with all that its sources read. Its models and the options of the steps that
