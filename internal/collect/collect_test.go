@@ -222,6 +222,24 @@ func TestALiveRunKeepsWhatItReadsAndWrites(t *testing.T) {
 	s.must(s.log(c, "live", "completed", output))
 }
 
+func TestAProcessThatOnlyReadsKeepsItsVersionAndNothingElse(t *testing.T) {
+	s := newSite(t)
+	s.publish(false, "read", "old", "latest")
+
+	heartbeat, err := s.lake.Announce(t.Context(), "server")
+	s.must(err)
+
+	defer heartbeat.Close(t.Context())
+
+	s.must(heartbeat.Claim(t.Context(), lake.Claim{Versions: []string{"d@1"}, OnlyReads: true}))
+
+	_, err = s.write("stray", false)
+	s.must(err)
+
+	s.collect(collect.Options{Drafts: &collect.Drafts{}})
+	s.check("shards", s.shards(), []string{"latest", "read"})
+}
+
 func TestAProcessOnAnotherMachineIsDeadAfterTenSilentMinutes(t *testing.T) {
 	s := newSite(t)
 	s.must(s.log(s.catalog(), "far", "running"))
