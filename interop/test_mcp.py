@@ -1,4 +1,4 @@
-"""The official Python SDK of the Model Context Protocol calls `rowmill mcp`. It checks each result against the schema."""
+"""The official Python SDK of MCP calls `rowmill mcp`. It checks each result against the schema."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 SERVE = ["mcp", "--cases", "shop_memory"]
-TASK = {"task": "Refund order 99."}
+TASK = {"task": "Refund what I paid for the goods that came broken in order 99."}
 
 
 @pytest.fixture
