@@ -23,6 +23,7 @@ const (
 	defaultRecipe  = "traces"
 	tutorialRecipe = "tuning"
 	adoptionRecipe = "adoption"
+	evolveRecipe   = "evolve"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -53,6 +54,12 @@ func (a *app) initCommand() *cobra.Command {
 			if name == adoptionRecipe {
 				next = fmt.Sprintf("Follow docs/adoption.md in the manual. It starts with:\n"+
 					"  sh shop-week.sh\n  %s run %s.yaml", a.invocation(), name)
+			}
+
+			if name == evolveRecipe {
+				next = fmt.Sprintf("Point its models at a gateway, and then:\n  %[1]s run triage/items.yaml\n"+
+					"  %[1]s dataset freeze triage_tuning\n  %[1]s dataset freeze triage_held_out\n"+
+					"  %[1]s evolve evolve.yaml", a.invocation())
 			}
 
 			return a.show(map[string]any{"spec": name + ".yaml", "files": written}, func(w io.Writer) {

@@ -100,7 +100,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.gcCommand(), a.eraseCommand())
 	group("proof", "Prove that a change helped:", a.evaluatorCommand(), a.reviewCommand(), a.experimentCommand(),
 		a.releaseCommand())
-	group("learn", "Learn without training:", a.recallCommand(), a.mcpCommand(), a.assetCommand(), a.profileCommand())
+	group("learn", "Learn without training:", a.recallCommand(), a.mcpCommand(), a.assetCommand(), a.profileCommand(),
+		a.evolveCommand())
 
 	return root
 }

@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 			"unpack":  unpack,
 			"follow":  follow,
 			"gateway": startGateway,
+			"triage":  triage,
 		},
 	})
 }

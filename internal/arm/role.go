@@ -13,8 +13,8 @@ import (
 	"github.com/rowmill/rowmill/llm"
 )
 
-// badPrompt is the reason for skipping an item of which no prompt can be made.
-const badPrompt = "bad_prompt"
+// BadPrompt is the reason for skipping an item of which no prompt can be made.
+const BadPrompt = "bad_prompt"
 
 // role is one request to a model. No stored answer stands in for it, as each trial has a time and a cost of its own.
 type role struct {
@@ -73,7 +73,7 @@ func parsePrompt(key, text, file string, in Setting) (*prompt.Template, error) {
 func (r *role) try(ctx context.Context, request Request) (*Reply, error) {
 	messages, err := r.render(request.Item)
 	if err != nil {
-		return nil, &Skipped{badPrompt, "in the prompt, " + err.Error()}
+		return nil, &Skipped{BadPrompt, "in the prompt, " + err.Error()}
 	}
 
 	meter := &gateway.Meter{Limit: r.timeout}

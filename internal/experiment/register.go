@@ -91,8 +91,14 @@ func Register(ctx context.Context, in *lake.Lake, catalog *lake.Catalog, plan *P
 		return nil, err
 	}
 
-	receipt := &Receipt{Warnings: fixed.warnings(gated)}
 	counter := uses.NewCounter(in, catalog, items)
+
+	tuned, err := counter.Tuned(ctx, func(row int) bool { return !gated[row].NoGain })
+	if err != nil {
+		return nil, err
+	}
+
+	receipt := &Receipt{Warnings: append(tuningWarnings(tuned), fixed.warnings(gated)...)}
 
 	err = in.Record(ctx, catalog, func() ([]lake.NewEvent, error) {
 		before, err := find(ctx, catalog, plan.Name)
@@ -188,6 +194,16 @@ func (r *Registration) warnings(items []gate.Item) (warnings []string) {
 
 	if found := attributeToTwo(old, changed); len(r.Arms) == 2 && found.Confounded {
 		warnings = append(warnings, "the arms differ in both model and harness, so they cannot say which helped")
+	}
+
+	return warnings
+}
+
+// tuningWarnings name the evolutions that have seen the items on which the candidate is to gain.
+func tuningWarnings(tuned map[string]int) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(tuned)) {
+		warnings = append(warnings, fmt.Sprintf("the evolution %s was tuned on %d of the items of the gain gate; if the "+
+			"candidate came of it, a gain on them shows nothing, so use items that were held out", name, tuned[name]))
 	}
 
 	return warnings

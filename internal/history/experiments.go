@@ -78,6 +78,16 @@ func (h *History) usesQuery(ctx context.Context) (string, error) {
 		"used_by": "VARCHAR", "used_at": "TIMESTAMPTZ"}`)
 }
 
+func (h *History) evolutionsQuery(ctx context.Context) (string, error) {
+	all, err := uses.Tunings(ctx, h.Catalog, "")
+	if err != nil {
+		return "", err
+	}
+
+	return rowsQuery(all, `{"evolution": "VARCHAR", "items": "VARCHAR", "search_sha256": "VARCHAR", "calls": "BIGINT",
+		"run_by": "VARCHAR", "run_at": "TIMESTAMPTZ"}`)
+}
+
 func (h *History) trialsQuery(ctx context.Context) (string, error) {
 	all, err := experiment.StoredTrials(ctx, h.Catalog, "")
 	if err != nil {

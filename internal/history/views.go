@@ -86,6 +86,7 @@ func (h *History) views(versions []*lake.Summary) []view {
 		{"meta", "experiment_trials", logged(h.trialsQuery)},
 		{"meta", "judgements", logged(h.judgementsQuery)},
 		{"meta", "validation_uses", logged(h.usesQuery)},
+		{"meta", "evolutions", logged(h.evolutionsQuery)},
 		{"meta", "releases", logged(h.releasesQuery)},
 		{"meta", "release_events", logged(h.releaseEventsQuery)},
 		{"meta", "assets", logged(h.assetsQuery)},

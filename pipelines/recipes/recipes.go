@@ -11,6 +11,7 @@ import (
 //go:embed reveal/*.jsonl
 //go:embed *.yaml */*.py tuning/*.json tuning/*.yaml tuning/*/*.json tuning/*/*.yaml
 //go:embed profiles/*/*
+//go:embed evolve/triage/*
 var files embed.FS
 
 // Recipe is a commented spec.

@@ -46,13 +46,25 @@ func (c *Counter) itemsOf(ctx context.Context, version *lake.Version) (itemSet, 
 		return set, nil
 	}
 
+	set, err := c.scan(ctx, version, nil)
+	if err == nil {
+		c.read[version.Ref()] = set
+	}
+
+	return set, err
+}
+
+// scan returns the items of a version that pass a test, or all if that is nil.
+func (c *Counter) scan(ctx context.Context, version *lake.Version, test func(shards.Batch, int) bool) (itemSet, error) {
 	set := itemSet{}
 
 	err := shards.All(version).Only(func(column columns.Description) bool {
-		return column.Name == items.ID || column.Name == items.Input || column.Name == items.InitialState
+		return slices.Contains([]string{items.ID, items.Input, items.InitialState, items.Split}, column.Name)
 	}).Scan(ctx, c.lake, func(batch shards.Batch) error {
 		for row := range batch.Len() {
-			set[itemAt(batch, row)] = true
+			if test == nil || test(batch, row) {
+				set[itemAt(batch, row)] = true
+			}
 		}
 
 		return nil
@@ -60,8 +72,6 @@ func (c *Counter) itemsOf(ctx context.Context, version *lake.Version) (itemSet, 
 	if err != nil {
 		return nil, fmt.Errorf("reading %s, to count the uses of its items: %w", version.Ref(), err)
 	}
-
-	c.read[version.Ref()] = set
 
 	return set, nil
 }
@@ -78,7 +88,12 @@ func (c *Counter) usedBy(ctx context.Context, use Use, own itemSet) (itemSet, er
 		return own, nil
 	}
 
-	summary, err := c.catalog.Describe(ctx, use.Items)
+	return c.left(ctx, use.Items, nil)
+}
+
+// left is like scan, for a version or else for what an erasure has left of it.
+func (c *Counter) left(ctx context.Context, ref string, test func(shards.Batch, int) bool) (itemSet, error) {
+	summary, err := c.catalog.Describe(ctx, ref)
 	for err == nil && summary.Status.Gone() && summary.SucceededBy != 0 {
 		summary, err = c.catalog.Describe(ctx, fmt.Sprintf("%s@%d", summary.Name, summary.SucceededBy))
 	}
@@ -92,5 +107,9 @@ func (c *Counter) usedBy(ctx context.Context, use Use, own itemSet) (itemSet, er
 		return nil, err
 	}
 
-	return c.itemsOf(ctx, version)
+	if test == nil {
+		return c.itemsOf(ctx, version)
+	}
+
+	return c.scan(ctx, version, test)
 }
