@@ -171,9 +171,12 @@ func (r *run) planLineage(candidates arrow.RecordBatch) func(dag.Planner) (dag.S
 		},
 	}
 
-	expand := &dag.Expand{Schema: candidates.Schema(), Apply: func(_ context.Context, _ dag.Batch, out dag.Products) error {
-		return out.Emit(candidates, make([]int, candidates.NumRows()))
-	}}
+	expand := &dag.Expand{
+		Schema: candidates.Schema(),
+		Apply: func(_ context.Context, _ dag.Batch, out dag.Products) error {
+			return out.Emit(candidates, make([]int, candidates.NumRows()))
+		},
+	}
 
 	return func(p dag.Planner) (dag.Shape, error) {
 		for row := range int(candidates.NumRows()) {

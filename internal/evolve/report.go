@@ -75,7 +75,8 @@ func warningsOf(s *search.Search, now time.Time) (warnings []string) {
 	}
 
 	if lost > 0 {
-		warnings = append(warnings, fmt.Sprintf("a judge gave no usable answer on %d trials, which count as no success", lost))
+		warnings = append(warnings, fmt.Sprintf("a judge gave no usable answer on %d trials, which count as no success",
+			lost))
 	}
 
 	if undecided > 0 {

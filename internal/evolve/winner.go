@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -82,7 +83,7 @@ func (r *run) writeWinner(under string, c *search.Candidate, report *Report) err
 	return nil
 }
 
-const planHeader = `# Candidate %d of the evolution %s, against its seed. A model wrote the candidate's texts: read them.
+const planHeader = `# Candidate %d of the evolution %s, against its seed. A model wrote its texts: read them.
 # It scored %.2f on the items that it was tuned on, and the seed %.2f. That is optimistic, as those items chose it.
 # Set the gates to what you need before you register this.
 `
@@ -99,7 +100,9 @@ func (r *run) planFor(w *Winner) (string, error) {
 		value any
 	}
 
-	text := fmt.Sprintf(planHeader, w.Candidate, r.Name, w.Mean, w.SeedMean)
+	var text strings.Builder
+
+	fmt.Fprintf(&text, planHeader, w.Candidate, r.Name, w.Mean, w.SeedMean)
 
 	for _, k := range []key{
 		{"name", w.Experiment},
@@ -118,10 +121,10 @@ func (r *run) planFor(w *Winner) (string, error) {
 			return "", err
 		}
 
-		text += written
+		text.WriteString(written)
 	}
 
-	return text, nil
+	return text.String(), nil
 }
 
 func (r *run) planItems() string {

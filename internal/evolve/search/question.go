@@ -10,10 +10,10 @@ import (
 )
 
 // Brief is the rewriter's system prompt.
-const Brief = "You improve one text that steers an AI agent. You are shown that text, and some runs of the agent with " +
-	"what evaluators said of them. Work out why the runs failed, and rewrite the text so that the agent does better on " +
-	"tasks of this kind that you have not seen. Keep what works. State general rules: a text that quotes these tasks " +
-	"or their answers is thrown away.\n\n" + prompt.FenceNotice
+const Brief = "You improve one text that steers an AI agent. You are shown that text, and some runs of the agent " +
+	"with what evaluators said of them. Work out why the runs failed, and rewrite the text so that the agent does " +
+	"better on tasks of this kind that you have not seen. Keep what works. State general rules: a text that quotes " +
+	"these tasks or their answers is thrown away.\n\n" + prompt.FenceNotice
 
 // mostShown bounds the characters of each rubric, expected output and reason in a question.
 const mostShown = 2000
@@ -87,7 +87,8 @@ func (s *Search) demands(of Component) (text string) {
 		text += "Keep these exactly as they are: " + strings.Join(kept, ", ") + ". "
 	}
 
-	return text + fmt.Sprintf("Write the whole new text, of at most %d characters, between <text> and </text>.", s.MaxChars)
+	return text + fmt.Sprintf("Write the whole new text, of at most %d characters, between <text> and </text>.",
+		s.MaxChars)
 }
 
 func clip(text string) string {

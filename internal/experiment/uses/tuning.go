@@ -110,7 +110,9 @@ func (c *Counter) Tuned(ctx context.Context, counts func(row int) bool) (map[str
 		return nil, err
 	}
 
-	own, err := c.scan(ctx, c.version, func(batch shards.Batch, row int) bool { return counts(int(batch.First) - 1 + row) })
+	own, err := c.scan(ctx, c.version, func(batch shards.Batch, row int) bool {
+		return counts(int(batch.First) - 1 + row)
+	})
 	if err != nil {
 		return nil, err
 	}
