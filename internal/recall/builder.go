@@ -58,6 +58,9 @@ type group struct {
 	terms             []entry
 	direction         direction
 
+	// kind is what the text asks for, whatever the fingerprint says. task is the one that all records are of, if any.
+	kind, task string
+
 	// records are in the order of their ids.
 	records []record
 
@@ -100,7 +103,7 @@ func (b *Builder) Add(c *Case) error {
 		terms, _ := termsOf(b.splitter, c.Text, c.Fingerprint)
 		g = &group{
 			key: key, text: excerpt(c.Text, shownText), failureMode: b.name(c.Fingerprint.FailureMode),
-			terms: d.words.enter(terms), direction: toward,
+			terms: d.words.enter(terms), direction: toward, kind: KindOf(c.Text), task: b.name(c.TaskID),
 		}
 		d.byKey[key] = g
 	}
@@ -116,7 +119,10 @@ func (b *Builder) Add(c *Case) error {
 		r.cost = new(*c.Cost)
 	}
 
-	g.records = append(g.records, r)
+	if g.records = append(g.records, r); r.task != g.task {
+		g.task = ""
+	}
+
 	b.cases++
 
 	return nil

@@ -71,7 +71,7 @@ func (x *Index) Recall(q Query) (*Advice, error) {
 	}
 
 	terms, length := termsOf(words.NewSplitter(), q.Text, q.Fingerprint)
-	result := s.search(new(s.words.probe(terms, length)), toward)
+	result := s.search(new(s.words.probe(terms, length)), KindOf(q.Text), toward)
 	alike := slices.DeleteFunc(slices.Clone(result.hits), func(h hit) bool { return !h.alike })
 
 	a := &Advice{

@@ -8,8 +8,11 @@ import (
 )
 
 const (
-	// nearBest is the share of the best score that a case needs to have a say in the path. Below it are other tasks.
+	// nearBest is the share of the nearest success's likeness that a case needs to have a say in the path.
 	nearBest = 0.8
+
+	// nearEnough is the share of the nearest case's likeness that this success needs. Below it are other tasks.
+	nearEnough = 0.5
 
 	// mostRoutes are kept of a group, and a query stops at about as many once it has seen a success.
 	mostRoutes = 256
@@ -89,7 +92,7 @@ func countRoutes(records []record) (counts []routeCount) {
 // preferredPath returns the route with the most verified successes among the nearest cases. Among equals it is the one
 // that failed least, and then that of the more alike case.
 func (s *shelf) preferredPath(alike []hit) ([]string, *Support) {
-	routes, supports := s.routesNear(alike)
+	routes, supports := s.routesOf(s.nearSuccess(alike))
 	path := []string{}
 
 	if len(routes) == 0 {
@@ -110,12 +113,45 @@ func (s *shelf) preferredPath(alike []hit) ([]string, *Support) {
 	return path, support
 }
 
-// routesNear returns the routes that have succeeded, those of the more alike cases first.
-func (s *shelf) routesNear(alike []hit) (routes []*course, supports map[*course]*Support) {
+// nearSuccess returns the like cases that have a say in the path: those that are worded nearly as much like the task as
+// the nearest verified success is, or more so. If the nearest case's own task has succeeded, that is the success.
+func (s *shelf) nearSuccess(alike []hit) []hit {
+	near := slices.Clone(alike)
+	slices.SortStableFunc(near, func(x, y hit) int { return cmp.Compare(y.wording, x.wording) })
+
+	won := func(h hit) bool { return s.groups[h.number].hasWon() }
+
+	first := slices.IndexFunc(near, won)
+	if first < 0 {
+		return nil
+	}
+
+	task := s.groups[near[0].number].task
+	ofTask := func(h hit) bool { return task != "" && s.groups[h.number].task == task }
+
+	if own := slices.IndexFunc(near, func(h hit) bool { return ofTask(h) && won(h) }); own >= 0 {
+		least, leastOwn := nearBest*min(1, near[0].wording), nearBest*min(1, near[own].wording)
+
+		return slices.DeleteFunc(near, func(h hit) bool { return h.wording < least && (!ofTask(h) || h.wording < leastOwn) })
+	}
+
+	if near[first].wording < nearEnough*min(1, near[0].wording) {
+		return nil
+	}
+
+	least := nearBest * min(1, near[first].wording)
+
+	return slices.DeleteFunc(near, func(h hit) bool { return h.wording < least })
+}
+
+func (g *group) hasWon() bool { return len(g.routes) > 0 && g.routes[0].successes > 0 }
+
+// routesOf returns the routes that have succeeded, in the order of the cases.
+func (s *shelf) routesOf(near []hit) (routes []*course, supports map[*course]*Support) {
 	supports, read := map[*course]*Support{}, 0
 
-	for _, h := range alike {
-		if h.score < nearBest*min(1, alike[0].score) || read >= mostRoutes && len(routes) > 0 {
+	for _, h := range near {
+		if read >= mostRoutes && len(routes) > 0 {
 			break
 		}
 

@@ -99,7 +99,7 @@ func (p *playbooks) match(terms []term, length int, alike []hit) []Playbook {
 
 	for _, number := range numbers {
 		o := p.described.compare(&query, number)
-		if score := math.Sqrt(o.ofQuery * o.ofText); score >= leastDescribed {
+		if score := math.Sqrt(o.ofQuery() * o.ofText()); score >= leastDescribed {
 			scores[number] = score
 		}
 	}

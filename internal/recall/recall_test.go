@@ -115,6 +115,53 @@ func TestOnlyVerifiedSuccessesMakeAPath(t *testing.T) {
 	}
 }
 
+func TestThePathIsThatOfTheTaskHoweverItIsWorded(t *testing.T) {
+	fixed, oslo := runs(1, parser, won, "read edit"), runs(1, "Book a flight to Oslo.", won, "book")
+	guessed := runs(1, parser, lost, "guess")
+
+	var wandered []recall.Case
+	for i := range 40 {
+		wandered = append(wandered, runs(1, parser, lost, fmt.Sprint("tool", i))...)
+	}
+
+	sameTask := runs(1, "Since the merge on Monday the parser tests are failing, so make them pass.", won, "read edit")
+	sameTask[0].TaskID = parser
+
+	for name, c := range map[string]struct {
+		cases []recall.Case
+		query recall.Query
+	}{
+		"other fillers":     {slices.Concat(guessed, fixed), recall.Query{Text: "Get the parser tests to pass"}},
+		"one task":          {slices.Concat(wandered, fixed), recall.Query{Text: "Quickly: " + parser}},
+		"a run gone astray": {slices.Concat(wandered, fixed), recall.Query{Text: parser, Steps: steps("tool1")}},
+		"a nearer failure": {
+			slices.Concat(guessed, oslo, runs(1, "Please make the parser tests pass again.", won, "read edit")),
+			recall.Query{Text: parser},
+		},
+		"a nearer success of another task": {
+			slices.Concat(guessed, sameTask, runs(2, "Make the failing lexer tests pass.", won, "lex"), oslo),
+			recall.Query{Text: parser},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			equal(t, ask(t, indexOf(t, c.cases), c.query).PreferredPath, []string{"read", "edit"})
+		})
+	}
+}
+
+func TestFewCasesDoNotAdviseOnEverything(t *testing.T) {
+	x := indexOf(t, runs(1, "I want to change my order.", won, "change"), runs(1, "请帮我修改一下地址", won, "move"),
+		runs(1, "Do it.", won, "do"))
+
+	for _, unlike := range []string{"I want to cancel my order.", "I want to see my points.", "请帮我订一下酒店"} {
+		if a := ask(t, x, recall.Query{Text: unlike}); len(a.PreferredPath)+len(a.Actions) > 0 {
+			t.Errorf("%q got %v and %v", unlike, a.PreferredPath, a.Actions)
+		}
+	}
+
+	equal(t, ask(t, x, recall.Query{Text: "Do it."}).PreferredPath, []string{"do"})
+}
+
 func TestAdvantagesOfAWorkedExample(t *testing.T) {
 	x := indexOf(t,
 		runs(2, parser, won, "read edit"), runs(1, parser, won, "read edit test"), runs(1, parser, lost, "read edit"),

@@ -25,15 +25,6 @@ type probe struct {
 	own earned
 }
 
-// earned is a sum of points: that of all terms, and that of the words among them.
-type earned struct{ all, words uint32 }
-
-func (e *earned) add(points, times uint16) {
-	if e.all += uint32(points); times > 0 {
-		e.words += uint32(points)
-	}
-}
-
 func (l *lexicon) probe(terms []term, length int) (p probe) {
 	holders := func(t term) int {
 		if number, known := l.numbers[t.hash]; known {
@@ -47,7 +38,7 @@ func (l *lexicon) probe(terms []term, length int) (p probe) {
 	slices.SortStableFunc(terms, func(x, y term) int { return holders(x) - holders(y) })
 
 	for _, t := range terms {
-		p.own.add(l.points(holders(t), t.times, length), t.times)
+		p.own.add(l.points(holders(t), t.times, length), t.times, fillerHashes()[t.hash])
 
 		if number, known := l.numbers[t.hash]; known {
 			p.rarest = append(p.rarest, number)
@@ -57,17 +48,6 @@ func (l *lexicon) probe(terms []term, length int) (p probe) {
 	p.sorted = slices.Sorted(slices.Values(p.rarest))
 
 	return p
-}
-
-// overlap is how a text compares with a query.
-type overlap struct {
-	shared earned
-
-	// score is what the text earns, over what the query itself would. It can be above 1.
-	score float64
-
-	// ofQuery and ofText are the shares of each side's words that the other has, by their points.
-	ofQuery, ofText float64
 }
 
 func (l *lexicon) compare(p *probe, text uint32) overlap {
@@ -80,17 +60,12 @@ func (l *lexicon) compare(p *probe, text uint32) overlap {
 			wanted = wanted[1:]
 		}
 
-		if own.add(e.points, e.times); len(wanted) > 0 && wanted[0] == e.number {
-			shared.add(e.points, e.times)
+		if own.add(e.points, e.times, l.filler[e.number]); len(wanted) > 0 && wanted[0] == e.number {
+			shared.add(e.points, e.times, l.filler[e.number])
 		}
 	}
 
-	share := func(part, whole uint32) float64 { return float64(part) / float64(max(1, whole)) }
-
-	return overlap{
-		shared: shared, score: share(shared.all, p.own.all),
-		ofQuery: share(shared.words, p.own.words), ofText: share(shared.words, own.words),
-	}
+	return overlap{p.own, own, shared}
 }
 
 // tally holds the points of each text during a search, and is all zeros between searches.
@@ -191,17 +166,12 @@ func (s *shortlist) close() (texts []uint32, passedOver uint32) {
 	return texts, uint32(s.floor >> 32)
 }
 
-// What it takes for a case to be really like a task, and so to advise on it: enough shared words, or a high cosine.
-const (
-	alikeOfQuery = 0.4
-	alikeOfText  = 0.2
-	alikeCosine  = 0.9
-)
-
 // hit is a group of cases that a search has found.
 type hit struct {
 	number, points uint32
-	score          float64
+
+	// wording is the score without the fingerprint, and so the same however far the asker's run has come.
+	score, wording float64
 	alike          bool
 }
 
@@ -214,8 +184,8 @@ type found struct {
 	bound uint32
 }
 
-// search ranks the groups by a query's terms, and by its direction unless that is nil.
-func (s *shelf) search(p *probe, toward direction) found {
+// search ranks the groups by a query's terms, and by its direction unless that is nil. The kind is its text's.
+func (s *shelf) search(p *probe, kind string, toward direction) found {
 	numbers, bound := s.words.candidates(p)
 
 	if toward != nil {
@@ -228,12 +198,12 @@ func (s *shelf) search(p *probe, toward direction) found {
 	hits := make([]hit, 0, len(numbers))
 
 	for _, number := range numbers {
-		o := s.words.compare(p, number)
-		h := hit{number, o.shared.all, o.score, o.ofQuery >= alikeOfQuery && o.ofText >= alikeOfText}
+		g, o := s.groups[number], s.words.compare(p, number)
+		h := hit{number, o.shared.all, o.score(), o.wording(), o.alike(kind != "" && g.kind != "" && kind != g.kind)}
 
-		if toward != nil && s.groups[number].direction != nil {
-			cosine := toward.cosine(s.groups[number].direction)
-			h.score, h.alike = (h.score+max(0, cosine))/2, h.alike || cosine >= alikeCosine
+		if toward != nil && g.direction != nil {
+			cosine := max(0, toward.cosine(g.direction))
+			h.score, h.wording, h.alike = (h.score+cosine)/2, (h.wording+cosine)/2, h.alike || cosine >= alikeCosine
 		}
 
 		if h.score > 0 {

@@ -73,6 +73,9 @@ type entry struct {
 type lexicon struct {
 	numbers map[uint64]uint32
 
+	// filler says of each term whether it is among the [fillers].
+	filler []bool
+
 	// postings lists each term's texts, those with the most points first.
 	postings [][]entry
 
@@ -93,7 +96,7 @@ func (l *lexicon) enter(terms []term) []entry {
 		number, known := l.numbers[t.hash]
 		if !known {
 			number = uint32(len(l.numbers))
-			l.numbers[t.hash] = number
+			l.numbers[t.hash], l.filler = number, append(l.filler, fillerHashes()[t.hash])
 		}
 
 		text[i] = entry{number: number, times: t.times}
