@@ -78,7 +78,7 @@ func (m *memory) try(c *recall.Case) (result, error) {
 		plainFound: m.plain.best(c.Text) == c.TaskID,
 	}
 
-	advice, err := m.index.Recall(recall.Query{Text: c.Text})
+	advice, err := m.index.Recall(recall.Query{Text: c.Text, Vector: c.Vector})
 	if err != nil {
 		return r, err
 	}
@@ -94,7 +94,8 @@ func (m *memory) try(c *recall.Case) (result, error) {
 	}
 
 	for i, step := range c.Actions {
-		if advice, err = m.index.Recall(recall.Query{Text: c.Text, Steps: c.Actions[:i]}); err != nil {
+		advice, err = m.index.Recall(recall.Query{Text: c.Text, Vector: c.Vector, Steps: c.Actions[:i]})
+		if err != nil {
 			return r, err
 		}
 

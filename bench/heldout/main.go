@@ -21,15 +21,16 @@ import (
 
 func main() {
 	path := flag.String("runs", "", "a JSON array of runs, each with a task_id, a trial and a reward")
+	embedded := flag.String("vectors", "", "a JSON object with the embedding of each task's text, if any")
 	flag.Parse()
 
-	if err := measure(context.Background(), *path); err != nil {
+	if err := measure(context.Background(), *path, *embedded); err != nil {
 		fmt.Fprintln(os.Stderr, "heldout:", err)
 		os.Exit(1)
 	}
 }
 
-func measure(ctx context.Context, path string) error {
+func measure(ctx context.Context, path, embedded string) error {
 	if path == "" {
 		return errors.New("-runs is missing")
 	}
@@ -37,6 +38,12 @@ func measure(ctx context.Context, path string) error {
 	trials, err := readTrials(path)
 	if err != nil {
 		return err
+	}
+
+	if embedded != "" {
+		if err := addVectors(trials, embedded); err != nil {
+			return err
+		}
 	}
 
 	var all []result
@@ -53,6 +60,28 @@ func measure(ctx context.Context, path string) error {
 
 	printFinding("all", all)
 	printTelling(all)
+
+	return nil
+}
+
+func addVectors(trials map[int64][]*recall.Case, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+
+	var vectors map[string][]float64
+	if err := json.Unmarshal(text, &vectors); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+
+	for _, cases := range trials {
+		for _, c := range cases {
+			if c.Vector = vectors[c.Text]; c.Vector == nil {
+				return fmt.Errorf("%s has no vector for the text of run %s", path, c.ID)
+			}
+		}
+	}
 
 	return nil
 }
