@@ -28,12 +28,15 @@ type profileMill struct {
 
 	// options are those of profile, beside its preferences.
 	options string
+
+	// decoded has the rows of the Parquet files that holding has read, by their bytes.
+	decoded map[string][]byte
 }
 
 func newProfileMill(t *testing.T) *profileMill {
 	t.Parallel()
 
-	return &profileMill{Mill: milltest.New(t), t: t}
+	return &profileMill{Mill: milltest.New(t), t: t, decoded: map[string][]byte{}}
 }
 
 // booking is a run in which all but the user claim to prefer the wing. Whose is USER or TENANT/USER.
@@ -140,7 +143,11 @@ func (m *profileMill) holding(texts ...string) (paths []string) {
 
 		content, err := os.ReadFile(path)
 		if filepath.Ext(path) == ".parquet" {
-			content = fmt.Append(nil, m.SQL("FROM read_parquet('"+path+"')"))
+			if m.decoded[string(content)] == nil {
+				m.decoded[string(content)] = fmt.Append(nil, m.SQL("FROM read_parquet('"+path+"')"))
+			}
+
+			content = m.decoded[string(content)]
 		}
 
 		if slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(content, []byte(text)) }) {
