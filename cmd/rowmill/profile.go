@@ -32,7 +32,8 @@ func (a *app) profileCommand() *cobra.Command {
 	flags.StringVar(&p.request.Dataset, "profiles", profile.UsualDataset, "the `DATASET` of profiles")
 	flags.StringVar(&p.request.User.Tenant, "tenant", "", "the `ID` of the user's tenant, if the rows have one")
 
-	command.AddCommand(p.showCommand(), p.historyCommand(), p.conflictsCommand(), p.confirmCommand(), p.rollbackCommand())
+	command.AddCommand(p.listCommand(), p.showCommand(), p.historyCommand(), p.conflictsCommand(), p.confirmCommand(),
+		p.rollbackCommand())
 
 	return command
 }
@@ -53,6 +54,31 @@ func (p *profiles) ledger(command *cobra.Command, user string) (*profile.Ledger,
 	}
 
 	return d.Ledger(command.Context(), profile.User{Tenant: p.request.User.Tenant, ID: user})
+}
+
+func (p *profiles) listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the preferences that stand now, of one tenant's users or of all",
+		Long: `List the preferences that stand now, of one tenant's users or of all.
+
+Decisions and erasures count at once, which in the dataset's column status they do only after the next run.`,
+		Example: "  rowmill profile list\n  rowmill profile list --tenant acme --json",
+		Args:    takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			d, err := p.open(command)
+			if err != nil {
+				return err
+			}
+
+			standing, err := d.Standing(command.Context(), p.wanted(command))
+			if err != nil {
+				return err
+			}
+
+			return p.show(standing, func(w io.Writer) { display.Preferences(w, standing) })
+		},
+	}
 }
 
 func (p *profiles) showCommand() *cobra.Command {
@@ -143,9 +169,14 @@ func (p *profiles) conflicts(command *cobra.Command, users []string) ([]*profile
 		return nil, err
 	}
 
+	return d.Conflicts(command.Context(), p.wanted(command))
+}
+
+// wanted takes the users of the tenant that is given, or else all.
+func (p *profiles) wanted(command *cobra.Command) func(profile.User) bool {
 	all := !command.Flags().Changed("tenant")
 
-	return d.Conflicts(command.Context(), func(u profile.User) bool { return all || u.Tenant == p.request.User.Tenant })
+	return func(u profile.User) bool { return all || u.Tenant == p.request.User.Tenant }
 }
 
 func (p *profiles) confirmCommand() *cobra.Command {

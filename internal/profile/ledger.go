@@ -88,9 +88,12 @@ func (l *Ledger) Profile(version int) (*Profile, error) {
 	return l.at(version).profile(), nil
 }
 
+// Current returns the latest version.
+func (l *Ledger) Current() *Profile { return l.at(l.Latest()).profile() }
+
 // Conflicts returns the latest version with only the entries that wait for confirmation.
 func (l *Ledger) Conflicts() *Profile {
-	p := l.at(l.Latest()).profile()
+	p := l.Current()
 	p.Entries = slices.DeleteFunc(p.Entries, func(e Entry) bool { return len(e.Rivals) == 0 })
 
 	return p

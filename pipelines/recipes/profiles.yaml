@@ -21,7 +21,7 @@ steps:
     with: {dataset: profiles}
   - id: settings
     uses: read
-    with: {path: "${settings}"}
+    with: {path: "${settings}", as_text: [tenant_id, user_id]} # also where the ids are numbers
 
   # For traces, use read_traces and assemble, which find the times by themselves.
   - uses: read_chats

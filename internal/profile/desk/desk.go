@@ -91,6 +91,36 @@ func (d *Desk) Conflicts(ctx context.Context, wanted func(profile.User) bool) ([
 	return waiting, err
 }
 
+// Preference is a value that stands.
+type Preference struct {
+	profile.User
+
+	Version       int    `json:"version"`
+	Key           string `json:"key"`
+	Value         string `json:"value"`
+	Channel       string `json:"channel"`
+	ModelLabelled bool   `json:"model_labelled"`
+	Confirmed     bool   `json:"confirmed"`
+}
+
+// Standing returns what stands for the wanted users, with every decision and erasure so far.
+func (d *Desk) Standing(ctx context.Context, wanted func(profile.User) bool) ([]Preference, error) {
+	standing := []Preference{}
+
+	err := d.eachLedger(ctx, wanted, func(ledger *profile.Ledger) {
+		p := ledger.Current()
+
+		for _, e := range p.Entries {
+			if c := e.Stands; c != nil {
+				standing = append(standing,
+					Preference{p.User, p.Version, e.Key, c.Value, c.Channel, c.ModelLabelled, e.Confirmed != nil})
+			}
+		}
+	})
+
+	return standing, err
+}
+
 // eachLedger holds one user's observations at a time, as `profile` writes them side by side.
 func (d *Desk) eachLedger(ctx context.Context, wanted func(profile.User) bool, visit func(*profile.Ledger)) error {
 	decisions, err := d.decisionsOn(ctx, wanted)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -105,6 +106,13 @@ func (o *profileOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, erro
 func (o *profileOptions) takes(p dag.Planner) bool {
 	if !p.Schema().HasField(profile.ObservationColumn) {
 		p.Warn("no read_profiles is in `from`, so the profiles start empty at each run, and no decision counts")
+	}
+
+	// Its rows would be of no user, or of the user with the same id and no tenant.
+	for _, name := range columns.Names(p.Schema()) {
+		if lower := strings.ToLower(name); name != lower && slices.Contains(ownerColumns(), lower) {
+			p.Errorf("", "rename the column %q to %s, which says whose a row is", name, lower)
+		}
 	}
 
 	needed := []string{trajectory.IDColumn}

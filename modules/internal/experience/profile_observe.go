@@ -120,6 +120,13 @@ type harvest struct {
 
 type refusal struct{ id, reason string }
 
+// drop gives up the row. Most runs show no preference, but every setting was meant to.
+func (h *harvest) drop(in dag.Batch, reason string) {
+	if in.Drop(h.row, dag.Drop{Reason: reason}); h.source.TrajectoryID == "" {
+		in.Warn("some settings were dropped as " + reason + "; meta.drops lists them")
+	}
+}
+
 // add keeps an observation if the spec allows its key and value, unless there is a reason against it already.
 func (w *observer) add(h *harvest, o profile.Observation, against string) {
 	o.User, o.TrajectoryID, o.TaskRunID, o.At = h.source.User, h.source.TrajectoryID, h.source.TaskRunID, h.source.At
@@ -161,7 +168,7 @@ func (w *observer) apply(ctx context.Context, in dag.Batch, out dag.Products) er
 		case record.Observation != nil || record.Decision != nil:
 			all, h.records = append(all, h), []profile.Record{record}
 		case reason != "":
-			in.Drop(row, dag.Drop{Reason: reason})
+			h.drop(in, reason)
 		case h.source.TrajectoryID != "":
 			all, runs = append(all, h), append(runs, h)
 		case w.settings != nil:
@@ -374,7 +381,7 @@ func emitHarvests(in dag.Batch, all []*harvest, out dag.Products) error {
 
 	for _, h := range all {
 		if len(h.records) == 0 {
-			in.Drop(h.row, dag.Drop{Reason: append(h.refused, refusal{reason: "no_preference"})[0].reason})
+			h.drop(in, append(h.refused, refusal{reason: "no_preference"})[0].reason)
 
 			continue
 		}

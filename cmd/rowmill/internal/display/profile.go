@@ -13,6 +13,33 @@ import (
 	"github.com/rowmill/rowmill/internal/profile/desk"
 )
 
+// Preferences prints a line for each value that stands.
+func Preferences(w io.Writer, standing []desk.Preference) {
+	if len(standing) == 0 {
+		fmt.Fprintln(w, "No preference stands.")
+
+		return
+	}
+
+	rows := [][]string{{"TENANT", "USER", "VERSION", "KEY", "VALUE", "STATUS", "CHANNEL"}}
+
+	for _, p := range standing {
+		status := profile.Stands
+		if p.Confirmed {
+			status = "confirmed"
+		}
+
+		channel := p.Channel
+		if p.ModelLabelled {
+			channel += " (model-labelled)"
+		}
+
+		rows = append(rows, []string{p.Tenant, p.ID, strconv.Itoa(p.Version), p.Key, p.Value, status, channel})
+	}
+
+	table(w, "", "llrllll", rows)
+}
+
 // Profile prints a user's preferences: a line for each value that stands, waits or is outranked.
 func Profile(w io.Writer, p *profile.Profile) {
 	fmt.Fprintf(w, "Version %d of the profile of %s\n", p.Version, p.User)
