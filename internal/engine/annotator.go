@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/lake"
 )
@@ -17,7 +19,8 @@ type Annotator interface {
 	// Requires adds a condition of the commit. If that finds [lake.ErrStale], the step is planned again.
 	Requires(guard lake.Guard)
 
-	// Follows requires that a dataset has no later version at the commit than it has now.
+	// Follows says that the run goes on from a dataset as it is now, or from there being none. If that gets another
+	// version before the commit, the run starts over, so that neither writer's work is lost.
 	Follows(name string)
 }
 
@@ -32,4 +35,13 @@ func (p *planner) Annotates(ref string) {
 
 func (p *planner) Requires(guard lake.Guard) {
 	p.compiler.guards = append(p.compiler.guards, guard)
+}
+
+func (p *planner) Follows(name string) {
+	version, err := p.compiler.engine.Catalog.Find(p.ctx, name)
+	if err != nil && !errors.Is(err, lake.ErrUnknown) {
+		p.failure = err
+	}
+
+	p.Requires(lake.StillLatest(name, version))
 }

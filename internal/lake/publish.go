@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 )
 
 // ErrStale marks work that rests on something which has changed since it began. Starting over mends it.
@@ -21,6 +22,18 @@ type Output struct {
 
 // Guard is a condition of a commit. It is given the catalog that the commit would follow.
 type Guard func(ctx context.Context, c *Catalog) error
+
+// StillLatest returns a guard that a version is its dataset's latest. Nil stands for there being none.
+func StillLatest(name string, version *Version) Guard {
+	return func(ctx context.Context, c *Catalog) error {
+		latest, err := c.Latest(ctx, name)
+		if latest != nil && (version == nil || latest.Ref() != version.Ref()) {
+			return fmt.Errorf("%w: there is now %s", ErrStale, latest.Ref())
+		}
+
+		return err
+	}
+}
 
 // Report is what a run tells the log.
 type Report struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/internal/columns"
 )
@@ -94,6 +95,16 @@ func (t Table[T]) Append(out *array.RecordBuilder, row *T) {
 	for i, field := range t.fields {
 		field.write(out.Field(i), row)
 	}
+}
+
+// Batch returns some rows as columns.
+func (t Table[T]) Batch(rows ...T) arrow.RecordBatch {
+	out := array.NewRecordBuilder(memory.DefaultAllocator, t.schema)
+	for i := range rows {
+		t.Append(out, &rows[i])
+	}
+
+	return out.NewRecordBatch()
 }
 
 // Check returns an error if one of the named columns is missing, or has a type that cannot be read.

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/adhoc"
@@ -114,7 +112,6 @@ func (d *desk) turnTo(ctx context.Context, ref string) error {
 	return err
 }
 
-// store goes through a run, as that is what records the lineage by which an erasure finds the decisions.
 func (d *desk) store(ctx context.Context, decisions []evaluator.Decision) (*Stored, error) {
 	seen := map[Subject]bool{}
 
@@ -139,10 +136,7 @@ func (d *desk) store(ctx context.Context, decisions []evaluator.Decision) (*Stor
 		return d.source(p.(engine.Annotator), added)
 	}
 
-	record, err := adhoc.Run(ctx, d.config, adhoc.Spec{Name: "rowmill-review", Steps: []adhoc.Step{
-		{Uses: "decisions", Plan: plan},
-		{Uses: "dataset", With: map[string]any{"name": d.reviews, "mode": dag.Append}},
-	}})
+	record, err := adhoc.Append(ctx, d.config, "rowmill-review", adhoc.Step{Uses: "decisions", Plan: plan}, d.reviews)
 	if err != nil {
 		return nil, err
 	}
@@ -202,12 +196,7 @@ func (d *desk) catchUp(ctx context.Context) error {
 
 // unchanged is a [lake.Guard] that the ledger has all decisions.
 func (d *desk) unchanged(ctx context.Context, c *lake.Catalog) error {
-	latest, err := c.Latest(ctx, d.reviews)
-	if latest != nil && latest.Ref() != d.ledger.ref() {
-		return fmt.Errorf("%w: there is now %s", lake.ErrStale, latest.Ref())
-	}
-
-	return err
+	return lake.StillLatest(d.reviews, d.ledger.Version)(ctx, c)
 }
 
 func (d *desk) check(decision evaluator.Decision, seen map[Subject]bool) error {
@@ -243,22 +232,12 @@ func (d *desk) source(p engine.Annotator, decisions []evaluator.Decision) (dag.S
 	p.Annotates(d.evaluated.Ref())
 	p.Requires(d.unchanged)
 
-	layout := evaluator.Decisions()
-	out := array.NewRecordBuilder(memory.DefaultAllocator, layout.Schema())
-
-	for i := range decisions {
-		layout.Append(out, &decisions[i])
-	}
-
-	rows := out.NewRecordBatch()
+	rows := evaluator.Decisions().Batch(decisions...)
 	id := columns.Field(dag.ID, arrow.BinaryTypes.String)
 	schema := arrow.NewSchema(slices.Insert(rows.Schema().Fields(), 0, id), nil)
 	rows = columns.Assemble(schema, rows, map[string]arrow.Array{dag.ID: columns.Named(rows, evaluator.RowIDColumn)})
 
 	content, err := json.Marshal(decisions)
 
-	return &dag.Source{Schema: schema, Splits: []dag.Split{{
-		Fingerprint: label.Hash(string(content)), Bytes: int64(len(content)),
-		Read: func(_ context.Context, out dag.Feed) error { return out.Emit(rows) },
-	}}}, err
+	return adhoc.Rows(rows, label.Hash(string(content))), err
 }

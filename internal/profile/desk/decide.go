@@ -9,9 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/adhoc"
 	"github.com/rowmill/rowmill/internal/engine"
@@ -55,7 +52,6 @@ func Rollback(ctx context.Context, config pipelines.Config, r Request, to int) (
 // errNeedless ends a run whose decision someone else has stored meanwhile.
 var errNeedless = errors.New("the same decision has just been stored")
 
-// decide goes through a run, as that is what records the lineage by which an erasure finds the decision.
 func decide(ctx context.Context, config pipelines.Config, r Request, wish profile.Decision) (*Decided, error) {
 	past, err := history.Open(ctx, config.Lake)
 	if err != nil {
@@ -73,10 +69,10 @@ func decide(ctx context.Context, config pipelines.Config, r Request, wish profil
 		return c.result()
 	}
 
-	record, err := adhoc.Run(ctx, config, adhoc.Spec{Name: "rowmill-profile", Steps: []adhoc.Step{
-		{Uses: "decision", Plan: func(p dag.Planner) (dag.Shape, error) { return c.plan(ctx, p.(engine.Annotator)) }},
-		{Uses: "dataset", With: map[string]any{"name": profile.DecisionsOf(r.Dataset), "mode": dag.Append}},
-	}})
+	plan := func(p dag.Planner) (dag.Shape, error) { return c.plan(ctx, p.(engine.Annotator)) }
+
+	record, err := adhoc.Append(ctx, config, "rowmill-profile", adhoc.Step{Uses: "decision", Plan: plan},
+		profile.DecisionsOf(r.Dataset))
 
 	switch {
 	case errors.Is(err, errNeedless):
@@ -124,8 +120,8 @@ func (c *clerk) unchanged(ctx context.Context, catalog *lake.Catalog) error {
 	name := c.request.Dataset
 
 	return errors.Join(
-		engine.StillLatest(name, c.desk.profiles)(ctx, catalog),
-		engine.StillLatest(profile.DecisionsOf(name), c.desk.decisions)(ctx, catalog),
+		lake.StillLatest(name, c.desk.profiles)(ctx, catalog),
+		lake.StillLatest(profile.DecisionsOf(name), c.desk.decisions)(ctx, catalog),
 	)
 }
 
@@ -149,15 +145,10 @@ func (c *clerk) plan(ctx context.Context, p engine.Annotator) (dag.Shape, error)
 	p.Follows(c.request.Dataset)
 	p.Requires(c.unchanged)
 
-	table, d := profile.Decisions(), c.decision
-	out := array.NewRecordBuilder(memory.DefaultAllocator, table.Schema())
-	table.Append(out, d)
-	rows := out.NewRecordBatch()
+	d := c.decision
+	fingerprint := label.Hash(d.ID, strconv.Itoa(d.Version), d.By, d.At.String())
 
-	return &dag.Source{Schema: table.Schema(), Splits: []dag.Split{{
-		Fingerprint: label.Hash(d.ID, strconv.Itoa(d.Version), d.By, d.At.String()),
-		Read:        func(_ context.Context, out dag.Feed) error { return out.Emit(rows) },
-	}}}, nil
+	return adhoc.Rows(profile.Decisions().Batch(*d), fingerprint), nil
 }
 
 func (c *clerk) result() (*Decided, error) {
