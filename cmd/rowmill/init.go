@@ -19,12 +19,7 @@ import (
 	"github.com/rowmill/rowmill/pipelines/recipes"
 )
 
-const (
-	defaultRecipe  = "traces"
-	tutorialRecipe = "tuning"
-	adoptionRecipe = "adoption"
-	evolveRecipe   = "evolve"
-)
+const defaultRecipe = "traces"
 
 func (a *app) initCommand() *cobra.Command {
 	var list strings.Builder
@@ -45,27 +40,30 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 
-			next := fmt.Sprintf("Point its params at your files, and then:\n  %s run %s.yaml", a.invocation(), name)
-			if name == tutorialRecipe {
-				next = fmt.Sprintf("Follow docs/tuning-loop.md in the manual. It starts with:\n"+
-					"  python3 traffic.py monday 300 v1\n  %s run %s.yaml", a.invocation(), name)
-			}
-
-			if name == adoptionRecipe {
-				next = fmt.Sprintf("Follow docs/adoption.md in the manual. It starts with:\n"+
-					"  sh shop-week.sh\n  %s run %s.yaml", a.invocation(), name)
-			}
-
-			if name == evolveRecipe {
-				next = fmt.Sprintf("Point its models at a gateway, and then:\n  %[1]s run triage/items.yaml\n"+
-					"  %[1]s dataset freeze triage_tuning\n  %[1]s dataset freeze triage_held_out\n"+
-					"  %[1]s evolve evolve.yaml", a.invocation())
-			}
-
 			return a.show(map[string]any{"spec": name + ".yaml", "files": written}, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %s.\n%s\n", strings.Join(written, ", "), next)
+				fmt.Fprintf(w, "Wrote %s.\n%s\n", strings.Join(written, ", "), firstSteps(name, a.invocation()))
 			})
 		},
+	}
+}
+
+// firstSteps says what to do with a recipe that has just been written.
+func firstSteps(recipe, rowmill string) string {
+	const follow = "Follow docs/%s.md in the manual. It starts with:\n  %s\n  %s"
+
+	run := rowmill + " run " + recipe + ".yaml"
+
+	switch recipe {
+	case "tuning":
+		return fmt.Sprintf(follow, "tuning-loop", "python3 traffic.py monday 300 v1", run)
+	case "adoption":
+		return fmt.Sprintf(follow, "adoption", "sh shop-week.sh", run)
+	case "evolve":
+		return fmt.Sprintf("Point its models at a gateway, and then:\n  %[1]s run triage/items.yaml\n"+
+			"  %[1]s dataset freeze triage_tuning\n  %[1]s dataset freeze triage_held_out\n"+
+			"  %[1]s evolve evolve.yaml", rowmill)
+	default:
+		return "Point its params at your files, and then:\n  " + run
 	}
 }
 

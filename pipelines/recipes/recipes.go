@@ -7,11 +7,10 @@ import (
 	"strings"
 )
 
-//go:embed adoption/*.sh adoption/*.yaml
-//go:embed reveal/*.jsonl
-//go:embed *.yaml */*.py tuning/*.json tuning/*.yaml tuning/*/*.json tuning/*/*.yaml
-//go:embed profiles/*/*
-//go:embed evolve/triage/*
+// The patterns go by type, to leave out what running a recipe in place leaves behind.
+//
+//go:embed *.yaml */*.yaml */*.json */*.jsonl */*.py */*.sh
+//go:embed */*/*.yaml */*/*.json */*/*.jsonl */*/*.csv */*/*.txt
 var files embed.FS
 
 // Recipe is a commented spec.
