@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/layout"
 	"github.com/rowmill/rowmill/internal/profile"
+	"github.com/rowmill/rowmill/modules/internal/sofar"
 )
 
 // ReadProfiles returns the module that reads the profiles of earlier runs, of which there may be none yet.
@@ -32,22 +33,13 @@ type readProfilesOptions struct {
 	Dataset string `spec:"dataset" pattern:"[a-z][a-z0-9_]*" doc:"The one that the rows of profile are written to."`
 }
 
-// followingPlanner is the engine's planner, which can tell that a dataset is yet to be made, and hold a run to that.
-type followingPlanner interface {
-	dag.Planner
-
-	Lacks(ref string) bool
-	Follows(name string)
-}
-
 func (o *readProfilesOptions) Plan(_ context.Context, planner dag.Planner) (dag.Shape, error) {
-	p := planner.(followingPlanner)
+	p := planner.(sofar.Planner)
 	if p.Lacks(o.Dataset) {
 		p.Warn("there is no dataset " + o.Dataset + " yet, so every profile starts empty")
 	}
 
-	// Without any split, a check would take the rows for unknown and estimate no model's cost.
-	splits := []dag.Split{{Fingerprint: "none", Read: func(context.Context, dag.Feed) error { return nil }}}
+	splits := []dag.Split{sofar.Nothing()}
 
 	splits = append(splits, recordSplits(p, profile.DecisionsOf(o.Dataset), profile.Decisions(),
 		func(d *profile.Decision) profile.Record {
@@ -63,7 +55,7 @@ func (o *readProfilesOptions) Plan(_ context.Context, planner dag.Planner) (dag.
 
 // recordSplits returns those of a dataset that need not exist, with a record in place of each row.
 func recordSplits[T any](
-	p followingPlanner, name string, table layout.Table[T], wrap func(*T) profile.Record,
+	p sofar.Planner, name string, table layout.Table[T], wrap func(*T) profile.Record,
 ) (splits []dag.Split) {
 	if p.Follows(name); p.Lacks(name) {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/evaluator"
+	"github.com/rowmill/rowmill/modules/internal/sofar"
 )
 
 // ReadReviews returns the module that reads reviewers' decisions, of which there may be none yet.
@@ -28,13 +29,8 @@ type readReviewsOptions struct {
 	Dataset string `spec:"dataset" doc:"NAME or NAME@VERSION in the lake."`
 }
 
-// catalogPlanner is the engine's planner, which can tell that a dataset is yet to be made.
-type catalogPlanner interface {
-	Lacks(ref string) bool
-}
-
 func (o *readReviewsOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	if catalog, ok := p.(catalogPlanner); ok && catalog.Lacks(o.Dataset) {
+	if p.(sofar.Planner).Lacks(o.Dataset) {
 		p.Warn("there is no dataset " + o.Dataset + " yet, so no decision counts; `rowmill review import` makes it")
 
 		return noReviews(), nil
@@ -47,12 +43,11 @@ func (o *readReviewsOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, 
 	return nil, nil
 }
 
-// noReviews has one empty split. Without any, a check would take the rows for unknown and estimate no judge's cost.
 func noReviews() *dag.Source {
 	id := []arrow.Field{columns.Field(dag.ID, arrow.BinaryTypes.String)}
 
 	return &dag.Source{
 		Schema: arrow.NewSchema(slices.Concat(id, evaluator.Decisions().Schema().Fields()), nil),
-		Splits: []dag.Split{{Fingerprint: "none", Read: func(context.Context, dag.Feed) error { return nil }}},
+		Splits: []dag.Split{sofar.Nothing()},
 	}
 }
