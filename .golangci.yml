@@ -68,6 +68,7 @@ linters:
             - "${base-path}/internal/arm/**"
             - "${base-path}/internal/experiment/*.go"
             - "${base-path}/internal/release/lock/**"
+            - "!${base-path}/internal/experiment/runner_test.go"
           deny:
             - {pkg: github.com/rowmill/rowmill/dag, desc: these only read files in the language of specs}
             - {pkg: github.com/rowmill/rowmill/internal/engine, desc: the engine stands above the libraries}

@@ -1,4 +1,6 @@
-package runner_test
+// The tests of package runner are here, as every test program that links DuckDB costs seconds.
+
+package experiment_test
 
 import (
 	"context"

@@ -1,4 +1,6 @@
-package card_test
+// The tests of package card are here, as every test program that links DuckDB costs seconds.
+
+package pull_test
 
 import (
 	"fmt"
