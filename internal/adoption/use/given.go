@@ -21,8 +21,8 @@ type request struct {
 
 	failed, served bool
 
-	// unanswered says that neither has what came of it.
-	unanswered bool
+	// unclear says that neither has what came of it.
+	unclear bool
 
 	// call is nil if the trace does not show it, as when the harness asked for the agent.
 	call *action.Action
@@ -38,13 +38,14 @@ func asks(a *action.Action) bool {
 func (d *Detector) requests(t *trajectory.Trajectory, actions []action.Action) (all []request) {
 	for i := range actions {
 		call := &actions[i]
+		id := receipt.IDIn(call.Text())
 
-		switch logged := d.byID[receipt.IDIn(call.Text())]; {
+		switch logged := d.byID[id]; {
 		case logged != nil:
 			all = append(all, *logged)
 			all[len(all)-1].call = call
-		case asks(call):
-			all = append(all, request{failed: call.Failed, unanswered: !call.Failed && call.Result == nil, call: call})
+		case id != "" || asks(call):
+			all = append(all, d.unlogged(id, call))
 		}
 	}
 
@@ -68,6 +69,23 @@ func (d *Detector) requests(t *trajectory.Trajectory, actions []action.Action) (
 	}
 
 	return all
+}
+
+// What the server and the command write, however a harness has quoted it: an error, and a reply as far as its playbooks.
+var (
+	errorReply = regexp.MustCompile(`\(request_id recall-\w+\)`)
+	wholeReply = regexp.MustCompile(`\bpreferred_path\b|Request recall-\w+`)
+)
+
+// unlogged reads a request from its result, as a server appends to the log only now and then, or not at all. Any other
+// text than recall's own may be a harness's word for a server that is down.
+func (d *Detector) unlogged(id string, call *action.Action) request {
+	text := call.Text()
+	r := request{id: id, call: call, served: strings.Contains(text, d.sha256)}
+	r.failed = !r.served && (call.Failed || errorReply.MatchString(text))
+	r.unclear = !r.served && !r.failed && !wholeReply.MatchString(text)
+
+	return r
 }
 
 // informed returns the actions that the agent chose once it had the asset, and whether it ever had.

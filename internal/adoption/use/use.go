@@ -96,7 +96,7 @@ func (d *Detector) Find(t *trajectory.Trajectory) Finding {
 	case !showsAllActions(t, actions):
 	case given:
 		found.Verdict = Ignored
-	case noPrompt || slices.ContainsFunc(requests, func(r request) bool { return r.unanswered }):
+	case noPrompt || slices.ContainsFunc(requests, func(r request) bool { return r.unclear }):
 	case slices.ContainsFunc(requests, func(r request) bool { return !r.failed }):
 		found.Verdict = NothingFound
 	case len(requests) > 0:

@@ -72,8 +72,11 @@ func TestWhyAnAssetWasNotUsed(t *testing.T) {
 	const (
 		ask, look, refund = "user: Refund 7", "get_order {} -> paid", "refund {} -> done"
 		id                = "recall-aaaaaaaaaaaaaaaaaaaaaaaaaa"
+		empty             = `{"request_id":"` + id + `","cases":[],"playbooks":[],"preferred_path":[]}`
 	)
 
+	command := "bash " + object("command", "rowmill recall x")
+	quoted := "recall {} -> {'content_sha256': '" + skill.SHA256() + "'}"
 	served := "mcp__rowmill__recall {} -> [" + object("text", object("content", skill.Content)) + "]"
 	logged := func(failure receipt.Failure, sha256 string) *receipt.Receipt {
 		return &receipt.Receipt{
@@ -109,8 +112,14 @@ func TestWhyAnAssetWasNotUsed(t *testing.T) {
 		"an error":           {run(ask, "recall {} -> Error: closed", look, refund), nil, use.AskingFailed},
 		"a logged failure":   {run(ask, refund), logged(receipt.Unavailable, ""), use.AskingFailed},
 		"a lost reply":       {run(ask, "recall {} -> Error: timeout", look), logged("", skill.SHA256()), use.AskingFailed},
-		"an empty reply":     {run(ask, "recall {} -> {}", refund), nil, use.NothingFound},
-		"by the command":     {run(ask, "bash "+object("command", "rowmill recall x")+" -> none"), nil, use.NothingFound},
+		"an unlogged error":  {run(ask, "recall {} -> unavailable: go on (request_id "+id+")"), nil, use.AskingFailed},
+		"a harness's words":  {run(ask, "recall {} -> the server is away", refund), nil, use.Unknown},
+		"cut and unlogged":   {run(ask, "recall {} -> "+object("request_id", id), refund), nil, use.Unknown},
+		"quoted otherwise":   {run(ask, quoted, look, refund), nil, use.Used},
+		"an empty reply":     {run(ask, "recall {} -> "+empty, refund), nil, use.NothingFound},
+		"by another name":    {run(ask, "memory {} -> "+empty, refund), nil, use.NothingFound},
+		"by the command":     {run(ask, command+" -> Request "+id+"\nNothing"), nil, use.NothingFound},
+		"a failed command":   {run(ask, command+" -> Error: no lake"), nil, use.AskingFailed},
 		"another content":    {run(ask, "recall {} -> "+id, look, refund), logged("", "older"), use.NothingFound},
 		"a gap":              {cut, nil, use.Unknown},
 		"no trace":           {&trajectory.Trajectory{}, nil, use.Unknown},
@@ -120,7 +129,7 @@ func TestWhyAnAssetWasNotUsed(t *testing.T) {
 			d.Note(c.log)
 		}
 
-		if got := d.Find(c.run); got.Verdict != c.want || c.want == use.Unknown && got.Omitted {
+		if got := d.Find(c.run); got.Verdict != c.want || (c.run == cut || len(c.run.Steps) == 0) && got.Omitted {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
 	}
