@@ -51,7 +51,7 @@ func (f *File) loadTasks(ctx context.Context, in *lake.Lake, catalog *lake.Catal
 	}
 
 	if len(set.tasks) == 0 {
-		return nil, lake.Refusef("%s has a column %s, and that is `tuning` or `train` for none of its items",
+		return nil, lake.Refusef("%s has a column %s, and that is `tune` or `train` for none of its items",
 			version.Ref(), items.Split)
 	}
 

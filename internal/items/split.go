@@ -10,7 +10,7 @@ import (
 const Split = "split"
 
 // HeldOutSQL is true of the items that have a [Split] and are not [ForTuning].
-const HeldOutSQL = "coalesce(lower(CAST(split AS VARCHAR)), '') NOT IN ('tuning', 'train')"
+const HeldOutSQL = "coalesce(lower(CAST(split AS VARCHAR)), '') NOT IN ('tune', 'train')"
 
 // ForTuning reports whether an agent may be tuned on an item, as far as its split says. All may if there is no such
 // column, and none whose split is null.
@@ -21,5 +21,5 @@ func ForTuning(batch shards.Batch, row int) bool {
 
 	split := strings.ToLower(batch.Value(row, Split).String())
 
-	return split == "tuning" || split == "train"
+	return split == "tune" || split == "train"
 }

@@ -9,7 +9,7 @@ steps:
       columns:
         rubric: "'The reply is the name of one team: finance, warehouse or security.'"
 
-  - {id: tuning, uses: filter, from: [items], with: {where: split = 'tuning'}}
+  - {id: tuning, uses: filter, from: [items], with: {where: split = 'tune'}}
   - {id: keep_tuning, uses: dataset, with: {name: triage_tuning, purpose: golden}}
 
   - {id: held_out, uses: filter, from: [items], with: {where: split = 'validation'}}
