@@ -32,7 +32,7 @@ const (
 type File struct {
 	Name    string `spec:"name,required" pattern:"[A-Za-z][A-Za-z0-9_-]{0,49}" doc:"What the lake calls it."`
 	Items   string `spec:"items,required" doc:"A frozen version of tuning items, as NAME@VERSION."`
-	HeldOut string `spec:"held_out" doc:"The items for the winner's plan. They are not read."`
+	HeldOut string `spec:"held_out" doc:"The items for the winner's plan. No model sees them."`
 	Trials  int    `spec:"trials" min:"1" max:"1000" doc:"How often a candidate tries an item."`
 
 	Evaluators []string               `spec:"evaluators,required" doc:"The files of those that give the verdicts."`

@@ -36,7 +36,12 @@ func (f *File) loadTasks(ctx context.Context, in *lake.Lake, catalog *lake.Catal
 		return nil, err
 	}
 
-	if err := uses.NewCounter(in, catalog, version).RefuseTuning(ctx); err != nil {
+	counter := uses.NewCounter(in, catalog, version)
+	if err := counter.RefuseTuning(ctx); err != nil {
+		return nil, err
+	}
+
+	if err := f.checkHeldOut(ctx, catalog, counter); err != nil {
 		return nil, err
 	}
 
@@ -56,6 +61,28 @@ func (f *File) loadTasks(ctx context.Context, in *lake.Lake, catalog *lake.Catal
 	}
 
 	return set, nil
+}
+
+// checkHeldOut finds out before anything is paid that the winner can be tested on items which did not choose it.
+func (f *File) checkHeldOut(ctx context.Context, catalog *lake.Catalog, tuning *uses.Counter) error {
+	if f.HeldOut == "" {
+		return nil
+	}
+
+	version, err := catalog.Find(ctx, f.HeldOut)
+	if errors.Is(err, lake.ErrUnknown) || errors.Is(err, lake.ErrGone) {
+		return f.problem("held_out", "%v", err)
+	} else if err != nil {
+		return err
+	}
+
+	both, err := tuning.SharedForTuning(ctx, version)
+	if err == nil && both > 0 {
+		return lake.Refusef("%d of the tuning items are also in %s, which is then not held out; name other items as "+
+			"`held_out`, or leave it out if a column %s sets them apart", both, version.Ref(), items.Split)
+	}
+
+	return err
 }
 
 func (s *taskSet) add(batch shards.Batch) error {

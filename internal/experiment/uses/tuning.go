@@ -102,6 +102,18 @@ func (c *Counter) RefuseTuning(ctx context.Context) error {
 	return nil
 }
 
+// SharedForTuning counts the version's tuning items that another version has too.
+func (c *Counter) SharedForTuning(ctx context.Context, other *lake.Version) (int, error) {
+	own, err := c.scan(ctx, c.version, items.ForTuning)
+	if err != nil {
+		return 0, err
+	}
+
+	theirs, err := c.itemsOf(ctx, other)
+
+	return own.shared(theirs), err
+}
+
 // Tuned returns, for each evolution that was tuned on any of the version's items that count, on how many. Rows are
 // numbered from 0.
 func (c *Counter) Tuned(ctx context.Context, counts func(row int) bool) (map[string]int, error) {
