@@ -72,7 +72,7 @@ func newBench(t *testing.T) *bench {
 		{uses: dataset, with: {name: golden, purpose: golden}}]}`), b.config)
 	b.must(err)
 
-	b.job = &runner.Job{Name: "e", Items: "golden@1", Trials: 2, Results: "results", Final: true}
+	b.job = &runner.Job{Name: "e", Key: "plan", Items: "golden@1", Trials: 2, Results: "results", Final: true}
 	b.evaluator("right", `kind: code, checks: [{expr: output = expected_output}]`)
 
 	return b

@@ -26,7 +26,7 @@ type Job struct {
 	Name string
 
 	// Key stands for all that a trial depends on besides its arm's name, its item and its number. Jobs with the same
-	// key share their trials. By default it is a hash of the arms, their files and models, and the evaluators.
+	// key share their trials.
 	Key string
 
 	// Items is NAME@VERSION. Only, unless it is nil, has the ids of those to try.
@@ -65,8 +65,8 @@ type Arm struct {
 
 	arm.Spec
 
-	// Assets are handed to it in every trial. A job with any needs a Key that covers them.
-	Assets []adopted.Fixed `json:",omitempty"`
+	// Assets are handed to it in every trial. The job's Key must cover them.
+	Assets []adopted.Fixed
 }
 
 // Report is the account of one run of a job.
@@ -115,10 +115,6 @@ func (r *run) start(ctx context.Context) (_ *Report, err error) {
 	}
 
 	if err := r.loadEvaluators(); err != nil {
-		return nil, err
-	}
-
-	if err := r.settleKey(); err != nil {
 		return nil, err
 	}
 

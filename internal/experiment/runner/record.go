@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"time"
 
@@ -36,40 +35,6 @@ func (t trial) seed() int64 {
 // rowID returns the _id of a trial's result. It does not name the arm, as reviewers see it.
 func (j *Job) rowID(t trial) string {
 	return t.item.rowID + "#" + label.Hash(j.Key, t.item.id, j.Arms[t.arm].Name, strconv.Itoa(t.number))[:16]
-}
-
-func (r *run) settleKey() error {
-	if r.Key != "" {
-		return nil
-	}
-
-	var parts []string
-
-	for _, a := range r.Arms {
-		described, err := json.Marshal([]any{a, r.Models[a.Role].BaseURL, r.Models[a.Role].Model})
-		if err != nil {
-			return err
-		}
-
-		parts = append(parts, string(described))
-
-		for _, file := range a.Files("") {
-			content, err := os.ReadFile(file)
-			if err != nil {
-				return err
-			}
-
-			parts = append(parts, string(content))
-		}
-	}
-
-	for _, e := range r.evaluators {
-		parts = append(parts, e.SHA256)
-	}
-
-	r.Key = label.Hash(parts...)
-
-	return nil
 }
 
 func (j *Job) keyOf(t trial) answers.Key {
