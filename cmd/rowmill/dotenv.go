@@ -14,6 +14,8 @@ import (
 	"github.com/joho/godotenv"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rowmill/rowmill/internal/adoption/adopted"
 )
 
 // loadDotEnv adds the variables in ./.env that the environment does not have.
@@ -30,6 +32,11 @@ func loadDotEnv() error {
 	variables, err := parseDotEnv(content)
 	if err != nil {
 		return exitf(exitMisused, ".env: %w", err)
+	}
+
+	if variables[adopted.TrialVariable] != "" {
+		return exitf(exitMisused, ".env: remove %s, which would have every server here offer assets that nobody has "+
+			"adopted; an experiment sets it for the arm that it tries", adopted.TrialVariable)
 	}
 
 	for name, value := range variables {
