@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rowmill/rowmill/cmd/rowmill/internal/display"
+	"github.com/rowmill/rowmill/internal/adoption"
 	"github.com/rowmill/rowmill/internal/erasure"
 	"github.com/rowmill/rowmill/internal/lake"
 )
@@ -37,6 +39,11 @@ This cannot be undone, so try --dry-run first. If it is cut short, run it again.
 				return err
 			}
 
+			// Nothing about experiments may stand in the way of an erasure.
+			if options.Quotes, err = quotesIn(command.Context(), opened); err != nil {
+				display.Warnings(a.stderr, []string{"experiments that were given an erased asset are not listed: " + err.Error()})
+			}
+
 			report, err := erasure.Erase(command.Context(), opened, where, options)
 			if err != nil {
 				return err
@@ -54,4 +61,13 @@ This cannot be undone, so try --dry-run first. If it is cut short, run it again.
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be erased, and change nothing")
 
 	return command
+}
+
+func quotesIn(ctx context.Context, opened *lake.Lake) ([]erasure.Quote, error) {
+	catalog, err := opened.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	return adoption.Store{Lake: opened, Catalog: catalog}.Quotes(ctx)
 }

@@ -24,6 +24,9 @@ type Options struct {
 
 	// Aggregates also removes all rows of the results of queries that the rows went into.
 	Aggregates bool
+
+	// Quotes are listed as out of reach if their rows go.
+	Quotes []Quote
 }
 
 // Erase removes the rows for which a SQL condition is true, and all that were made of them. A mistake in the
@@ -41,7 +44,7 @@ func Erase(ctx context.Context, l *lake.Lake, where string, options Options) (Re
 	}
 	defer os.RemoveAll(scratch)
 
-	x := &erasure{job: j, aggregates: options.Aggregates}
+	x := &erasure{job: j, aggregates: options.Aggregates, quotes: options.Quotes}
 	x.condition = &condition{sql: where, db: duck.New(duck.Config{Scratch: scratch})}
 
 	defer x.condition.db.Close()
@@ -85,6 +88,7 @@ type erasure struct {
 
 	condition  *condition
 	aggregates bool
+	quotes     []Quote
 	salt       lake.Salt
 	report     Report
 }
@@ -118,6 +122,8 @@ func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 	}
 
 	err = x.report.describeRemoval(ctx, x.catalog, e, t, remove)
+	x.report.addUnreached(quoting(e, t, x.quotes)...)
+
 	if x.report.addUnreached(unlinked(e, t)...); err != nil || len(seeds) == 0 {
 		return a, err
 	}

@@ -16,6 +16,7 @@ const (
 	Policy    = "policy"    // a dataset whose rows do not say what they were made of
 	Aggregate = "aggregate" // the result of a query
 	Unlinked  = "unlinked"  // a dataset that the condition does not fit, and whose lineage is broken
+	Quoted    = "quote"     // a dataset that has the text of a row, but not its id
 )
 
 // Unreached is something that may still hold the rows, or what was learnt from them.
@@ -29,6 +30,26 @@ type Unreached struct {
 	Host string    `json:"host,omitempty"`
 	By   string    `json:"by,omitempty"`
 	At   time.Time `json:"at,omitzero"`
+}
+
+// Quote says that the dataset In may have the text of another's row, and Where.
+type Quote struct {
+	Dataset, RowID string
+	In, Where      string
+}
+
+// quoting lists the datasets that quote a row that goes.
+func quoting(e *estate, t *tracer, quotes []Quote) (found []Unreached) {
+	for _, q := range quotes {
+		goes := func(r *row) bool { return r.shard.of.Name == q.Dataset && t.gone[r] > unreached }
+		named := func(d *dataset) bool { return d.name == q.In }
+
+		if slices.ContainsFunc(t.rowsOf[q.RowID], goes) && slices.ContainsFunc(e.datasets, named) {
+			found = append(found, Unreached{Kind: Quoted, Dataset: q.In, Where: q.Where})
+		}
+	}
+
+	return found
 }
 
 // copiesOf lists the pulls of some versions of a dataset, and what their sinks wrote elsewhere.

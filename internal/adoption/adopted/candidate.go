@@ -20,8 +20,8 @@ import (
 type Candidate struct {
 	asset.Asset
 
-	// Source is NAME@VERSION.
-	Source string
+	// Source is NAME@VERSION, and RowID the _id there.
+	Source, RowID string
 }
 
 // Ref returns the text by which [Find] finds this very row.
@@ -63,7 +63,7 @@ func Candidates(ctx context.Context, from *lake.Lake, version *lake.Version) (al
 	err = sound.Scan(ctx, from, func(batch shards.Batch) error {
 		for row := range batch.Len() {
 			found := asset.Read(func(column string) gjson.Result { return batch.Value(row, column) })
-			all = append(all, Candidate{found, version.Ref()})
+			all = append(all, Candidate{found, version.Ref(), strings.Clone(batch.ID(row))})
 		}
 
 		return nil
