@@ -3,7 +3,6 @@ package recall
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -32,21 +31,7 @@ func directionOf(vector []float64) (direction, error) {
 	return direction(vectors.Encode(nil, vector)), nil
 }
 
-func (d direction) product(other direction) (sum int32) {
-	for ; len(d) >= 8 && len(other) >= 8; d, other = d[8:], other[8:] {
-		x, y := binary.LittleEndian.Uint64(d), binary.LittleEndian.Uint64(other)
-		sum += lowProduct(x, y) + lowProduct(x>>16, y>>16) + lowProduct(x>>32, y>>32) + lowProduct(x>>48, y>>48)
-	}
-
-	for ; len(d) >= 2; d, other = d[2:], other[2:] {
-		sum += lowProduct(uint64(binary.LittleEndian.Uint16(d)), uint64(binary.LittleEndian.Uint16(other)))
-	}
-
-	return sum
-}
-
-// lowProduct multiplies the signed numbers in the low 16 bits of each word.
-func lowProduct(x, y uint64) int32 { return int32(int16(x)) * int32(int16(y)) }
+func (d direction) product(other direction) int32 { return vectors.Code(d).Score(vectors.Code(other)) }
 
 func (d direction) cosine(other direction) float64 { return float64(d.product(other)) / vectors.One }
 

@@ -37,6 +37,23 @@ func (c Code) Len() int { return len(c) / 2 }
 
 func (c Code) at(i int) int16 { return int16(binary.LittleEndian.Uint16(c[2*i:])) }
 
+// Score returns the product of two codes of one length. A [Set] is faster for many, but serves one goroutine.
+func (c Code) Score(other Code) (sum int32) {
+	for ; len(c) >= 8 && len(other) >= 8; c, other = c[8:], other[8:] {
+		x, y := binary.LittleEndian.Uint64(c), binary.LittleEndian.Uint64(other)
+		sum += lowProduct(x, y) + lowProduct(x>>16, y>>16) + lowProduct(x>>32, y>>32) + lowProduct(x>>48, y>>48)
+	}
+
+	for i := range c.Len() {
+		sum += int32(c.at(i)) * int32(other.at(i))
+	}
+
+	return sum
+}
+
+// lowProduct multiplies the signed numbers in the low 16 bits of each word.
+func lowProduct(x, y uint64) int32 { return int32(int16(x)) * int32(int16(y)) }
+
 // Floats writes the code's whole numbers over a buffer, which may be nil.
 func (c Code) Floats(buffer []float64) []float64 {
 	v := slices.Grow(buffer[:0], c.Len())[:c.Len()]

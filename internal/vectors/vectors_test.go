@@ -36,6 +36,22 @@ func product(a, b vectors.Code) int32 {
 	return int32(sum)
 }
 
+func TestTheScoreOfTwoCodesIsTheirProduct(t *testing.T) {
+	random := seeded()
+
+	for numbers := 1; numbers <= 13; numbers++ {
+		a, b := make([]float64, numbers), make([]float64, numbers)
+		for i := range a {
+			a[i], b[i] = random.NormFloat64(), random.NormFloat64()
+		}
+
+		x, y := vectors.Encode(nil, a), vectors.Encode(nil, b)
+		if got, want := x.Score(y), product(x, y); got != want {
+			t.Errorf("%d numbers: got %d, want %d", numbers, got, want)
+		}
+	}
+}
+
 func TestAdmit(t *testing.T) {
 	for _, c := range []struct {
 		vector []float64
