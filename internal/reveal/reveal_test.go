@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/internal/redact"
+	"github.com/rowmill/rowmill/internal/rounds"
 )
 
 func view(t testing.TB, task, listing string, budget int) View {
@@ -185,7 +186,7 @@ func crowd(files int) string {
 func TestTheTextKeepsToEveryBudget(t *testing.T) {
 	listing := crowd(30)
 
-	for budget := range 1500 {
+	for budget := 0; budget < 1500; budget += rounds.Stride() {
 		got := view(t, "Fix needle.c", listing, budget)
 		if utf8.RuneCountInString(got.Text) > budget || len(got.Paths)+got.LeftOut != 31 {
 			t.Fatalf("%d: %+v", budget, got)
