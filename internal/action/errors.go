@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 const (
@@ -70,6 +71,7 @@ func SeemsFailed(t *trajectory.Trajectory, call *trajectory.ToolCall) bool {
 // readsAsError reports whether a result that nobody flagged is an error all the same. What a document says is not.
 func (a *Action) readsAsError() bool {
 	text := strings.TrimSpace(a.Text())
+	lastLine := text[1+strings.LastIndexByte(text, '\n'):]
 
 	switch {
 	case strings.HasPrefix(text, "{") && gjson.Valid(text):
@@ -80,7 +82,7 @@ func (a *Action) readsAsError() bool {
 		return strings.HasPrefix(text, "<tool_use_error>") || strings.HasPrefix(text, a.Program()+": ") && isShort(text)
 	case report.MatchString(text[:min(len(text), 40)]) || titleOfErrorPage(text) != "":
 		return true
-	case a.Command != "" && shellComplaint.MatchString(clip(text[1+strings.LastIndexByte(text, '\n'):])):
+	case a.Command != "" && shellComplaint.MatchString(visible.Clip(lastLine, lineBytes)):
 		return true
 	case strings.HasPrefix(text, "Traceback (most recent call last)"):
 		return a.Effect != Reads
@@ -154,7 +156,7 @@ func Gist(text string) []string {
 			continue
 		}
 
-		if lines = append(lines, clip(line)); len(lines) > mostLines {
+		if lines = append(lines, visible.Clip(line, lineBytes)); len(lines) > mostLines {
 			lines = append(lines[:1], lines[2:]...)
 		}
 	}
@@ -195,12 +197,4 @@ func errorIn(object gjson.Result) string {
 	})
 
 	return strings.Join(parts, " ")
-}
-
-func clip(line string) string {
-	if len(line) <= lineBytes {
-		return line
-	}
-
-	return strings.ToValidUTF8(line[:lineBytes], "") + "…"
 }

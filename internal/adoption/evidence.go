@@ -95,7 +95,7 @@ func (s Store) minedItems(
 			!strings.HasSuffix(name, trajectory.TaskColumn) && !strings.HasSuffix(name, trajectory.IDColumn)
 	})
 
-	return mined, s.scan(ctx, only(items, names...), func(batch shards.Batch) {
+	return mined, s.scan(ctx, shards.All(items).Named(names...), func(batch shards.Batch) {
 		for row := range batch.Len() {
 			if slices.ContainsFunc(names, func(name string) bool { return behind[batch.Value(row, name).String()] }) {
 				mined[experiment.ItemID(batch, row)] = true

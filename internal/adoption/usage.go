@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/adoption/adopted"
@@ -156,10 +155,6 @@ func (s Store) noteReceipts(ctx context.Context, detector *use.Detector) error {
 			detector.Note(&one)
 		}
 	})
-}
-
-func only(version *lake.Version, names ...string) shards.Selection {
-	return shards.All(version).Only(func(c columns.Description) bool { return slices.Contains(names, c.Name) })
 }
 
 // scan visits rows in order, once their files have been held against their hashes.

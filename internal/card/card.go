@@ -17,6 +17,7 @@ import (
 	"github.com/rowmill/rowmill/internal/label"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/trainers"
+	"github.com/rowmill/rowmill/internal/visible"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -82,14 +83,14 @@ func (c *card) summary() {
 	}
 
 	if c.version.Purpose != "" {
-		c.printf("- Purpose: %s\n", code(c.version.Purpose))
+		c.printf("- Purpose: %s\n", visible.Code(c.version.Purpose))
 	}
 
 	c.status()
 	c.printf("- Rows: %s\n", humanize.Comma(c.version.Rows))
 
 	for _, split := range c.splits {
-		c.printf("  - %s: %s\n", code(split), humanize.Comma(c.rows[split]))
+		c.printf("  - %s: %s\n", visible.Code(split), humanize.Comma(c.rows[split]))
 	}
 
 	c.printf("- Content SHA-256: `%s`\n", c.version.ContentSHA256)
@@ -97,7 +98,7 @@ func (c *card) summary() {
 	c.entries("", c.version.About)
 
 	for _, name := range slices.Sorted(maps.Keys(c.version.Attachments)) {
-		c.printf("- Attached: %s\n", code(name))
+		c.printf("- Attached: %s\n", visible.Code(name))
 	}
 }
 
@@ -107,7 +108,7 @@ func (c *card) withdrawn() {
 
 	for _, measure := range slices.AppendSeq(slices.Collect(maps.Keys(c.version.Measures)), maps.Keys(c.version.Bounds)) {
 		if name, found := strings.CutPrefix(measure, about.Withdrawn); found {
-			skills = append(skills, code(name))
+			skills = append(skills, visible.Code(name))
 		}
 	}
 
@@ -120,9 +121,9 @@ func (c *card) withdrawn() {
 // status leaves out who changed it, and the note, as a card may be published.
 func (c *card) status() {
 	if mark := c.version.Marked(c.version.Status); mark != nil {
-		c.printf("- Status: %s, since %s\n", code(string(mark.Status)), mark.At.Format(time.DateOnly))
+		c.printf("- Status: %s, since %s\n", visible.Code(string(mark.Status)), mark.At.Format(time.DateOnly))
 	} else {
-		c.printf("- Status: %s\n", code(string(c.version.Status)))
+		c.printf("- Status: %s\n", visible.Code(string(c.version.Status)))
 	}
 }
 
@@ -134,14 +135,15 @@ func (c *card) labels() {
 	}
 
 	for _, name := range label.Columns(schema) {
-		c.printf("- Model-labelled: %s, with the model and the prompt's hash in %s\n", code(name), code(label.By(name)))
+		c.printf("- Model-labelled: %s, with the model and the prompt's hash in %s\n",
+			visible.Code(name), visible.Code(label.By(name)))
 	}
 }
 
 // entries lists names and values that came from a spec.
 func (c *card) entries(indent string, values map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		c.printf("%s- %s: %s\n", indent, code(name), code(c.censor.value(name, values[name])))
+		c.printf("%s- %s: %s\n", indent, visible.Code(name), visible.Code(c.censor.value(name, values[name])))
 	}
 }
 

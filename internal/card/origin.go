@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/rowmill/rowmill/internal/lake"
+	"github.com/rowmill/rowmill/internal/visible"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -21,9 +22,9 @@ func (c *card) origin() {
 		c.printf(" Its rows were appended by %d runs, and this section describes the latest.", len(segments))
 	}
 
-	c.printf("\n\n- Pipeline: %s, version %d\n", code(c.run.Pipeline), c.run.Version)
-	c.printf("- Run: %s, %s\n", code(c.run.RunID), c.version.CreatedAt.UTC().Format("2006-01-02 15:04 UTC"))
-	c.printf("- Spec SHA-256: %s\n", code(c.run.SpecSHA256))
+	c.printf("\n\n- Pipeline: %s, version %d\n", visible.Code(c.run.Pipeline), c.run.Version)
+	c.printf("- Run: %s, %s\n", visible.Code(c.run.RunID), c.version.CreatedAt.UTC().Format("2006-01-02 15:04 UTC"))
+	c.printf("- Spec SHA-256: %s\n", visible.Code(c.run.SpecSHA256))
 
 	if len(c.run.Params) > 0 {
 		c.printf("- Params:\n")
@@ -31,7 +32,7 @@ func (c *card) origin() {
 	}
 
 	for _, ref := range slices.Compact(slices.Sorted(slices.Values(c.run.DatasetsRead))) {
-		c.printf("- Read from the lake: %s\n", code(ref))
+		c.printf("- Read from the lake: %s\n", visible.Code(ref))
 	}
 
 	if at := slices.IndexFunc(segments, c.ofThisRun); at >= 0 && segments[at].Packing.Shuffle {
@@ -114,7 +115,7 @@ func (c *card) warnings(sink string) {
 
 	for _, warning := range c.run.Warnings {
 		if message, own := strings.CutPrefix(warning, sink+": "); own {
-			c.printf("%s- %s\n", title, code(c.censor.text(message)))
+			c.printf("%s- %s\n", title, visible.Code(c.censor.text(message)))
 			title = ""
 		}
 	}

@@ -8,25 +8,9 @@ import (
 	"github.com/rowmill/rowmill/internal/visible"
 )
 
-// code returns a user's text as a code span, in which Markdown and HTML mean nothing.
-func code(text string) string {
-	text = visible.Text(text)
-
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-
-	if text == "" || len(fence) > 1 {
-		text = " " + text + " "
-	}
-
-	return fence + text + fence
-}
-
 // cell is code for a table. Renderers disagree on how a bar is escaped there, so it is spelled by its number.
 func cell(text string) string {
-	return code(strings.ReplaceAll(text, "|", `\x7c`))
+	return visible.Code(strings.ReplaceAll(text, "|", `\x7c`))
 }
 
 // censor keeps credentials, addresses and the folders of a machine out of a card, which is made to be passed on.

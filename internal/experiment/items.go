@@ -30,16 +30,12 @@ func newSource(in *lake.Lake, catalog *lake.Catalog) *source {
 
 // scan visits some columns of a version in row order, once its files have been held against their hashes.
 func (s *source) scan(ctx context.Context, version *lake.Version, read []string, visit func(shards.Batch) error) error {
-	sound, damaged, err := only(version, read).Check(ctx, s.lake)
+	sound, damaged, err := shards.All(version).Named(read...).Check(ctx, s.lake)
 	if err := errors.Join(append(damaged, err)...); err != nil {
 		return err
 	}
 
 	return sound.Scan(ctx, s.lake, visit)
-}
-
-func only(version *lake.Version, read []string) shards.Selection {
-	return shards.All(version).Only(func(c columns.Description) bool { return slices.Contains(read, c.Name) })
 }
 
 // bind checks an EXPR against a version's columns. It returns nil for an empty one.
@@ -123,7 +119,9 @@ func (s *source) chosen(ctx context.Context, version *lake.Version, where string
 		return slices.Repeat([]bool{true}, int(version.Rows)), err
 	}
 
-	err = only(version, append(condition.Columns(), ItemColumn)).Scan(ctx, s.lake, func(batch shards.Batch) error {
+	rows := shards.All(version).Named(append(condition.Columns(), ItemColumn)...)
+
+	err = rows.Scan(ctx, s.lake, func(batch shards.Batch) error {
 		values, err := condition.Eval(ctx, batch.Rows)
 		for row := 0; err == nil && row < values.Len(); row++ {
 			holds = append(holds, valueAt(values, row).Type == gjson.True)

@@ -250,7 +250,7 @@ func (s *source) holdsAll(ctx context.Context, ref string, r *results, found map
 }
 
 func (s *source) sharedWith(ctx context.Context, version *lake.Version, r *results) (shared []trialPrint, err error) {
-	err = only(version, trialColumns()).Scan(ctx, s.lake, func(batch shards.Batch) error {
+	err = shards.All(version).Named(trialColumns()...).Scan(ctx, s.lake, func(batch shards.Batch) error {
 		for at := range batch.Len() {
 			one := &row{batch: batch, at: at}
 			if p := printOf(one.slot(), one.trial(nil)); r.prints[p] {

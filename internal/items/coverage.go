@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
 	"github.com/rowmill/rowmill/internal/suggest"
@@ -77,7 +76,7 @@ func Cover(ctx context.Context, from *lake.Lake, version *lake.Version) (*Covera
 }
 
 func (c *Coverage) count(ctx context.Context, from *lake.Lake, version *lake.Version) error {
-	set := shards.All(version).Only(func(c columns.Description) bool { return c.Name == coverageColumn })
+	set := shards.All(version).Named(coverageColumn)
 	if _, damaged, err := set.Check(ctx, from); err != nil || damaged != nil {
 		return errors.Join(append(damaged, err)...)
 	}

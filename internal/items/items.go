@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/shards"
@@ -82,7 +81,7 @@ func Check(ctx context.Context, from *lake.Lake, set shards.Selection) ([]Findin
 		evidenceColumn, toolResultsColumn, artifactsColumn, trajectory.MessagesColumn, trajectory.ToolCallsColumn,
 		trajectory.StepsColumn, trajectory.ContentLevelColumn,
 	}
-	set = set.Only(func(c columns.Description) bool { return slices.Contains(read, c.Name) })
+	set = set.Named(read...)
 
 	var (
 		findings []Finding

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rowmill/rowmill/internal/action"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 // reach is how many calls after a fault are searched for what got past it.
@@ -47,7 +48,7 @@ func (r remedy) markdown() string {
 	case askedUser:
 		return "Went back to the user before trying again"
 	case changedArgument:
-		return "Tried again with another " + code(r.Argument)
+		return "Tried again with another " + visible.Code(r.Argument)
 	case repeated:
 		return "Made the same call again, unchanged"
 	default:
@@ -263,7 +264,7 @@ func (t *noteTally) Findings() ([]Finding, int) {
 		fmt.Sprintf("What got past this fault of %s: %s", f.Move, f.Message), moves...)
 	a.Content = fmt.Sprintf(
 		"# When %s fails\n\nThe error reads %s.\n\nRuns that got past it, and succeeded, did this:\n\n%s",
-		f.Move.markdown(), code(f.Message), list)
+		f.Move.markdown(), visible.Code(f.Message), list)
 	a.Evidence = encode(map[string]any{"proven_tasks": t.passed.tasks, "remedies": counts})
 
 	return []Finding{{Asset: a}}, 0

@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 // Miner looks at runs. It is safe for many goroutines.
@@ -43,10 +44,10 @@ func (m move) short() string { return cmp.Or(m.Program, m.Tool) }
 
 func (m move) markdown() string {
 	if m.Tool != "" && m.Program != "" {
-		return code(m.Program) + " (in " + code(m.Tool) + ")"
+		return visible.Code(m.Program) + " (in " + visible.Code(m.Tool) + ")"
 	}
 
-	return code(m.String())
+	return visible.Code(m.String())
 }
 
 // call is an action that does or reads something.

@@ -39,20 +39,6 @@ func clipped(text string, most int) string {
 	return text
 }
 
-// code returns a span of Markdown that shows a text as it is, on one line.
-func code(text string) string {
-	text, fence := visible.Text(text), "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-
-	return fence + text + fence
-}
-
 // quoted returns a text as a string in YAML, whose escapes include all of Go's.
 func quoted(text string) string { return strconv.Quote(strings.ToValidUTF8(text, "\uFFFD")) }
 

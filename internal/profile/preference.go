@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/redact"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 // The reasons for which something that was found is no observation.
@@ -102,12 +103,4 @@ func firstGroup(text string, match []int) string {
 }
 
 // Quote returns as much of some words as is kept for evidence.
-func Quote(words string) string { return clip(words, quoteBytes) }
-
-func clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-
-	return strings.ToValidUTF8(text[:bytes], "") + "…"
-}
+func Quote(words string) string { return visible.Clip(words, quoteBytes) }

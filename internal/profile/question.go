@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/prompt"
 	"github.com/rowmill/rowmill/internal/trajectory"
+	"github.com/rowmill/rowmill/internal/visible"
 )
 
 const instructions = "You are shown a conversation between a user and an AI agent, one turn a line. List the user's " +
@@ -67,7 +68,7 @@ func Show(turns []Turn) (text string, whole bool) {
 			most = userBytes
 		}
 
-		lines.WriteString(asJSON(Turn{turn.Role, clip(turn.Text, most)}) + "\n")
+		lines.WriteString(asJSON(Turn{turn.Role, visible.Clip(turn.Text, most)}) + "\n")
 	}
 
 	return prompt.Fence(lines.String()), true

@@ -62,6 +62,11 @@ func (s Selection) Only(wanted func(columns.Description) bool) Selection {
 	return s
 }
 
+// Named returns the selection with just those of the named columns that it has.
+func (s Selection) Named(names ...string) Selection {
+	return s.Only(func(c columns.Description) bool { return slices.Contains(names, c.Name) })
+}
+
 // Has reports whether a version has the named column.
 func Has(version *lake.Version, name string) bool {
 	return slices.ContainsFunc(version.Columns, func(c columns.Description) bool { return c.Name == name })

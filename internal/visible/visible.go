@@ -1,4 +1,4 @@
-// Package visible makes users' text safe to print on a terminal.
+// Package visible makes users' text safe to show, on a terminal or in Markdown.
 package visible
 
 import (
@@ -21,4 +21,27 @@ func Text(text string) string {
 	}
 
 	return safe.String()
+}
+
+// Code returns [Text] as a code span, in which Markdown and HTML mean nothing.
+func Code(text string) string {
+	text, fence := Text(text), "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+
+	if text == "" || len(fence) > 1 {
+		text = " " + text + " "
+	}
+
+	return fence + text + fence
+}
+
+// Clip returns a text of up to so many bytes as it is, and else the whole characters among those and an ellipsis.
+func Clip(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+
+	return strings.ToValidUTF8(text[:bytes], "") + "…"
 }
