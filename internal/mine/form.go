@@ -40,8 +40,7 @@ type slot struct {
 type builder struct {
 	form
 
-	text   strings.Builder
-	values []string
+	text strings.Builder
 
 	// hidden holds those of the values that must not be kept.
 	hidden []string
@@ -49,11 +48,10 @@ type builder struct {
 
 // addSlot ends the text so far with a value, which is spelled as in s.Fixed.
 func (b *builder) addSlot(s slot, private bool) {
-	b.values = append(b.values, s.Fixed)
-	s.Twin = slices.Index(b.values, s.Fixed)
+	s.Twin = slices.IndexFunc(b.Slots, func(other slot) bool { return other.Fixed == s.Fixed && other.Type == s.Type })
 
 	// Two values that were redacted look alike, and need not be.
-	if redact.Marked(s.Fixed) {
+	if s.Twin < 0 || redact.Marked(s.Fixed) {
 		s.Twin = len(b.Slots)
 	}
 
@@ -66,8 +64,8 @@ func (b *builder) addSlot(s slot, private bool) {
 }
 
 func (b *builder) finish(m move) *form {
-	for i, value := range b.values {
-		if slices.Contains(b.hidden, value) {
+	for i, s := range b.Slots {
+		if slices.Contains(b.hidden, s.Fixed) {
 			b.Slots[i].Fixed = ""
 		}
 	}

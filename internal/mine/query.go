@@ -1,12 +1,14 @@
 package mine
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/rowmill/rowmill/internal/action"
 	"github.com/rowmill/rowmill/internal/asset"
@@ -20,13 +22,20 @@ var (
 	sqlClause = regexp.MustCompile(`(?is)\bfrom\b.*\b(where|limit|join|(group|order)\s+by)\b|\bset\b.*=|\binto\b.*\(`)
 )
 
+func isQuery(text string) bool {
+	return len(text) <= longestText && statement.MatchString(text) && sqlClause.MatchString(text)
+}
+
+// verbOf returns the first keyword of a query.
+func verbOf(query string) string { return strings.ToUpper(statement.FindStringSubmatch(query)[1]) }
+
 // queryOf returns the SQL in an argument of a call, or nothing.
 func queryOf(a *action.Action) (query string) {
 	gjson.Parse(a.Arguments).ForEach(func(key, value gjson.Result) bool {
 		name := strings.ToLower(key.Str)
 		named := strings.Contains(name, "sql") || strings.Contains(name, "query") || name == "statement"
 
-		if named && len(value.Str) <= longestText && statement.MatchString(value.Str) && sqlClause.MatchString(value.Str) {
+		if named && isQuery(value.Str) {
 			query = value.Str
 		}
 
@@ -36,9 +45,54 @@ func queryOf(a *action.Action) (query string) {
 	return query
 }
 
+var sqlClient = regexp.MustCompile(`\b(psql|mysql|mariadb|sqlite3|duckdb)\s`)
+
+// queryInShell returns the one query that a command line gives to a database's client. That must be its last command,
+// as only then does the call fail with the query.
+func queryInShell(line string) string {
+	if len(line) > longestText || !sqlClient.MatchString(line) {
+		return ""
+	}
+
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil || len(file.Stmts) == 0 {
+		return ""
+	}
+
+	last := file.Stmts[len(file.Stmts)-1].Cmd
+	if both, ok := last.(*syntax.BinaryCmd); ok && both.Op == syntax.AndStmt {
+		last = both.Y.Cmd
+	}
+
+	var queries []string
+
+	if command, ok := last.(*syntax.CallExpr); ok {
+		afterClient := false
+
+		for _, w := range command.Args {
+			if text, _ := literalOf(w.Parts, false); afterClient && isQuery(text) {
+				queries = append(queries, text)
+			}
+
+			afterClient = afterClient || sqlClient.MatchString(w.Lit()+" ")
+		}
+	}
+
+	if len(queries) != 1 {
+		return ""
+	}
+
+	return queries[0]
+}
+
 // queryIn returns the form of a call's query. Its shape is the same whatever the literals, case, spacing and comments.
 func (r *run) queryIn(c *call) (string, *form) {
-	tokens := tokenize(c.query)
+	query := c.query
+	if query == "" && c.runsShell() {
+		query = queryInShell(c.Command)
+	}
+
+	tokens := tokenize(query)
 	if len(tokens) > 0 && tokens[len(tokens)-1].is(";") {
 		tokens = tokens[:len(tokens)-1]
 	}
@@ -52,11 +106,13 @@ func (r *run) queryIn(c *call) (string, *form) {
 		shape []string
 	)
 
-	private := r.private(c.query)
+	private := r.private(query)
 
 	for at := 0; at < len(tokens); at++ {
 		t := tokens[at]
-		if t.spaced && at > 0 {
+
+		// Some drivers find no parameter in :day::date.
+		if at > 0 && (t.spaced || t.is("::") && tokens[at-1].isLiteral()) {
 			b.text.WriteByte(' ')
 		}
 
@@ -67,7 +123,7 @@ func (r *run) queryIn(c *call) (string, *form) {
 			at += length - 1
 			b.addSlot(s, private.overlap(t.start, tokens[at].end()) || r.personal(s.Fixed))
 			shape = append(shape, "?"+castOf(s))
-		case private.overlap(t.start, t.end()):
+		case private.overlap(t.start, t.end()) || mayBeText(tokens, at) && r.personal(t.text):
 			return "", nil
 		case t.kind == wordToken:
 			b.text.WriteString(t.text)
@@ -78,7 +134,13 @@ func (r *run) queryIn(c *call) (string, *form) {
 		}
 	}
 
-	return strings.Join(shape, " "), b.finish(c.move)
+	return strings.Join(shape, " "), b.finish(move{cmp.Or(c.Tool, c.move.Program), verbOf(query)})
+}
+
+// mayBeText reports whether a token is a string to SQLite and MySQL, though a name to others.
+func mayBeText(tokens []token, at int) bool {
+	return at > 0 && tokens[at].text[0] == '"' && tokens[at-1].is("=", "like") &&
+		(at+1 == len(tokens) || !tokens[at+1].is("."))
 }
 
 // literalAt returns the slot for the literal that starts at a token, and how many tokens it has. That is 0 if there
@@ -144,15 +206,15 @@ func opensValue(t token) bool {
 	return t.kind == signToken && !t.is(")", "]") || t.is("between", "and", "then", "else", "when", "select")
 }
 
-// isPosition reports whether a number stands for a column, as in ORDER BY 2.
+// isPosition reports whether a number stands for a column, as in ORDER BY 2 or DISTINCT ON (1).
 func isPosition(before, rest []token) bool {
-	if !before[len(before)-1].is("by", ",") || len(rest) > 1 && rest[1].kind == signToken && !rest[1].is(",", ")") {
+	if !before[len(before)-1].is("by", ",", "(") || len(rest) > 1 && rest[1].kind == signToken && !rest[1].is(",", ")") {
 		return false
 	}
 
 	depth := 0
 
-	for _, t := range slices.Backward(before) {
+	for at, t := range slices.Backward(before) {
 		switch {
 		case t.is(")"):
 			depth++
@@ -160,7 +222,11 @@ func isPosition(before, rest []token) bool {
 			depth--
 		}
 
-		if depth < 0 || depth == 0 && t.is("by", "select", "limit", "from") {
+		if depth < 0 {
+			return at > 0 && before[at-1].is("on", "by", "rollup", "cube")
+		}
+
+		if depth == 0 && t.is("by", "select", "limit", "from") {
 			return t.is("by")
 		}
 	}
@@ -169,10 +235,12 @@ func isPosition(before, rest []token) bool {
 }
 
 // isSyntax reports whether the literal after some tokens is part of the statement, such as an alias or a type's size.
+// After a word it is, unless that word is known to take a value.
 func isSyntax(before []token) bool {
 	at := len(before) - 1
-	if before[at].is("as", "interval", "escape", "from", "join", "top", "separator") {
-		return true
+	if before[at].kind != signToken {
+		return !before[at].is("select", "where", "having", "on", "and", "or", "not", "between", "case", "when", "then",
+			"else", "like", "ilike", "regexp", "rlike", "glob", "match", "to", "by", "limit", "offset", "first", "next")
 	}
 
 	for at > 0 && (before[at].is(",") || before[at].kind == numberToken) {

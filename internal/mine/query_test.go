@@ -35,11 +35,17 @@ func TestLiteralsThatVaryBecomeParameters(t *testing.T) {
 		},
 		{"UPDATE t SET password = 'correcthorse' WHERE id = #", "UPDATE t SET password = :password WHERE id = :id"},
 		{"SELECT a FROM t WHERE who = 'ada@example.com'", "SELECT a FROM t WHERE who = :who"},
+		{"SELECT a FROM t WHERE d > '2#-01-01'::date", "SELECT a FROM t WHERE d > :d ::date"},
+		{"SELECT a FROM t WHERE b IN (#) OR c = #", "SELECT a FROM t WHERE b IN (:b) OR c = :c"},
 
 		// These have no template: no literal varies, the statement does, or it cannot be read for sure.
 		{"SELECT a FROM t WHERE b = 1", ""},
 		{"SELECT a FROM t# WHERE b = #", ""},
 		{"SELECT a FROM t WHERE b = 1 ORDER BY #", ""},
+		{"SELECT DISTINCT ON (#) a FROM t LIMIT 1", ""},
+		{"SELECT a FROM t GROUP BY ROLLUP (1, #)", ""},
+		{"SELECT a FROM t WHERE d > timestamptz '2#-01-01'", ""},
+		{"SELECT a FROM t WHERE b = 1 USING SAMPLE #", ""},
 		{"SELECT CAST(a AS DECIMAL(10, #)) FROM t LIMIT 1", ""},
 		{"SELECT a FROM t WHERE d > now() - INTERVAL '# day'", ""},
 		{`SELECT a FROM t WHERE b = 'x\' AND c = ' OR d = #`, ""},
@@ -74,13 +80,35 @@ func TestListsOfAnyLengthAndAnySpellingAreOneQuery(t *testing.T) {
 	}
 }
 
+func TestAQueryInACommandLine(t *testing.T) {
+	for command, want := range map[string]int{
+		`cd db && sqlite3 -header shop.db "SELECT a FROM t WHERE b = 'x#'"`:    1,
+		`docker exec db psql -U app -tAc 'SELECT a FROM t WHERE b = #;'`:       1,
+		`psql -c "SELECT a FROM t WHERE b = #" | head`:                         0,
+		`psql -c "SELECT a FROM t WHERE b = #" || true`:                        0,
+		`psql -c "SELECT a FROM t WHERE b = # AND c = $C"`:                     0,
+		`psql -c "DELETE FROM t WHERE b = #" -c "SELECT a FROM t WHERE b = #"`: 0,
+		`psql -l && echo "SELECT a FROM t WHERE b = #"`:                        0,
+	} {
+		found := mined(t, varied("Bash", "command", command), asset.SQL)
+		if len(found) != want || want > 0 && !strings.HasSuffix(found[0].Content, "\nSELECT a FROM t WHERE b = :b;\n") {
+			t.Errorf("%s gave %+v", command, found)
+		}
+	}
+}
+
 func TestWhatAnUnknownUserSaidIsNeverKept(t *testing.T) {
-	all := thrice("user: I am Ada Lovelace.", `db {"sql":"SELECT a FROM t WHERE who = 'Ada Lovelace' AND b = 'x'"} -> 1`)
+	all := thrice("user: I am Ada Lovelace.", `db {"sql":"SELECT a FROM t WHERE who = 'Ada Lovelace' AND b = 'x'"} -> 1`,
+		`db {"sql":"SELECT a FROM t WHERE who = \"Ada\" AND b = #"} -> 1`, `sh {"command":"ls lovelace* | wc"} -> 1`)
 	for _, run := range all {
 		run.UserID = ""
 	}
 
 	if a := only(t, all, asset.SQL); !strings.HasSuffix(a.Content, "who = :who AND b = 'x';\n") {
 		t.Error(a.Content)
+	}
+
+	if found := mined(t, all, asset.Script); len(found) > 0 {
+		t.Error(found[0].Content)
 	}
 }

@@ -117,7 +117,7 @@ func (m *Miner) callOf(a *action.Action, afterUser bool) call {
 	c := call{Action: a, move: move{Tool: a.Tool}, afterUser: afterUser, checks: a.Effect == action.Reads}
 
 	if c.query = queryOf(a); c.query != "" {
-		c.move.Program = strings.ToUpper(statement.FindStringSubmatch(c.query)[1])
+		c.move.Program = verbOf(c.query)
 		c.checks = c.move.Program == "SELECT" || c.move.Program == "WITH" && !changesRows.MatchString(c.query)
 
 		return c

@@ -39,7 +39,7 @@ func (r *run) chainIn(c *call) (string, *form) {
 	ch := &chain{run: r, source: c.Command, private: r.private(c.Command)}
 
 	for _, statement := range file.Stmts {
-		if !ch.statement(statement) {
+		if !ch.statement(statement, false) {
 			return "", nil
 		}
 
@@ -55,18 +55,19 @@ func (r *run) chainIn(c *call) (string, *form) {
 	return encode(f.Texts), f
 }
 
-func (ch *chain) statement(s *syntax.Stmt) (simple bool) {
+// statement is told whether the statement's input is another command's output.
+func (ch *chain) statement(s *syntax.Stmt, piped bool) (simple bool) {
 	if s.Negated || s.Background || s.Coprocess {
 		return false
 	}
 
 	switch command := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		simple = ch.statement(command.X)
+		simple = ch.statement(command.X, piped)
 		ch.text.WriteString(" " + command.Op.String() + " ")
-		simple = simple && ch.statement(command.Y)
+		simple = simple && ch.statement(command.Y, command.Op == syntax.Pipe || command.Op == syntax.PipeAll)
 	case *syntax.CallExpr:
-		simple = ch.command(command)
+		simple = ch.command(command, piped)
 	}
 
 	return simple && !slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return !ch.redirect(r) })
@@ -80,7 +81,7 @@ func (ch *chain) redirect(r *syntax.Redirect) bool {
 	ch.text.WriteString(r.Op.String())
 
 	switch {
-	case r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc:
+	case r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc:
 		return false
 	case r.Op == syntax.DplOut || r.Op == syntax.DplIn || r.Word.Lit() == "/dev/null":
 		return ch.fixed(r.Word)
@@ -91,22 +92,18 @@ func (ch *chain) redirect(r *syntax.Redirect) bool {
 	}
 }
 
-var (
-	// runsText finds a command that runs one of its arguments as code, where a parameter would not stay a value. It
-	// also finds lines that are no shell at all.
-	runsText = regexp.MustCompile(`^(eval|let|trap|ssh|edit|import|from) |` +
-		`(^|[ /])(\w{0,2}sh|su|python[\d.]*|node|perl|ruby|psql|mysql)( .*)? -[a-z]*[ce] |(^|[ /])(sqlite3|duckdb) `)
+// mostWords bounds those of one command, in each of which another may start.
+const mostWords = 64
 
-	flag = regexp.MustCompile(`^--?[A-Za-z][\w-]*=|^(--?[A-Za-z][\w-]*|--?)$`)
-)
+var flag = regexp.MustCompile(`^--?[A-Za-z][\w-]*=|^(--?[A-Za-z][\w-]*|--?)$`)
 
-func (ch *chain) command(c *syntax.CallExpr) bool {
-	words := make([]string, len(c.Args))
+func (ch *chain) command(c *syntax.CallExpr, piped bool) bool {
+	words, code := make([]string, len(c.Args)), make([]bool, len(c.Args))
 	for i, w := range c.Args {
-		words[i] = w.Lit()
+		words[i], _ = literalOf(w.Parts, false)
 	}
 
-	if len(words) == 0 || words[0] == "" || runsText.MatchString(strings.Join(words, " ")+" ") {
+	if len(words) == 0 || len(words) > mostWords || c.Args[0].Lit() == "" || !markCode(words, code, piped) {
 		return false
 	}
 
@@ -126,11 +123,11 @@ func (ch *chain) command(c *syntax.CallExpr) bool {
 		ch.commands++
 	}
 
-	return ch.arguments(c.Args, verbs(words))
+	return ch.arguments(c.Args, code)
 }
 
-// arguments adds the words of a command, of which the first few say what it does. Flags stay, and all else is a slot.
-func (ch *chain) arguments(words []*syntax.Word, verbs int) bool {
+// arguments adds the words of a command. Those that are code stay, as flags do, and all else is a slot.
+func (ch *chain) arguments(words []*syntax.Word, code []bool) bool {
 	for i, w := range words {
 		if i > 0 {
 			ch.text.WriteByte(' ')
@@ -139,9 +136,9 @@ func (ch *chain) arguments(words []*syntax.Word, verbs int) bool {
 		simple, name := false, flag.FindString(ch.spelling(w))
 
 		switch {
-		case strings.HasSuffix(name, "=") && i >= verbs:
+		case strings.HasSuffix(name, "=") && !code[i]:
 			simple = ch.value(w, name, name)
-		case name != "" || i < verbs:
+		case name != "" || code[i]:
 			simple = ch.fixed(w)
 		default:
 			simple = ch.value(w, "", roleOf(ch.spelling(w), words[i-1].Lit()))
@@ -188,19 +185,20 @@ func (ch *chain) fixed(w *syntax.Word) bool {
 	return literal && !ch.isPrivate(w)
 }
 
-// value adds a word, after its prefix, as a slot. One that the shell would expand to names of files stays as it is.
+// value adds a word, after its prefix, as a slot. What no parameter can be stays as it is: a word that the shell would
+// expand to names of files, an option, or nothing.
 func (ch *chain) value(w *syntax.Word, prefix, name string) bool {
 	expands := slices.ContainsFunc(w.Parts, func(part syntax.WordPart) bool {
 		bare, ok := part.(*syntax.Lit)
 
 		return ok && strings.ContainsAny(bare.Value, "*?[{~")
 	})
-	if expands && !ch.isPrivate(w) {
-		return ch.fixed(w)
-	}
 
 	value, literal := literalOf(w.Parts, false)
-	value = strings.TrimPrefix(value, prefix)
+	if value = strings.TrimPrefix(value, prefix); expands || value == "" || value[0] == '-' {
+		return ch.fixed(w) && (!expands || !ch.personal(value))
+	}
+
 	spelled, err := syntax.Quote(value, syntax.LangBash)
 
 	ch.text.WriteString(prefix)
@@ -261,11 +259,21 @@ func writeScript(key Key, f *form) (*asset.Asset, []parameter) {
 		names += fmt.Sprintf("arg_%s=\"${%d}\"\n", p.Name, i+1)
 	}
 
+	if len(parameters) > 0 {
+		names = refuseOptions + names
+	}
+
 	a.Content = fmt.Sprintf(
 		"#!/usr/bin/env bash\n# %s\nif [ \"$#\" -ne %d ]; then\n  echo 'usage: %s' >&2\n  exit 2\nfi\n%s\n%s",
 		a.Description, len(parameters), usage, names, text)
 
 	return &a, parameters
 }
+
+// refuseOptions keeps a value from being read as an option, or from leaving `cd` where it was.
+const refuseOptions = `for arg; do
+  case "$arg" in '' | -*) echo 'an argument is empty or starts with -' >&2; exit 2 ;; esac
+done
+`
 
 var joints = regexp.MustCompile(` (&&|\|\||\|&?) |\n`)

@@ -33,6 +33,10 @@ func TestArgumentsThatVaryBecomeParameters(t *testing.T) {
 			"API_TOKEN=\"$arg_api_token\" up\nshow \"$arg_api_token\"",
 		},
 		{"ls /home/ada/tax | wc", `ls "$arg_path" | wc`},
+		{"sudo -u web rm #.txt | xargs -n 1 ls a#", `sudo -u web rm "$arg_path" | xargs -n 1 ls "$arg_value"`},
+		{"sed -i '' 's/a/b/' #.py && awk '{print $1}' #.py", `sed -i '' 's/a/b/' "$arg_path" && awk '{print $1}' "$arg_path"`},
+		{"timeout 60 pytest t#.py | tail -5", `timeout 60 pytest "$arg_path" | tail -5`},
+		{"cat #.json | python -m json.tool", `cat "$arg_path" | python -m json.tool`},
 
 		// These have no script: there is no chain, the commands vary, or a parameter would be code.
 		{"cd # && ls", ""},
@@ -44,6 +48,24 @@ func TestArgumentsThatVaryBecomeParameters(t *testing.T) {
 		{"cat <<E | wc\n#\nE", ""},
 		{"/home/ada/tool | wc", ""},
 		{"ls | (wc", ""},
+		{"sudo tool# | wc", ""},
+		{"ls | xargs -0 tool#", ""},
+		{"uv run timeout 5 tool# | wc", ""},
+		{`find . -exec tool# {} \; | wc`, ""},
+		{"docker exec web tool# | wc", ""},
+		{"npm run job# && ls", ""},
+		{"ls | awk '{print $#}'", ""},
+		{"sed -n '#p' a.txt | wc", ""},
+		{"echo tool# | sudo bash", ""},
+		{"echo 'f(#)' | python3 -", ""},
+		{"echo 'select #' | psql app", ""},
+		{"bash <<< tool# | wc", ""},
+		{"psql -tAc 'select #' | wc", ""},
+		{"psql --command='select #' | wc", ""},
+
+		// Nor may it be an option, or a glob, which it would not expand.
+		{"ls | head -#", ""},
+		{"ls /home/ada/*.py | wc", ""},
 	} {
 		command, want, got := c[0], c[1], ""
 
@@ -82,6 +104,12 @@ func TestAScriptRunsAndItsArgumentsStayText(t *testing.T) {
 
 	if out, err := run(`$(echo a);  "b" *`, "my file"); err != nil || out != `$(ECHO A);  "B" *`+"\n" {
 		t.Errorf("got %q and %v from\n%s", out, err, a.Content)
+	}
+
+	for _, odd := range []string{"-n", ""} {
+		if out, err := run(odd, "other"); err == nil {
+			t.Errorf("the argument %q was taken, and gave %q", odd, out)
+		}
 	}
 
 	if out, err := run("a"); err == nil || out != "usage: "+a.Name+" VALUE FILE\n" {
