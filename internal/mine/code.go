@@ -12,8 +12,8 @@ import (
 var (
 	// runsText finds a command that runs one of its arguments as code. It also finds lines that are no shell at all.
 	runsText = regexp.MustCompile(`^(eval|let|trap|alias|read|unset|ssh|edit|import|from|(printf|test|\[) -v) |` +
-		`^((ba|da|z|k|fi)?sh|su|python[\d.]*|node|perl|ruby|psql|mysql|mariadb)( .*)? ` +
-		`(-\w*[ce] |--(command|execute|eval)[ =])|^(node -p|php -r|sqlite3|duckdb) `)
+		`(^|[ /])((ba|da|z|k|fi|t?c|a|pw)?sh|su|python[\d.]*|node|perl|ruby|psql|mysql|mariadb)( .*)? ` +
+		`(-\w*[ce] |--(command|execute|eval)[ =])|(^|[ /])(node -p|php -r|sqlite3|duckdb) `)
 
 	// runsInput finds one that runs what is piped into it.
 	runsInput = regexp.MustCompile(`^((ba|da|z|k|fi)?sh|psql|mysql|mariadb) |` +
@@ -24,7 +24,7 @@ var (
 	launches = regexp.MustCompile(
 		`^(sudo|env|timeout|time|nohup|nice|xargs|command|exec|sshpass|(uv|poetry|conda|pipenv) run|bundle exec) `)
 	runsElsewhere = regexp.MustCompile(
-		`^(watch|parallel|(docker|podman|docker-compose|kubectl)( .*)? (exec|run)|git( .*)? (-c|foreach)) `)
+		`^(watch|parallel|(docker|podman|docker-compose|kubectl)( .*)? (exec|run)|git (-c|submodule foreach)) `)
 
 	// filters finds one that takes a program in its own language, and files.
 	filters   = regexp.MustCompile(`^(sed|[gm]?awk|jq|yq) `)
@@ -67,7 +67,7 @@ func markCode(words []string, code []bool, piped bool) bool {
 		code[i] = code[i] || i < first || filter && (!plainFile.MatchString(word) || words[i-1] == "-f")
 	}
 
-	if at := slices.IndexFunc(words, findAction.MatchString); at > 0 {
+	if at := slices.IndexFunc(words, findAction.MatchString); at > 0 && strings.HasPrefix(line, "find ") {
 		return markCode(words[at+1:], code[at+1:], false)
 	}
 
@@ -82,11 +82,13 @@ var (
 // markLaunched takes each word for the start of a command, up to the first that cannot be an option or its value.
 func markLaunched(words []string, code []bool, piped bool) bool {
 	for i, word := range words {
-		if code[i] = true; setting.MatchString(word) {
+		if setting.MatchString(word) {
+			code[i] = true
+
 			continue
 		}
 
-		if !markCode(words[i:], code[i:], piped) {
+		if !code[i] && !markCode(words[i:], code[i:], piped) {
 			return false
 		}
 

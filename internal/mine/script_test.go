@@ -34,7 +34,8 @@ func TestArgumentsThatVaryBecomeParameters(t *testing.T) {
 		},
 		{"ls /home/ada/tax | wc", `ls "$arg_path" | wc`},
 		{"sudo -u web rm #.txt | xargs -n 1 ls a#", `sudo -u web rm "$arg_path" | xargs -n 1 ls "$arg_value"`},
-		{"sed -i '' 's/a/b/' #.py && awk '{print $1}' #.py", `sed -i '' 's/a/b/' "$arg_path" && awk '{print $1}' "$arg_path"`},
+		{"sed -i '' 's/a/b/' #.py && awk '$1' #.py", `sed -i '' 's/a/b/' "$arg_path" && awk '$1' "$arg_path"`},
+		{"git switch -c b# && git push", `git switch -c "$arg_value" && git push`},
 		{"timeout 60 pytest t#.py | tail -5", `timeout 60 pytest "$arg_path" | tail -5`},
 		{"cat #.json | python -m json.tool", `cat "$arg_path" | python -m json.tool`},
 
@@ -53,6 +54,8 @@ func TestArgumentsThatVaryBecomeParameters(t *testing.T) {
 		{"uv run timeout 5 tool# | wc", ""},
 		{`find . -exec tool# {} \; | wc`, ""},
 		{"docker exec web tool# | wc", ""},
+		{"xvfb-run python -c 'f(#)' | wc", ""},
+		{strings.Repeat("sudo -n ", 30) + "tool# | wc", ""},
 		{"npm run job# && ls", ""},
 		{"ls | awk '{print $#}'", ""},
 		{"sed -n '#p' a.txt | wc", ""},
