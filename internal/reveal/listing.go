@@ -26,7 +26,9 @@ type Entry struct {
 
 var (
 	opensJSON   = regexp.MustCompile(`^\s*(\[\s*(["{\]]|null\b|[\d.]+\s*(,|\]\s*$))|\{\s*["}])`)
-	otherLayout = regexp.MustCompile(`(?m)^(total \d\S*\n[-dl][-r][-w]|(├──|└──|\|--|` + "`" + `--)[ \x{a0}]|\[')`)
+	otherLayout = regexp.MustCompile(
+		`(?m)^(total \d\S*\n[-dl][-r][-w]|[-dl]([-r][-w][-xsStT]){3}\S? |(├──|└──|\|--|\x60--)[ \x{a0}]|\['|.*/\n(  |\t))`)
+	complaint = regexp.MustCompile(`^(find|ls): .*: `)
 )
 
 // Parse reads a listing: JSON, a path on each line or before each NUL, or the output of ls -R. No error quotes it.
@@ -42,10 +44,16 @@ func Parse(listing string) ([]Entry, error) {
 
 	listing = strings.ReplaceAll(listing, "\r\n", "\n")
 	if otherLayout.MatchString(listing[:min(len(listing), 4096)]) {
-		return nil, errors.New("it looks like the output of ls -l, tree or Python; give JSON, or the output of find or ls -R")
+		return nil, errors.New("it looks like an outline, or the output of ls -l, tree or Python; " +
+			"give JSON, or the output of find or ls -R")
 	}
 
-	lines := strings.Split(strings.Trim(listing, "\n"), "\n")
+	lines := slices.DeleteFunc(strings.Split(strings.Trim(listing, "\n"), "\n"), complaint.MatchString)
+
+	// Under a heading of ls -R there are only names, so one that paths follow is a caption.
+	if len(lines) > 1 && strings.HasSuffix(lines[0], ":") && strings.Contains(strings.TrimSuffix(lines[1], "/"), "/") {
+		lines = lines[1:]
+	}
 
 	for i := range lines {
 		if name, heads := heading(lines, i); heads {

@@ -106,6 +106,18 @@ func TestEveryLayoutOfAListingGivesTheSameView(t *testing.T) {
 	}
 }
 
+func TestWhatAToolSaysBesideThePathsIsNoFile(t *testing.T) {
+	for _, listing := range []string{
+		"Here's the files and directories up to 2 levels deep in /work, excluding hidden items:\n/work\n/work/a.py\n",
+		"/work/a.py\nfind: '/work/b': Permission denied",
+		"/work:\na.py\nls: cannot open directory '/work/b': Permission denied",
+	} {
+		if got := view(t, "", listing, 2400).Text; got != "/work/\n  a.py" {
+			t.Errorf("%q gives\n%s", listing, got)
+		}
+	}
+}
+
 func TestABadListingIsRefused(t *testing.T) {
 	for listing, want := range map[string]string{
 		`["a", "b`:                          "cut short",
@@ -114,6 +126,9 @@ func TestABadListingIsRefused(t *testing.T) {
 		`[{"path": "a", "size": "big"}]`:    "`size`",
 		`[{"path": "a", "first_lines": 1}]`: "`first_lines`",
 		".:\ntotal 4\n-rw-r--r-- 1 a":       "ls -l",
+		"-rw-r--r--@ 1 ada 120 Jan 1 a.py":  "ls -l",
+		"- /work/\n  - a.py":                "outline",
+		"src/\n  a.py":                      "outline",
 		".\n├── a\n└── b":                   "tree",
 	} {
 		if _, err := Parse(listing); err == nil || !strings.Contains(err.Error(), want) {
