@@ -168,7 +168,9 @@ func TestASkillGoesWithItsFrame(t *testing.T) {
 		"---\nname: refunds\ndescription: " + about + "\n---\n\n" + refunds,
 		"<skill name=\"refunds\">\n" + refunds + "\n</skill>",
 		"<skill>\n<name>refunds</name>\n<text>" + refunds + "</text>\n</skill>",
+		"<skill>\n<name>\nrefunds\n</name>\n<description>\n" + about + "\n</description>\n</skill>",
 		"- **refunds**: " + about,
+		"- refunds: " + about + " (file: /skills/refunds/SKILL.md)",
 	} {
 		run := chat("system:Rules for refunds.\n\n"+framed+"\n\n## Skill: tone\n"+tone, "user:Hi", "assistant:Done.")
 		run.Messages[2].Recorded = trajectory.Recorded{Prompt: []int32{1}, Completion: []int32{2}, Logprobs: []float64{-1}}

@@ -45,6 +45,8 @@ var (
 	frontMatter = regexp.MustCompile(`(?m)^[ \t]*---[ \t]*\r?\n((?:[ \t]*(?:[^-\s].*|-[^-].*|\r?)\n)+?)[ \t]*---\s*\z`)
 	openingTag  = regexp.MustCompile(`<([\w-]+)(\s[^<>]*)?>\s*\z`)
 	element     = regexp.MustCompile(`(?s)<skill[\s>].*?</skill>`)
+	nameTag     = regexp.MustCompile(`<name>\s*(\S+?)\s*</name>`)
+	skillFile   = regexp.MustCompile(`\((\w+: )?[^()]*SKILL\.md\)\s*$`)
 )
 
 // unframe returns the texts around a skill's instructions without its front matter, tags and heading.
@@ -96,7 +98,9 @@ func (e entry) labels(line string) bool {
 func (e entry) unlist(text string) string {
 	for _, at := range slices.Backward(element.FindAllStringIndex(text, -1)) {
 		opening, _, _ := strings.Cut(text[at[0]:at[1]], ">")
-		if strings.Contains(text[at[0]:at[1]], "<name>"+e.name+"</name>") || strings.Contains(opening, `name="`+e.name+`"`) {
+		name := nameTag.FindStringSubmatch(text[at[0]:at[1]])
+
+		if name != nil && name[1] == e.name || strings.Contains(opening, `name="`+e.name+`"`) {
 			text = join(text[:at[0]], text[at[1]:])
 		}
 	}
@@ -110,7 +114,7 @@ func (e entry) unlist(text string) string {
 		start := strings.LastIndex(text[:from+at], "\n") + 1
 		line, _, _ := strings.Cut(text[start:], "\n")
 
-		if from = start + len(line); e.labels(line) && e.named.MatchString(line) {
+		if from = start + len(line); e.labels(skillFile.ReplaceAllString(line, "")) && e.named.MatchString(line) {
 			text, from = join(text[:start], text[from:]), 0
 		}
 	}
