@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/action"
 	"github.com/rowmill/rowmill/internal/asset"
 	"github.com/rowmill/rowmill/internal/counted"
+	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -108,6 +109,11 @@ func Columns() []string {
 // Look calls see once for each key that a run shows, in no order. It reports whether all of the run was looked at for
 // workflows: see [MostSteps].
 func (m *Miner) Look(t *trajectory.Trajectory, see func(Key, *Sighting)) (whole bool) {
+	// Tenants whose ids were redacted look alike.
+	if redact.Marked(t.TenantID) {
+		return true
+	}
+
 	r, witness := m.read(t), WitnessOf(t)
 
 	for _, kind := range m.kinds {

@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/curriculum"
+	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/skill"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/trials"
@@ -65,14 +66,18 @@ func (r *skillRuns) reads() []string {
 
 // skillCensus is what has been counted so far.
 type skillCensus struct {
-	tallies                       map[string]*curriculum.Tally
-	unverified, untold, strangers int
+	tallies                                 map[string]*curriculum.Tally
+	redacted, unverified, untold, strangers int
 }
 
 // tally counts the runs of each tenant, and warns of those that it leaves out.
 func (r *skillRuns) tally(ctx context.Context, in dag.Rows, warn func(string)) (map[string]*curriculum.Tally, error) {
 	c := &skillCensus{tallies: map[string]*curriculum.Tally{}}
 	err := in.Scan(ctx, func(rows arrow.RecordBatch) error { return r.count(ctx, rows, c) })
+
+	if c.redacted > 0 {
+		warn(fmt.Sprintf("runs whose tenant_id was redacted could be anyone's, and count for none (runs: %d)", c.redacted))
+	}
 
 	if c.unverified > 0 {
 		warn(fmt.Sprintf("runs without a verified success or failure count for no skill (runs: %d)", c.unverified))
@@ -102,6 +107,12 @@ func (r *skillRuns) count(ctx context.Context, rows arrow.RecordBatch, c *skillC
 
 	for row := range int(rows.NumRows()) {
 		t, task := runs.At(row), taskAt(row)
+		if redact.Marked(task.Tenant) {
+			c.redacted++
+
+			continue
+		}
+
 		if c.tallies[task.Tenant] == nil {
 			c.tallies[strings.Clone(task.Tenant)] = &curriculum.Tally{}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/counted"
 	"github.com/rowmill/rowmill/internal/mine"
+	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -153,7 +154,7 @@ func gatherShares(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 }
 
 func keepShares(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
-	runs := trajectory.NewReader(in.Rows(), append(mine.WitnessColumns(), trajectory.IDColumn)...)
+	runs := trajectory.NewReader(in.Rows(), append(mine.WitnessColumns(), trajectory.IDColumn, trajectory.TenantColumn)...)
 	out := array.NewRecordBuilder(memory.DefaultAllocator, shareTable.Schema())
 
 	for row := range in.Len() {
@@ -170,6 +171,8 @@ func keepShares(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error
 
 		switch shareTable.Append(out, &holder); {
 		case len(holder.shares) > 0:
+		case redact.Marked(run.TenantID):
+			in.Drop(row, redactedTenant())
 		case holder.Verdict == mine.Unverified:
 			in.Drop(row, dag.Drop{Reason: "unverified", Detail: "no verifier, person or business system gave its outcome"})
 		default:
@@ -178,4 +181,8 @@ func keepShares(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error
 	}
 
 	return out.NewRecordBatch(), nil
+}
+
+func redactedTenant() dag.Drop {
+	return dag.Drop{Reason: "redacted_tenant", Detail: "its tenant_id was redacted, so it could be any tenant's"}
 }

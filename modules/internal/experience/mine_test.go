@@ -129,3 +129,22 @@ func TestMinedTemplatesGiveTheirSourcesRowsInDuckDB(t *testing.T) {
 		}
 	}
 }
+
+func TestTenantsThatRedactionMadeAlikeAreNotPooled(t *testing.T) {
+	t.Parallel()
+
+	m := milltest.New(t)
+	lines := slices.Concat(deskOf("a")[:30], deskOf("b")[30:])
+	text := strings.NewReplacer(`"tenant_id":"a"`, `"tenant_id":"a@a.com"`, `"tenant_id":"b"`, `"tenant_id":"b@b.com"`).
+		Replace(strings.Join(lines, ""))
+
+	run := m.Run(fmt.Sprintf(`- {uses: read_chats, with: {path: %q, redact: {pii: [email]}}}
+- {uses: skill_curriculum, with: {name: stages, had: "'refunds'"}}
+- {uses: mine}
+- {uses: dataset, with: {name: out}}`, m.Write("runs.jsonl", text)))
+
+	got := fmt.Sprint(m.Rows("stages"), m.Rows("out"), run.Steps[2].DropReasons)
+	if got != "[] [] map[redacted_tenant:60]" {
+		t.Error(got)
+	}
+}
