@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/rowmill/rowmill/internal/asset"
+	"github.com/rowmill/rowmill/internal/redact"
 )
 
 // chain reads simple commands that are joined by &&, ||, pipes, semicolons or lines. Its methods report whether what
@@ -191,7 +192,7 @@ func (ch *chain) value(w *syntax.Word, prefix, name string) bool {
 	expands := slices.ContainsFunc(w.Parts, func(part syntax.WordPart) bool {
 		bare, ok := part.(*syntax.Lit)
 
-		return ok && strings.ContainsAny(bare.Value, "*?[{~")
+		return ok && strings.ContainsAny(bare.Value, "*?[{~") && !redact.Marked(bare.Value)
 	})
 
 	value, literal := literalOf(w.Parts, false)

@@ -36,6 +36,7 @@ func TestArgumentsThatVaryBecomeParameters(t *testing.T) {
 		{"sudo -u web rm #.txt | xargs -n 1 ls a#", `sudo -u web rm "$arg_path" | xargs -n 1 ls "$arg_value"`},
 		{"sed -i '' 's/a/b/' #.py && awk '$1' #.py", `sed -i '' 's/a/b/' "$arg_path" && awk '$1' "$arg_path"`},
 		{"git switch -c b# && git push", `git switch -c "$arg_value" && git push`},
+		{"login --key [REDACTED:token] && ls", `login --key "$arg_key" && ls`},
 		{"timeout 60 pytest t#.py | tail -5", `timeout 60 pytest "$arg_path" | tail -5`},
 		{"cat #.json | python -m json.tool", `cat "$arg_path" | python -m json.tool`},
 
