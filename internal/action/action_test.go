@@ -84,3 +84,14 @@ func TestPositionsThatPointNowhereAreUnknown(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAProgramIsWhatACommandRuns(t *testing.T) {
+	for command, want := range map[string]string{
+		"git status": "git", "cd src && make test": "make", "sudo apt-get update": "apt-get",
+		"REGION=eu DEBUG=1 pytest -q": "pytest", "X=1": "", "": "",
+	} {
+		if got := (&action.Action{Command: command}).Program(); got != want {
+			t.Errorf("%q runs %q, want %q", command, got, want)
+		}
+	}
+}

@@ -128,12 +128,22 @@ func onlyLooks(words []string) bool {
 // Program returns the first word of the command, after any change of folder. It is empty without a command.
 func (a *Action) Program() string {
 	for _, part := range separators.Split(a.Command, 4) {
-		if words := strings.Fields(part); len(words) > 0 && words[0] != "cd" {
+		if words := Invocation(part); len(words) > 0 && words[0] != "cd" {
 			return words[0]
 		}
 	}
 
 	return ""
+}
+
+// Invocation returns the words of one command from its program on, without sudo and the variables that are set for it.
+func Invocation(command string) []string {
+	words := strings.Fields(command)
+	for len(words) > 0 && (strings.Contains(words[0], "=") || words[0] == "sudo") {
+		words = words[1:]
+	}
+
+	return words
 }
 
 // commandOf returns the command line or the code in a call's arguments. A bare `code` may be an airport's.

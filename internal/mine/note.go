@@ -41,6 +41,7 @@ const (
 	calledInstead
 )
 
+// markdown starts with the words by which adoption knows the remedy of a stored note, so those can never change.
 func (r remedy) markdown() string {
 	switch r.Way {
 	case calledFirst:

@@ -149,11 +149,7 @@ func programOf(command string) string {
 	})
 
 	for part := range parts {
-		words := strings.Fields(part)
-		for len(words) > 0 && (strings.Contains(words[0], "=") || words[0] == "sudo") {
-			words = words[1:]
-		}
-
+		words := action.Invocation(part)
 		if len(words) == 0 || words[0] == "cd" || words[0][0] == '#' {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/vectors"
 	"github.com/rowmill/rowmill/internal/words"
 )
@@ -79,11 +80,12 @@ type record struct {
 }
 
 // won reports whether the run is a verified success.
-func (r *record) won() bool { return r.groundTruth == Verified && isSuccess(r.outcome) }
+func (r *record) won() bool { return r.groundTruth == Verified && trajectory.IsSuccess(r.outcome) }
 
 // known reports whether anyone, if only the model, has said that the run succeeded or failed.
 func (r *record) known() bool {
-	return (r.groundTruth == Verified || r.groundTruth == Proxy) && (isSuccess(r.outcome) || isFailure(r.outcome))
+	return (r.groundTruth == Verified || r.groundTruth == Proxy) &&
+		(trajectory.IsSuccess(r.outcome) || trajectory.IsBadCase(r.outcome))
 }
 
 // Add takes a case, and keeps none of its memory. It fails if the tenant's vectors could not be compared.

@@ -31,7 +31,7 @@ func CaseOf(t *trajectory.Trajectory) *Case {
 
 	c.Fingerprint = Fingerprint{Kind: KindOf(c.Text), Tools: ToolsOf(c.Actions)}
 
-	if isFailure(t.Outcome) {
+	if trajectory.IsBadCase(t.Outcome) {
 		stalls, _ := stall.Find(t, actions, stall.DefaultLimits())
 		finding := blame.Explain(blame.Run{Trajectory: t, Actions: actions, Stalls: stalls}, nil)
 		c.Fingerprint.FailureMode = string(finding.Class)
@@ -51,7 +51,3 @@ func GroundTruthOf(t *trajectory.Trajectory) string {
 		return Proxy
 	}
 }
-
-func isSuccess(outcome string) bool { return (&trajectory.Trajectory{Outcome: outcome}).Succeeded() }
-
-func isFailure(outcome string) bool { return outcome == trajectory.Failed || outcome == "expired" }

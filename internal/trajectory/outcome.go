@@ -12,6 +12,7 @@ const (
 	RootComplete = "root_complete"
 	Accepted     = "accepted"
 	Failed       = "failed"
+	Expired      = "expired"
 )
 
 // The sources of outcomes.
@@ -24,7 +25,7 @@ const (
 
 // Outcomes lists every outcome.
 func Outcomes() []string {
-	return []string{RootComplete, Accepted, "submitted", Failed, "cancelled", "expired", Unknown}
+	return []string{RootComplete, Accepted, "submitted", Failed, "cancelled", Expired, Unknown}
 }
 
 // Sources lists every source of an outcome, the least trusted first.
@@ -37,8 +38,14 @@ func Rank(source string) int {
 	return 1 + slices.Index(Sources(), source)
 }
 
+// IsSuccess reports whether an outcome is one.
+func IsSuccess(outcome string) bool { return outcome == RootComplete || outcome == Accepted }
+
+// IsBadCase reports whether a run with that outcome is one to learn from: it failed, or was not done in time.
+func IsBadCase(outcome string) bool { return outcome == Failed || outcome == Expired }
+
 // Succeeded reports whether the outcome is a success, by anyone's word.
-func (t *Trajectory) Succeeded() bool { return t.Outcome == RootComplete || t.Outcome == Accepted }
+func (t *Trajectory) Succeeded() bool { return IsSuccess(t.Outcome) }
 
 // Verified reports whether the run succeeded by the word of someone other than the model.
 func (t *Trajectory) Verified() bool {

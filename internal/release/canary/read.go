@@ -167,7 +167,7 @@ func (r row) success() float64 {
 	switch {
 	case t.Verified():
 		return 1
-	case trusted && slices.Contains([]string{trajectory.Failed, "cancelled", "expired"}, t.Outcome):
+	case trusted && (trajectory.IsBadCase(t.Outcome) || t.Outcome == "cancelled"):
 		return 0
 	default:
 		return math.NaN()

@@ -106,27 +106,6 @@ func ownerOf(rows arrow.RecordBatch, row int) (user profile.User, reason string)
 	}
 }
 
-// harvest is what one row of the input gives.
-type harvest struct {
-	row int
-
-	// source has the fields that all its observations share, and words the user's messages.
-	source profile.Observation
-	words  []string
-
-	records []profile.Record
-	refused []refusal
-}
-
-type refusal struct{ id, reason string }
-
-// drop gives up the row. Most runs show no preference, but every setting was meant to.
-func (h *harvest) drop(in dag.Batch, reason string) {
-	if in.Drop(h.row, dag.Drop{Reason: reason}); h.source.TrajectoryID == "" {
-		in.Warn("some settings were dropped as " + reason + "; meta.drops lists them")
-	}
-}
-
 // add keeps an observation if the spec allows its key and value, unless there is a reason against it already.
 func (w *observer) add(h *harvest, o profile.Observation, against string) {
 	o.User, o.TrajectoryID, o.TaskRunID, o.At = h.source.User, h.source.TrajectoryID, h.source.TaskRunID, h.source.At
@@ -187,20 +166,6 @@ func (w *observer) apply(ctx context.Context, in dag.Batch, out dag.Products) er
 	}
 
 	return emitHarvests(in, all, out)
-}
-
-// rowsOfHarvests returns their rows alone, so that no expression meets one of another kind.
-func rowsOfHarvests(rows arrow.RecordBatch, some []*harvest) arrow.RecordBatch {
-	if len(some) == int(rows.NumRows()) {
-		return rows
-	}
-
-	positions := make([]int, len(some))
-	for i, h := range some {
-		positions[i] = h.row
-	}
-
-	return columns.Take(rows, positions)
 }
 
 func (w *observer) observeRuns(ctx context.Context, rows arrow.RecordBatch, runs []*harvest) error {
@@ -371,36 +336,4 @@ func (w *observer) observeSettings(ctx context.Context, rows arrow.RecordBatch, 
 	}
 
 	return nil
-}
-
-func emitHarvests(in dag.Batch, all []*harvest, out dag.Products) error {
-	var origins []int
-
-	table := profile.Records()
-	rows := array.NewRecordBuilder(memory.DefaultAllocator, table.Schema())
-
-	for _, h := range all {
-		if len(h.records) == 0 {
-			h.drop(in, append(h.refused, refusal{reason: "no_preference"})[0].reason)
-
-			continue
-		}
-
-		for _, r := range h.refused {
-			if err := out.DropPart(h.row, r.id, dag.Drop{Reason: r.reason}); err != nil {
-				return err
-			}
-		}
-
-		for i := range h.records {
-			table.Append(rows, &h.records[i])
-			origins = append(origins, h.row)
-		}
-	}
-
-	if origins == nil {
-		return nil
-	}
-
-	return out.Emit(rows.NewRecordBatch(), origins)
 }

@@ -93,7 +93,7 @@ func (r *runs) status(row int, t *trajectory.Trajectory) string {
 	switch {
 	case r.said != nil && r.said.IsNull(row):
 		return unknown
-	case r.said != nil && r.said.Value(row), r.said == nil && (t.Outcome == trajectory.Failed || t.Outcome == "expired"):
+	case r.said != nil && r.said.Value(row), r.said == nil && trajectory.IsBadCase(t.Outcome):
 		return failed
 	case r.said != nil || t.Succeeded():
 		return notFailed
