@@ -97,6 +97,9 @@ type Playbook struct {
 	Content       string  `json:"content"`
 	ContentSHA256 string  `json:"content_sha256"`
 	Score         float64 `json:"score"`
+
+	// OnTrial says that it is served for an experiment, and need not be adopted. An index never sets it.
+	OnTrial bool `json:"on_trial,omitempty"`
 }
 
 // Support says what a preferred path rests on.

@@ -110,9 +110,10 @@ func (d *Detector) Find(t *trajectory.Trajectory) Finding {
 
 // Note takes in one row of recall's log.
 func (d *Detector) Note(r *receipt.Receipt) {
+	same := func(a receipt.Asset) bool { return a.ID == d.asset.ID && a.SHA256 == d.sha256 }
 	noted := &request{
 		id: strings.Clone(r.ID), tenant: strings.Clone(r.Tenant), at: r.At, failed: r.Failure != "",
-		served: slices.Contains(r.Assets, receipt.Asset{ID: d.asset.ID, SHA256: d.sha256}),
+		served: slices.ContainsFunc(r.Assets, same),
 	}
 
 	if r.ID != "" {

@@ -58,6 +58,9 @@ type Receipt struct {
 // Asset is one that was served.
 type Asset struct {
 	ID, SHA256 string
+
+	// OnTrial says that it was served for an experiment, adopted or not.
+	OnTrial bool
 }
 
 // Key returns what stands for an id in a receipt. In SQL it is sha256(id). No id has no key.
@@ -77,6 +80,7 @@ func Layout() layout.Table[Receipt] {
 	asset := layout.Struct(
 		layout.Of("asset_id", text, func(a *Asset) *string { return &a.ID }),
 		layout.Of("content_sha256", text, func(a *Asset) *string { return &a.SHA256 }),
+		layout.Of("on_trial", layout.Bool(), func(a *Asset) *bool { return &a.OnTrial }),
 	)
 
 	return layout.NewTable(

@@ -22,7 +22,7 @@ func TestTheColumnsOfAReceipt(t *testing.T) {
 	// The digest of "abc" is the example in FIPS 180.
 	const want = `{"_id":"r","request_id":"r","served_at":"2026-03-01T00:00:00Z",` +
 		`"task_run_sha256":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad","via":"mcp",` +
-		`"source":"memory@2","case_sha256s":["c"],"assets":[{"asset_id":"a","content_sha256":"h"}]}`
+		`"source":"memory@2","case_sha256s":["c"],"assets":[{"asset_id":"a","content_sha256":"h","on_trial":false}]}`
 
 	if got := string(columns.AppendRowJSON(nil, out.NewRecordBatch(), 0)); got != want {
 		t.Errorf("got %s, want %s", got, want)

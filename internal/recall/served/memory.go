@@ -98,6 +98,13 @@ func (m *memory) start(ctx context.Context, version *lake.Version, o Options) er
 			return fmt.Errorf("$%s: %w", adopted.TrialVariable, err)
 		}
 
+		if candidate.Tenant != m.tenant {
+			m.warn(fmt.Sprintf("%s is on trial, but is not served, as it is of the tenant %q and not of %q", candidate.Ref(),
+				candidate.Tenant, m.tenant))
+
+			continue
+		}
+
 		m.trial = append(m.trial, candidate.Fix())
 		m.warn(fmt.Sprintf("%s is on trial by $%s, and counts as adopted", candidate.Ref(), adopted.TrialVariable))
 	}
@@ -243,10 +250,14 @@ func (m *memory) standing(ctx context.Context) ([]adopted.Candidate, error) {
 	wanted := slices.Clone(m.trial)
 
 	for _, adoption := range history.InForce() {
-		if !slices.ContainsFunc(m.trial, func(tried adopted.Fixed) bool { return tried.ID == adoption.ID }) {
+		if !m.onTrial(adoption.ID) {
 			wanted = append(wanted, adoption.Fixed)
 		}
 	}
 
 	return m.shelf.Get(ctx, m.lake, m.catalog, wanted...)
+}
+
+func (m *memory) onTrial(id string) bool {
+	return slices.ContainsFunc(m.trial, func(tried adopted.Fixed) bool { return tried.ID == id })
 }

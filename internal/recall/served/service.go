@@ -182,7 +182,7 @@ func (s *Service) answer(ctx context.Context, request Request, r *receipt.Receip
 
 	advice, err := index.Recall(recall.Query{
 		Text: request.Task, Steps: request.Calls, Fingerprint: recall.Fingerprint(request.Fingerprint), Vector: vector,
-		Tenant: r.Tenant, User: s.options.User, Limit: request.Limit, Budget: s.options.Budget - wrapping(source),
+		Tenant: r.Tenant, User: s.options.User, Limit: request.Limit, Budget: s.options.Budget - s.wrapping(source),
 	})
 
 	switch {
@@ -196,18 +196,20 @@ func (s *Service) answer(ctx context.Context, request Request, r *receipt.Receip
 		r.Cases = append(r.Cases, receipt.Key(match.TrajectoryID))
 	}
 
-	for _, playbook := range advice.Playbooks {
-		r.Assets = append(r.Assets, receipt.Asset{ID: playbook.AssetID, SHA256: playbook.ContentSHA256})
+	for i := range advice.Playbooks {
+		p := &advice.Playbooks[i]
+		p.OnTrial = s.memory.onTrial(p.AssetID)
+		r.Assets = append(r.Assets, receipt.Asset{ID: p.AssetID, SHA256: p.ContentSHA256, OnTrial: p.OnTrial})
 	}
 
 	return &Reply{Advice: *advice, Source: source, RequestID: r.ID}, nil
 }
 
 // wrapping returns the tokens that a reply adds to advice. They must not depend on the request's random id.
-func wrapping(source string) int {
-	const keysAndID = 40
+func (s *Service) wrapping(source string) int {
+	const keysAndID, marksOfTrial = 40, 20
 
-	return keysAndID + int(gateway.EstimateText(source))
+	return keysAndID + int(gateway.EstimateText(source)) + marksOfTrial*min(1, len(s.options.Trial))
 }
 
 // record logs a receipt, and returns the request's failure, if it has one by then.

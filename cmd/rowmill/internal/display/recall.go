@@ -36,8 +36,12 @@ func Recalled(w io.Writer, reply *served.Reply) {
 	recalledActions(w, reply.Actions)
 
 	for _, p := range reply.Playbooks {
-		fmt.Fprintf(w, "\n%s\n  %s\n", visible.Text(fmt.Sprintf("Playbook %s (%s), score %.2f", p.Name, p.AssetID, p.Score)),
-			strings.ReplaceAll(Lines(strings.TrimSpace(p.Content)), "\n", "\n  "))
+		title := fmt.Sprintf("Playbook %s (%s), score %.2f", p.Name, p.AssetID, p.Score)
+		if p.OnTrial {
+			title += ", on trial"
+		}
+
+		fmt.Fprintf(w, "\n%s\n  %s\n", visible.Text(title), strings.ReplaceAll(Lines(strings.TrimSpace(p.Content)), "\n", "\n  "))
 	}
 
 	if reply.Approximate {
