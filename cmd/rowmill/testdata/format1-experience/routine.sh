@@ -1,0 +1,6 @@
+read -r request
+
+case $request in
+*'+'*) echo yes ;;
+*) echo no ;;
+esac
