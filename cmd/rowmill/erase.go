@@ -57,7 +57,7 @@ This cannot be undone, so try --dry-run first. If it is cut short, run it again.
 
 	command.Flags().StringVar(&where, "where", "", "the `EXPR` that is true for the rows to erase")
 	command.Flags().BoolVar(&options.Aggregates, "aggregates", false,
-		"also empty the results of queries that took the rows in")
+		"also empty the results of queries and experiments that took the rows in")
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be erased, and change nothing")
 
 	return command

@@ -25,7 +25,7 @@ type Options struct {
 	// Aggregates also removes all rows of the results of queries that the rows went into.
 	Aggregates bool
 
-	// Quotes are listed as out of reach if their rows go.
+	// Quotes count as aggregates of their rows.
 	Quotes []Quote
 }
 
@@ -115,15 +115,15 @@ func (x *erasure) plan(ctx context.Context) (a lake.Amendment, err error) {
 		return a, err
 	}
 
-	remove := removal(t.cuts(seeds).removal)
+	remove, quoted := removal(t.cuts(seeds).removal), quoting(e, t, x.quotes)
 	if x.aggregates {
-		remove = t.withAggregates(remove)
+		remove = t.withAggregates(remove, quoted)
 		x.report.warnOfEmptying(e, t)
+	} else {
+		x.report.addUnreached(quoted...)
 	}
 
 	err = x.report.describeRemoval(ctx, x.catalog, e, t, remove)
-	x.report.addUnreached(quoting(e, t, x.quotes)...)
-
 	if x.report.addUnreached(unlinked(e, t)...); err != nil || len(seeds) == 0 {
 		return a, err
 	}

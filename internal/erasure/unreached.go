@@ -14,9 +14,8 @@ const (
 	Pulled    = "pull"      // a folder
 	Copied    = "copy"      // what a sink wrote outside the lake
 	Policy    = "policy"    // a dataset whose rows do not say what they were made of
-	Aggregate = "aggregate" // the result of a query
+	Aggregate = "aggregate" // the result of a query, or a dataset that quotes a row
 	Unlinked  = "unlinked"  // a dataset that the condition does not fit, and whose lineage is broken
-	Quoted    = "quote"     // a dataset that has the text of a row, but not its id
 )
 
 // Unreached is something that may still hold the rows, or what was learnt from them.
@@ -45,7 +44,7 @@ func quoting(e *estate, t *tracer, quotes []Quote) (found []Unreached) {
 		named := func(d *dataset) bool { return d.name == q.In }
 
 		if slices.ContainsFunc(t.rowsOf[q.RowID], goes) && slices.ContainsFunc(e.datasets, named) {
-			found = append(found, Unreached{Kind: Quoted, Dataset: q.In, Where: q.Where})
+			found = append(found, Unreached{Kind: Aggregate, Dataset: q.In, Where: q.Where})
 		}
 	}
 
@@ -183,12 +182,14 @@ func (t *tracer) fits(d *dataset) bool {
 	})
 }
 
-// withAggregates returns a removal that also takes all of the results of queries that the rows went into.
-func (t *tracer) withAggregates(remove removal) removal {
+// withAggregates returns a removal that also takes all of the results of queries that the rows went into, and all of
+// the datasets that quote them.
+func (t *tracer) withAggregates(remove removal, quoting []Unreached) removal {
 	return func(s *segment, file *shard) (bool, []int64) {
 		whole, positions := remove(s, file)
+		quotes := slices.ContainsFunc(quoting, func(u Unreached) bool { return u.Dataset == s.of.Name })
 
-		return whole || len(t.aggregatedInto(s.of.Name, file.origins)) > 0, positions
+		return whole || quotes || len(t.aggregatedInto(s.of.Name, file.origins)) > 0, positions
 	}
 }
 
