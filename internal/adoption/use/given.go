@@ -71,7 +71,7 @@ func (d *Detector) requests(t *trajectory.Trajectory, actions []action.Action) (
 	return all
 }
 
-// What the server and the command write, however a harness has quoted it: an error, and a reply as far as its playbooks.
+// What recall writes, however a harness has quoted it: an error, and a reply as far as its playbooks.
 var (
 	errorReply = regexp.MustCompile(`\(request_id recall-\w+\)`)
 	wholeReply = regexp.MustCompile(`\bpreferred_path\b|Request recall-\w+`)

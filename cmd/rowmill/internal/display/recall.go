@@ -41,7 +41,8 @@ func Recalled(w io.Writer, reply *served.Reply) {
 			title += ", on trial"
 		}
 
-		fmt.Fprintf(w, "\n%s\n  %s\n", visible.Text(title), strings.ReplaceAll(Lines(strings.TrimSpace(p.Content)), "\n", "\n  "))
+		fmt.Fprintf(w, "\n%s\n  %s\n", visible.Text(title),
+			strings.ReplaceAll(Lines(strings.TrimSpace(p.Content)), "\n", "\n  "))
 	}
 
 	if reply.Approximate {
