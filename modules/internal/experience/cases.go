@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/action"
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/recall"
+	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/specs"
 )
@@ -92,8 +93,9 @@ func (m *caseMaker) override(p dag.Planner, given specs.Expr, set func(*recall.C
 
 // caseSources names the columns of a trajectory that a case is made of.
 func caseSources() []string {
-	return append(action.Columns(), "input", trajectory.OutcomeColumn, trajectory.OutcomeSourceColumn,
-		trajectory.GapsColumn, trajectory.ContentLevelColumn, trajectory.ToolsColumn, "budget_exhausted")
+	return append(action.Columns(), "input", trajectory.TenantColumn, trajectory.OutcomeColumn,
+		trajectory.OutcomeSourceColumn, trajectory.GapsColumn, trajectory.ContentLevelColumn, trajectory.ToolsColumn,
+		"budget_exhausted")
 }
 
 // caseSchema returns the input's columns with those of a case. They may replace only those of an earlier `cases`.
@@ -119,7 +121,10 @@ func caseSchema(p dag.Planner) *arrow.Schema {
 func (m *caseMaker) apply(ctx context.Context, in dag.Batch) (arrow.RecordBatch, error) {
 	runs, cases := trajectory.NewReader(in.Rows(), caseSources()...), make([]*recall.Case, in.Len())
 	for row := range cases {
-		cases[row] = recall.CaseOf(runs.At(row))
+		run := runs.At(row)
+		if cases[row] = recall.CaseOf(run); redact.Marked(run.TenantID) {
+			in.Drop(row, redactedTenant())
+		}
 	}
 
 	for _, o := range m.overrides {

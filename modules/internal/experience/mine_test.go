@@ -141,10 +141,12 @@ func TestTenantsThatRedactionMadeAlikeAreNotPooled(t *testing.T) {
 	run := m.Run(fmt.Sprintf(`- {uses: read_chats, with: {path: %q, redact: {pii: [email]}}}
 - {uses: skill_curriculum, with: {name: stages, had: "'refunds'"}}
 - {uses: mine}
-- {uses: dataset, with: {name: out}}`, m.Write("runs.jsonl", text)))
+- {uses: dataset, with: {name: out}}
+- {uses: cases, from: read_chats}
+- {uses: dataset, with: {name: memory}}`, m.Write("runs.jsonl", text)))
 
-	got := fmt.Sprint(m.Rows("stages"), m.Rows("out"), run.Steps[2].DropReasons)
-	if got != "[] [] map[redacted_tenant:60]" {
+	got := fmt.Sprint(m.Rows("stages"), m.Rows("out"), m.Rows("memory"), run.DropReasons)
+	if got != "[] [] [] map[redacted_tenant:120]" {
 		t.Error(got)
 	}
 }
