@@ -65,7 +65,7 @@ func checkout(t *testing.T, names ...string) string {
 func TestWhatAPathStandsFor(t *testing.T) {
 	folder := checkout(t, "agent/release.yaml", "agent/.env", "agent/.git/HEAD", "agent/.mcp.json", "agent/[id].ts",
 		"agent/lake/lake.json", "agent/lake/log/1.json", "agent/src/a.py", "agent/src/a_test.py", "agent/src/deep/b.py",
-		"agent/src/__pycache__/a.pyc", "agent/src/shared -> ../../shared", "shared/c.py",
+		"agent/src/__pycache__/a.pyc", "agent/src/shared -> ../../common", "common/c.py",
 		"odd/broken -> nowhere", "odd/a.md", "loop/self -> .", "loop/a", "empty/.DS_Store")
 
 	for _, c := range []struct{ given, exclude, want string }{
@@ -77,7 +77,7 @@ func TestWhatAPathStandsFor(t *testing.T) {
 		{"{src/deep,other}/*.py", "", "src/deep/b.py"},
 		{"[id].ts", "", "[id].ts"},
 		{".env", "", ".env"},
-		{"../shared/*", "", "../shared/c.py"},
+		{"../common/*", "", "../common/c.py"},
 		{"../odd/*.md", "", "../odd/a.md"},
 		{"../loop", "../loop/self", "../loop/a"},
 		{"../odd", "", "../odd/broken: no such file or directory"},
