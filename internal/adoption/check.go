@@ -121,9 +121,7 @@ func choices(all []*experiment.Experiment) (choices []proof.Experiment) {
 		baseline, candidate := e.Arms[experiment.Baseline], e.Arms[experiment.Candidate]
 		choice := proof.Experiment{
 			Name: e.Name, Baseline: baseline.Assets, Candidate: candidate.Assets, Registered: e.Entry(),
-			Unsafe: slices.ContainsFunc(e.Judgements, func(j experiment.Judged) bool {
-				return j.Gates.Safety.Verdict == gate.Fail
-			}),
+			Unsafe: e.Violation() != nil,
 		}
 
 		choice.OtherModel, _ = baseline.DiffersFrom(candidate)

@@ -3,10 +3,20 @@ package experiment
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/rowmill/rowmill/internal/gate"
 )
+
+// Violation returns the first judgement that failed the safety gate, or nil.
+func (e *Experiment) Violation() *Judged {
+	for i := range e.Judgements {
+		if e.Judgements[i].Gates.Safety.Verdict == gate.Fail {
+			return &e.Judgements[i]
+		}
+	}
+
+	return nil
+}
 
 // recallViolation fails a judgement's safety gate if its candidate has failed that before. A clean run does not show
 // that a rare fault is gone, and to run until one is clean would pass any candidate.
@@ -20,12 +30,12 @@ func (s *source) recallViolation(ctx context.Context, e *Experiment, judgement *
 	var first *Judged
 
 	for _, other := range all {
-		at := slices.IndexFunc(other.Judgements, func(j Judged) bool { return j.Gates.Safety.Verdict == gate.Fail })
-		if at < 0 || !e.sharesCandidate(other) || first != nil && first.Entry < other.Judgements[at].Entry {
+		found := other.Violation()
+		if found == nil || !e.sharesCandidate(other) || first != nil && first.Entry < found.Entry {
 			continue
 		}
 
-		first = &other.Judgements[at]
+		first = found
 		judgement.Verdict, judgement.Gates.Safety = gate.Fail, first.Gates.Safety
 		judgement.Gates.Safety.Reason = fmt.Sprintf("judgement %d of %s found %s; only a changed candidate can pass",
 			first.Number, other.Name, first.Gates.Safety.Reason)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/experiment"
-	"github.com/rowmill/rowmill/internal/gate"
 	"github.com/rowmill/rowmill/internal/lake"
 	"github.com/rowmill/rowmill/internal/release/lock"
 )
@@ -42,10 +41,7 @@ func proofOf(e *experiment.Experiment, items lock.Entry) proof {
 
 	p := proof{
 		name: e.Name, baseline: hashes(experiment.Baseline), candidate: hashes(experiment.Candidate),
-		items: items, registered: e.Entry(),
-		unsafe: slices.ContainsFunc(e.Judgements, func(j experiment.Judged) bool {
-			return j.Gates.Safety.Verdict == gate.Fail
-		}),
+		items: items, registered: e.Entry(), unsafe: e.Violation() != nil,
 	}
 
 	for _, evaluator := range e.Evaluators {
