@@ -55,5 +55,5 @@ const (
 // Tokenizer is the attachment that decodes an export's ids.
 const Tokenizer = "tokenizer/tokenizer.json"
 
-// Withdrawn, followed by a skill's name, is the measure that counts the samples from whose context it was taken out.
+// Withdrawn starts the name of a measure, which a skill's name ends: the samples whose context that was taken out of.
 const Withdrawn = "withdrawn_skill/"
