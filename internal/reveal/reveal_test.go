@@ -108,11 +108,11 @@ func TestEveryLayoutOfAListingGivesTheSameView(t *testing.T) {
 
 func TestWhatAToolSaysBesideThePathsIsNoFile(t *testing.T) {
 	for _, listing := range []string{
-		"Here's the files and directories up to 2 levels deep in /work, excluding hidden items:\n/work\n/work/a.py\n",
-		"/work/a.py\nfind: '/work/b': Permission denied",
-		"/work:\na.py\nls: cannot open directory '/work/b': Permission denied",
+		"What /repo holds, two levels down:\n/repo\n/repo/a.py\n",
+		"/repo/a.py\nfind: '/repo/b': Permission denied",
+		"/repo:\na.py\nls: cannot open directory '/repo/b': Permission denied",
 	} {
-		if got := view(t, "", listing, 2400).Text; got != "/work/\n  a.py" {
+		if got := view(t, "", listing, 2400).Text; got != "/repo/\n  a.py" {
 			t.Errorf("%q gives\n%s", listing, got)
 		}
 	}
@@ -127,7 +127,7 @@ func TestABadListingIsRefused(t *testing.T) {
 		`[{"path": "a", "first_lines": 1}]`: "`first_lines`",
 		".:\ntotal 4\n-rw-r--r-- 1 a":       "ls -l",
 		"-rw-r--r--@ 1 ada 120 Jan 1 a.py":  "ls -l",
-		"- /work/\n  - a.py":                "outline",
+		"- /repo/\n  - a.py":                "outline",
 		"src/\n  a.py":                      "outline",
 		".\n├── a\n└── b":                   "tree",
 	} {
