@@ -176,3 +176,15 @@ func appendDecimal(dst []byte, digits string, t arrow.DataType) []byte {
 
 	return append(append(append(dst, digits[:point]...), '.'), digits[point:]...)
 }
+
+// Spelled returns a text as it is, any other value as JSON, and nothing for a null. It may share the array's memory.
+func Spelled(values arrow.Array, row int) string {
+	switch texts, are := values.(*array.String); {
+	case IsNull(values, row):
+		return ""
+	case are:
+		return texts.Value(row)
+	default:
+		return string(AppendJSON(nil, values, row))
+	}
+}

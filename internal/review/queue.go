@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/duck"
@@ -217,14 +216,5 @@ func (c *collector) values(rows arrow.RecordBatch) func(row int) []string {
 	}
 }
 
-// textAt returns a copy of a value as text, which is JSON unless it is a string.
-func textAt(values arrow.Array, row int) string {
-	switch texts, are := values.(*array.String); {
-	case columns.IsNull(values, row):
-		return ""
-	case are:
-		return strings.Clone(texts.Value(row))
-	default:
-		return string(columns.AppendJSON(nil, values, row))
-	}
-}
+// textAt returns a value as text that outlives its batch.
+func textAt(values arrow.Array, row int) string { return strings.Clone(columns.Spelled(values, row)) }

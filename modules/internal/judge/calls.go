@@ -94,7 +94,7 @@ func evalIfGiven(ctx context.Context, expr dag.Expr, in dag.Batch) (arrow.Array,
 
 func (c *callsCheck) rulesAt(expected, forbidden arrow.Array, row int) (rules expect.Rules, err error) {
 	if rules = c.common; expected != nil {
-		if rules.Expected, err = expect.ParseCalls(textAt(expected, row)); err != nil {
+		if rules.Expected, err = expect.ParseCalls(columns.Spelled(expected, row)); err != nil {
 			return rules, err
 		}
 	}
@@ -102,7 +102,7 @@ func (c *callsCheck) rulesAt(expected, forbidden arrow.Array, row int) (rules ex
 	if forbidden != nil {
 		var own []string
 
-		own, err = expect.ParseNames(textAt(forbidden, row))
+		own, err = expect.ParseNames(columns.Spelled(forbidden, row))
 		rules.Forbidden = slices.Concat(rules.Forbidden, own)
 	}
 

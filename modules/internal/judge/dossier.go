@@ -105,14 +105,14 @@ func (c clerk) open(rows arrow.RecordBatch) func(row int) dossier {
 		d := dossier{run: runAt(row), exhibits: slices.Clone(c.exhibits)}
 
 		for i, x := range d.exhibits {
-			d.exhibits[i].text = textAt(named[x.name], row)
+			d.exhibits[i].text = columns.Spelled(named[x.name], row)
 		}
 
-		if input := textAt(named[inputColumn], row); len(d.Messages) == 0 && !isBlank(input) {
+		if input := columns.Spelled(named[inputColumn], row); len(d.Messages) == 0 && !isBlank(input) {
 			d.add(trajectory.Message{Role: trajectory.User, Content: input})
 		}
 
-		if output := textAt(named[outputColumn], row); !isBlank(output) && !d.hasWritten(output) {
+		if output := columns.Spelled(named[outputColumn], row); !isBlank(output) && !d.hasWritten(output) {
 			d.add(trajectory.Message{Role: trajectory.Assistant, Content: output, Generated: true})
 		}
 

@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
@@ -37,19 +35,6 @@ func runsOf(rows arrow.RecordBatch, names []string) func(row int) run {
 	reader := trajectory.NewReader(rows, names...)
 
 	return func(row int) run { return run{reader.At(row)} }
-}
-
-// textAt returns a value as text, which is JSON unless it is a string, and is empty for null.
-func textAt(values arrow.Array, row int) string {
-	if columns.IsNull(values, row) {
-		return ""
-	}
-
-	if texts, are := values.(*array.String); are {
-		return texts.Value(row)
-	}
-
-	return string(columns.AppendJSON(nil, values, row))
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

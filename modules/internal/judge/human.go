@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/draw"
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/trajectory"
@@ -54,7 +55,7 @@ func (h *human) grade(ctx context.Context, in dag.Batch, rows []int) ([]finding,
 	dossierAt, findings := h.open(in.Rows()), make([]finding, len(rows))
 
 	for at, row := range rows {
-		level, rate := h.rateOf(textAt(risks, row))
+		level, rate := h.rateOf(columns.Spelled(risks, row))
 		if level == trajectory.Unknown && rate == 1 {
 			in.Warn("the risk of some rows is not known, so " + h.Name + " draws all of those; set its `risk` or " +
 				"`rates.unknown`")

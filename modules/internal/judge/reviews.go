@@ -66,7 +66,7 @@ func (r *reviews) load(ctx context.Context) error {
 			read(row, &d)
 
 			if err := r.add(d); err != nil {
-				return fmt.Errorf("the review %s %w", textAt(columns.Named(rows, dag.ID), row), err)
+				return fmt.Errorf("the review %s %w", columns.Spelled(columns.Named(rows, dag.ID), row), err)
 			}
 		}
 

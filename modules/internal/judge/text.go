@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/evaluator"
 	"github.com/rowmill/rowmill/internal/typed"
 	"github.com/rowmill/rowmill/specs"
@@ -56,7 +57,7 @@ func (t *textCheck) open(ctx context.Context, in dag.Batch, _ []int) (test, erro
 	}
 
 	return func(row int, r run) evaluator.Result {
-		switch text := textAt(texts, row); {
+		switch text := columns.Spelled(texts, row); {
 		case t.isOutput && isBlank(text):
 			return unknown("the row has no output")
 		case texts.IsNull(row):
