@@ -37,13 +37,13 @@ type Decision struct {
 // Decisions returns the layout of rows that each hold a decision.
 func Decisions() layout.Table[Decision] {
 	return layout.NewTable(
-		text(RowIDColumn, func(d *Decision) *string { return &d.RowID }),
-		text(EvaluatorColumn, func(d *Decision) *string { return &d.Evaluator }),
-		text(ContentColumn, func(d *Decision) *string { return &d.ContentSHA256 }),
-		text(VerdictColumn, func(d *Decision) *string { return &d.Verdict }),
-		text(ReasonColumn, func(d *Decision) *string { return &d.Reason }),
+		layout.OfText(RowIDColumn, func(d *Decision) *string { return &d.RowID }),
+		layout.OfText(EvaluatorColumn, func(d *Decision) *string { return &d.Evaluator }),
+		layout.OfText(ContentColumn, func(d *Decision) *string { return &d.ContentSHA256 }),
+		layout.OfText(VerdictColumn, func(d *Decision) *string { return &d.Verdict }),
+		layout.OfText(ReasonColumn, func(d *Decision) *string { return &d.Reason }),
 		layout.Of(StepsColumn, layout.List(layout.Int[int]()), func(d *Decision) *[]int { return &d.Steps }),
-		text(ReviewerColumn, func(d *Decision) *string { return &d.Reviewer }),
+		layout.OfText(ReviewerColumn, func(d *Decision) *string { return &d.Reviewer }),
 		layout.Of(ReviewedAtColumn, layout.Time(), func(d *Decision) *time.Time { return &d.ReviewedAt }),
 	)
 }

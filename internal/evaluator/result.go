@@ -60,25 +60,25 @@ type Result struct {
 }
 
 var resultCodec = layout.Struct(
-	text("evaluator", func(r *Result) *string { return &r.Evaluator }),
+	layout.OfText("evaluator", func(r *Result) *string { return &r.Evaluator }),
 	layout.Of("version", layout.Int[int](), func(r *Result) *int { return &r.Version }),
-	text("sha256", func(r *Result) *string { return &r.SHA256 }),
-	text("kind", func(r *Result) *string { return &r.Kind }),
-	text("layer", func(r *Result) *string { return &r.Layer }),
+	layout.OfText("sha256", func(r *Result) *string { return &r.SHA256 }),
+	layout.OfText("kind", func(r *Result) *string { return &r.Kind }),
+	layout.OfText("layer", func(r *Result) *string { return &r.Layer }),
 	layout.Of("safety", layout.Bool(), func(r *Result) *bool { return &r.Safety }),
-	text("verdict", func(r *Result) *string { return &r.Verdict }),
+	layout.OfText("verdict", func(r *Result) *string { return &r.Verdict }),
 	layout.Of("score", layout.Optional(layout.Float()), func(r *Result) **float64 { return &r.Score }),
-	text("reason", func(r *Result) *string { return &r.Reason }),
+	layout.OfText("reason", func(r *Result) *string { return &r.Reason }),
 	layout.Of("steps", layout.List(layout.Int[int]()), func(r *Result) *[]int { return &r.Steps }),
 	layout.Of("quotes", layout.List(layout.Text()), func(r *Result) *[]string { return &r.Quotes }),
-	text("judged_by", func(r *Result) *string { return &r.By }),
+	layout.OfText("judged_by", func(r *Result) *string { return &r.By }),
 	layout.Of("pending", layout.Bool(), func(r *Result) *bool { return &r.Pending }),
-	text(ContentColumn, func(r *Result) *string { return &r.ContentSHA256 }),
+	layout.OfText(ContentColumn, func(r *Result) *string { return &r.ContentSHA256 }),
 	layout.Of("comparable_until", layout.Time(), func(r *Result) *time.Time { return &r.ComparableUntil }),
 )
 
 var evaluated = layout.NewTable(
-	text(VerdictColumn, func(e *Evaluated) *string { return &e.Verdict }),
+	layout.OfText(VerdictColumn, func(e *Evaluated) *string { return &e.Verdict }),
 	layout.Of(ViolationsColumn, layout.Optional(layout.Int[int64]()), func(e *Evaluated) **int64 { return &e.Violations }),
 	layout.Of(EvaluationsColumn, layout.List(resultCodec), func(e *Evaluated) *[]Result { return &e.Results }),
 )
@@ -103,8 +103,4 @@ func Reader(rows arrow.RecordBatch) func(row int) Evaluated {
 
 		return e
 	}
-}
-
-func text[T any](name string, at func(*T) *string) layout.Field[T] {
-	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
 }

@@ -57,28 +57,24 @@ type score struct {
 const textColumn, textsColumn = "text", "texts"
 
 var lineageTable = layout.NewTable(
-	text(dag.ID, func(r *Row) *string { return &r.id }),
+	layout.OfText(dag.ID, func(r *Row) *string { return &r.id }),
 	layout.Of("candidate", layout.Int[int](), func(r *Row) *int { return &r.Candidate }),
 	layout.Of("parent", layout.Optional(layout.Int[int]()), func(r *Row) **int { return &r.Parent }),
-	text("component", func(r *Row) *string { return &r.Component }),
-	text(textColumn, func(r *Row) *string { return &r.Text }),
+	layout.OfText("component", func(r *Row) *string { return &r.Component }),
+	layout.OfText(textColumn, func(r *Row) *string { return &r.Text }),
 	layout.Of(textsColumn, layout.TextMap(func(t *namedText) (_, _ *string) { return &t.name, &t.text }),
 		func(r *Row) *[]namedText { return &r.texts }),
 	layout.Of("shown", layout.List(layout.Text()), func(r *Row) *[]string { return &r.shown }),
 	layout.Of("scores", layout.List(layout.Struct(
-		text("item_id", func(s *score) *string { return &s.item }),
+		layout.OfText("item_id", func(s *score) *string { return &s.item }),
 		layout.Of("score", layout.Float(), func(s *score) *float64 { return &s.share }),
 	)), func(r *Row) *[]score { return &r.scores }),
 	layout.Of("mean", layout.Optional(layout.Float()), func(r *Row) **float64 { return &r.Mean }),
 	layout.Of("violations", layout.Int[int64](), func(r *Row) *int64 { return &r.Violations }),
-	text("status", func(r *Row) *string { return &r.Status }),
-	text("why", func(r *Row) *string { return &r.Why }),
-	text(trajectory.TenantColumn, func(r *Row) *string { return &r.tenant }),
+	layout.OfText("status", func(r *Row) *string { return &r.Status }),
+	layout.OfText("why", func(r *Row) *string { return &r.Why }),
+	layout.OfText(trajectory.TenantColumn, func(r *Row) *string { return &r.tenant }),
 )
-
-func text[T any](name string, at func(*T) *string) layout.Field[T] {
-	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
-}
 
 func (r *run) rowOf(c *search.Candidate) Row {
 	row := Row{

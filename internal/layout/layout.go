@@ -158,3 +158,8 @@ func arrowFields[T any](fields []Field[T]) []arrow.Field {
 
 	return all
 }
+
+// OfText returns a field of text that is null where it is empty.
+func OfText[T any](name string, at func(*T) *string) Field[T] {
+	return Of(name, NullIfZero(Text()), at)
+}

@@ -53,7 +53,7 @@ const (
 // Records returns the layout of rows that each hold a record.
 func Records() layout.Table[Record] {
 	return layout.NewTable(
-		text("_id", func(r *Record) *string { return &r.ID }),
+		layout.OfText("_id", func(r *Record) *string { return &r.ID }),
 		layout.Of(ObservationColumn, layout.Optional(layout.Struct(observationFields()...)),
 			func(r *Record) **Observation { return &r.Observation }),
 		layout.Of(DecisionColumn, layout.Optional(layout.Struct(decisionFields()...)),
@@ -72,24 +72,24 @@ func (r *Record) User() User {
 
 func observationFields() []layout.Field[Observation] {
 	mark := layout.Struct(
-		text("source", func(m *Mark) *string { return &m.Source }),
-		text("model", func(m *Mark) *string { return &m.Model }),
-		text("prompt_sha256", func(m *Mark) *string { return &m.PromptSHA256 }),
+		layout.OfText("source", func(m *Mark) *string { return &m.Source }),
+		layout.OfText("model", func(m *Mark) *string { return &m.Model }),
+		layout.OfText("prompt_sha256", func(m *Mark) *string { return &m.PromptSHA256 }),
 	)
 
 	return []layout.Field[Observation]{
-		text("_id", func(o *Observation) *string { return &o.ID }),
-		text(trajectory.TenantColumn, func(o *Observation) *string { return &o.User.Tenant }),
-		text(UserColumn, func(o *Observation) *string { return &o.User.ID }),
-		text("key", func(o *Observation) *string { return &o.Key }),
-		text("value", func(o *Observation) *string { return &o.Value }),
-		text("status", func(o *Observation) *string { return &o.Status }),
-		text("channel", func(o *Observation) *string { return &o.Channel }),
+		layout.OfText("_id", func(o *Observation) *string { return &o.ID }),
+		layout.OfText(trajectory.TenantColumn, func(o *Observation) *string { return &o.User.Tenant }),
+		layout.OfText(UserColumn, func(o *Observation) *string { return &o.User.ID }),
+		layout.OfText("key", func(o *Observation) *string { return &o.Key }),
+		layout.OfText("value", func(o *Observation) *string { return &o.Value }),
+		layout.OfText("status", func(o *Observation) *string { return &o.Status }),
+		layout.OfText("channel", func(o *Observation) *string { return &o.Channel }),
 		number("version", func(o *Observation) *int { return &o.Version }),
-		text(trajectory.IDColumn, func(o *Observation) *string { return &o.TrajectoryID }),
-		text(trajectory.TaskRunColumn, func(o *Observation) *string { return &o.TaskRunID }),
+		layout.OfText(trajectory.IDColumn, func(o *Observation) *string { return &o.TrajectoryID }),
+		layout.OfText(trajectory.TaskRunColumn, func(o *Observation) *string { return &o.TaskRunID }),
 		layout.Of("observed_at", layout.Time(), func(o *Observation) *time.Time { return &o.At }),
-		text("quote", func(o *Observation) *string { return &o.Quote }),
+		layout.OfText("quote", func(o *Observation) *string { return &o.Quote }),
 		layout.Of("confidence", layout.Optional(layout.Float()), func(o *Observation) **float64 { return &o.Confidence }),
 		layout.Of(label.By("value"), layout.Optional(mark), func(o *Observation) **Mark { return &o.By }),
 		number("min_runs", func(o *Observation) *int { return &o.Threshold.Runs }),
@@ -100,23 +100,19 @@ func observationFields() []layout.Field[Observation] {
 
 func decisionFields() []layout.Field[Decision] {
 	return []layout.Field[Decision]{
-		text("_id", func(d *Decision) *string { return &d.ID }),
-		text(trajectory.TenantColumn, func(d *Decision) *string { return &d.User.Tenant }),
-		text(UserColumn, func(d *Decision) *string { return &d.User.ID }),
+		layout.OfText("_id", func(d *Decision) *string { return &d.ID }),
+		layout.OfText(trajectory.TenantColumn, func(d *Decision) *string { return &d.User.Tenant }),
+		layout.OfText(UserColumn, func(d *Decision) *string { return &d.User.ID }),
 		number("version", func(d *Decision) *int { return &d.Version }),
-		text("decision", func(d *Decision) *string { return &d.Kind }),
-		text("key", func(d *Decision) *string { return &d.Key }),
-		text("value", func(d *Decision) *string { return &d.Value }),
-		text(trajectory.IDColumn, func(d *Decision) *string { return &d.TrajectoryID }),
+		layout.OfText("decision", func(d *Decision) *string { return &d.Kind }),
+		layout.OfText("key", func(d *Decision) *string { return &d.Key }),
+		layout.OfText("value", func(d *Decision) *string { return &d.Value }),
+		layout.OfText(trajectory.IDColumn, func(d *Decision) *string { return &d.TrajectoryID }),
 		layout.Of("to_version", layout.Optional(layout.Int[int]()), func(d *Decision) **int { return &d.To }),
 		number("seen_version", func(d *Decision) *int { return &d.Seen }),
-		text("decided_by", func(d *Decision) *string { return &d.By }),
+		layout.OfText("decided_by", func(d *Decision) *string { return &d.By }),
 		layout.Of("decided_at", layout.Time(), func(d *Decision) *time.Time { return &d.At }),
 	}
-}
-
-func text[T any](name string, at func(*T) *string) layout.Field[T] {
-	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
 }
 
 func number[T any](name string, at func(*T) *int) layout.Field[T] {

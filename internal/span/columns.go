@@ -33,10 +33,6 @@ func Read(rows arrow.RecordBatch) []*Span {
 	return spans
 }
 
-func text[T any](name string, at func(*T) *string) layout.Field[T] {
-	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
-}
-
 func nanos[T any](name string, at func(*T) *int64) layout.Field[T] {
 	return layout.Of(name, layout.NullIfZero(layout.Int[int64]()), at)
 }
@@ -48,32 +44,32 @@ func attributes[T any](name string, at func(*T) *Attributes) layout.Field[T] {
 }
 
 var table = layout.NewTable(
-	text("_id", func(s *Span) *string { return &s.ID }),
-	text("trace_id", func(s *Span) *string { return &s.TraceID }),
-	text("span_id", func(s *Span) *string { return &s.SpanID }),
-	text("parent_span_id", func(s *Span) *string { return &s.ParentID }),
-	text("part", func(s *Span) *string { return &s.Part }),
-	text("name", func(s *Span) *string { return &s.Name }),
-	text("kind", func(s *Span) *string { return &s.Kind }),
-	text("scope", func(s *Span) *string { return &s.Scope }),
+	layout.OfText("_id", func(s *Span) *string { return &s.ID }),
+	layout.OfText("trace_id", func(s *Span) *string { return &s.TraceID }),
+	layout.OfText("span_id", func(s *Span) *string { return &s.SpanID }),
+	layout.OfText("parent_span_id", func(s *Span) *string { return &s.ParentID }),
+	layout.OfText("part", func(s *Span) *string { return &s.Part }),
+	layout.OfText("name", func(s *Span) *string { return &s.Name }),
+	layout.OfText("kind", func(s *Span) *string { return &s.Kind }),
+	layout.OfText("scope", func(s *Span) *string { return &s.Scope }),
 	layout.Derived("started_at", layout.Time(), func(s *Span) time.Time { return Time(s.Start) }),
 	layout.Derived("duration_ms", layout.Optional(layout.Float()), func(s *Span) *float64 {
 		return trajectory.Milliseconds(Time(s.Start), Time(s.End))
 	}),
 	nanos("start_unix_nano", func(s *Span) *int64 { return &s.Start }),
 	nanos("end_unix_nano", func(s *Span) *int64 { return &s.End }),
-	text("status", func(s *Span) *string { return &s.Status }),
-	text("status_message", func(s *Span) *string { return &s.StatusMessage }),
+	layout.OfText("status", func(s *Span) *string { return &s.Status }),
+	layout.OfText("status_message", func(s *Span) *string { return &s.StatusMessage }),
 	attributes("attributes", func(s *Span) *Attributes { return &s.Attributes }),
 	attributes("resource", func(s *Span) *Attributes { return &s.Resource }),
 	layout.Of("events", layout.List(eventCodec), func(s *Span) *[]Event { return &s.Events }),
 	layout.Of("dropped_attributes", layout.Int[int64](), func(s *Span) *int64 { return &s.DroppedAttributes }),
 	layout.Of("dropped_events", layout.Int[int64](), func(s *Span) *int64 { return &s.DroppedEvents }),
-	text("content_level", func(s *Span) *string { return &s.Content }),
+	layout.OfText("content_level", func(s *Span) *string { return &s.Content }),
 )
 
 var eventCodec = layout.Struct(
-	text("name", func(e *Event) *string { return &e.Name }),
+	layout.OfText("name", func(e *Event) *string { return &e.Name }),
 	nanos("time_unix_nano", func(e *Event) *int64 { return &e.Time }),
 	attributes("attributes", func(e *Event) *Attributes { return &e.Attributes }),
 )

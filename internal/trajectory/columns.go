@@ -91,10 +91,6 @@ func (r Reader) At(row int) *Trajectory {
 	return t
 }
 
-func text[T any](name string, at func(*T) *string) layout.Field[T] {
-	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
-}
-
 func count[T any](name string, at func(*T) **int64) layout.Field[T] {
 	return layout.Of(name, layout.Optional(layout.Int[int64]()), at)
 }
@@ -109,26 +105,26 @@ func number[T any](name string, at func(*T) **float64) layout.Field[T] {
 
 var table = layout.NewTable(
 	layout.Derived("_id", layout.Text(), func(t *Trajectory) string { return t.ID }),
-	text(IDColumn, func(t *Trajectory) *string { return &t.ID }),
-	text(TenantColumn, func(t *Trajectory) *string { return &t.TenantID }),
-	text("user_id", func(t *Trajectory) *string { return &t.UserID }),
-	text(TaskColumn, func(t *Trajectory) *string { return &t.TaskID }),
-	text(TaskRunColumn, func(t *Trajectory) *string { return &t.TaskRunID }),
-	text("session_id", func(t *Trajectory) *string { return &t.SessionID }),
-	text("parent_id", func(t *Trajectory) *string { return &t.ParentID }),
-	text("agent_path", func(t *Trajectory) *string { return &t.AgentPath }),
+	layout.OfText(IDColumn, func(t *Trajectory) *string { return &t.ID }),
+	layout.OfText(TenantColumn, func(t *Trajectory) *string { return &t.TenantID }),
+	layout.OfText("user_id", func(t *Trajectory) *string { return &t.UserID }),
+	layout.OfText(TaskColumn, func(t *Trajectory) *string { return &t.TaskID }),
+	layout.OfText(TaskRunColumn, func(t *Trajectory) *string { return &t.TaskRunID }),
+	layout.OfText("session_id", func(t *Trajectory) *string { return &t.SessionID }),
+	layout.OfText("parent_id", func(t *Trajectory) *string { return &t.ParentID }),
+	layout.OfText("agent_path", func(t *Trajectory) *string { return &t.AgentPath }),
 	count("trial", func(t *Trajectory) **int64 { return &t.Trial }),
 	layout.Of("trace_ids", layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.TraceIDs }),
-	text("agent_key", func(t *Trajectory) *string { return &t.AgentKey }),
-	text("agent_release", func(t *Trajectory) *string { return &t.AgentRelease }),
-	text("model_version", func(t *Trajectory) *string { return &t.ModelVersion }),
+	layout.OfText("agent_key", func(t *Trajectory) *string { return &t.AgentKey }),
+	layout.OfText("agent_release", func(t *Trajectory) *string { return &t.AgentRelease }),
+	layout.OfText("model_version", func(t *Trajectory) *string { return &t.ModelVersion }),
 	layout.Of("versions", versionsCodec, func(t *Trajectory) *Versions { return &t.Versions }),
 	layout.Of("started_at", layout.Time(), func(t *Trajectory) *time.Time { return &t.StartedAt }),
 	number("duration_ms", func(t *Trajectory) **float64 { return &t.DurationMS }),
-	text("input", func(t *Trajectory) *string { return &t.Input }),
-	text("output", func(t *Trajectory) *string { return &t.Output }),
+	layout.OfText("input", func(t *Trajectory) *string { return &t.Input }),
+	layout.OfText("output", func(t *Trajectory) *string { return &t.Output }),
 	layout.Of(MessagesColumn, layout.List(messageCodec), func(t *Trajectory) *[]Message { return &t.Messages }),
-	text(ToolsColumn, func(t *Trajectory) *string { return &t.Tools }),
+	layout.OfText(ToolsColumn, func(t *Trajectory) *string { return &t.Tools }),
 	layout.Of(StepsColumn, layout.List(stepCodec), func(t *Trajectory) *[]Step { return &t.Steps }),
 	layout.Of(ToolCallsColumn, layout.List(toolCallCodec), func(t *Trajectory) *[]ToolCall { return &t.ToolCalls }),
 	count("model_calls", func(t *Trajectory) **int64 { return &t.ModelCalls }),
@@ -137,43 +133,43 @@ var table = layout.NewTable(
 	count("cached_tokens", func(t *Trajectory) **int64 { return &t.CachedTokens }),
 	count("cache_write_tokens", func(t *Trajectory) **int64 { return &t.CacheWriteTokens }),
 	number("cost", func(t *Trajectory) **float64 { return &t.Cost }),
-	text(OutcomeColumn, func(t *Trajectory) *string { return &t.Outcome }),
-	text(OutcomeSourceColumn, func(t *Trajectory) *string { return &t.OutcomeSource }),
+	layout.OfText(OutcomeColumn, func(t *Trajectory) *string { return &t.Outcome }),
+	layout.OfText(OutcomeSourceColumn, func(t *Trajectory) *string { return &t.OutcomeSource }),
 	number(RewardColumn, func(t *Trajectory) **float64 { return &t.Reward }),
-	text("risk", func(t *Trajectory) *string { return &t.Risk }),
+	layout.OfText("risk", func(t *Trajectory) *string { return &t.Risk }),
 	layout.Of("human_takeover", layout.Bool(), func(t *Trajectory) *bool { return &t.HumanTakeover }),
 	layout.Of("budget_exhausted", layout.Bool(), func(t *Trajectory) *bool { return &t.BudgetExhausted }),
-	text("evidence", func(t *Trajectory) *string { return &t.Evidence }),
+	layout.OfText("evidence", func(t *Trajectory) *string { return &t.Evidence }),
 	layout.Derived("has_media", layout.Bool(), func(t *Trajectory) bool {
 		return slices.ContainsFunc(t.Messages, func(m Message) bool { return len(m.Media) > 0 })
 	}),
 	layout.Of(GapsColumn, layout.List(layout.Text()), func(t *Trajectory) *[]string { return &t.Gaps }),
-	text(ContentLevelColumn, func(t *Trajectory) *string { return &t.Content }),
+	layout.OfText(ContentLevelColumn, func(t *Trajectory) *string { return &t.Content }),
 )
 
 var versionsCodec = layout.Struct(
-	text("prompt", func(v *Versions) *string { return &v.Prompt }),
-	text("context_policy", func(v *Versions) *string { return &v.ContextPolicy }),
-	text("memory_policy", func(v *Versions) *string { return &v.MemoryPolicy }),
-	text("skills", func(v *Versions) *string { return &v.Skills }),
-	text("knowledge", func(v *Versions) *string { return &v.Knowledge }),
-	text("tools", func(v *Versions) *string { return &v.Tools }),
-	text("runtime", func(v *Versions) *string { return &v.Runtime }),
-	text("baseline", func(v *Versions) *string { return &v.Baseline }),
+	layout.OfText("prompt", func(v *Versions) *string { return &v.Prompt }),
+	layout.OfText("context_policy", func(v *Versions) *string { return &v.ContextPolicy }),
+	layout.OfText("memory_policy", func(v *Versions) *string { return &v.MemoryPolicy }),
+	layout.OfText("skills", func(v *Versions) *string { return &v.Skills }),
+	layout.OfText("knowledge", func(v *Versions) *string { return &v.Knowledge }),
+	layout.OfText("tools", func(v *Versions) *string { return &v.Tools }),
+	layout.OfText("runtime", func(v *Versions) *string { return &v.Runtime }),
+	layout.OfText("baseline", func(v *Versions) *string { return &v.Baseline }),
 )
 
 var messageCodec = layout.Struct(
 	position("parent", func(m *Message) **int { return &m.Parent }),
-	text("role", func(m *Message) *string { return &m.Role }),
+	layout.OfText("role", func(m *Message) *string { return &m.Role }),
 	layout.Of("content", layout.Text(), func(m *Message) *string { return &m.Content }),
-	text("reasoning", func(m *Message) *string { return &m.Reasoning }),
+	layout.OfText("reasoning", func(m *Message) *string { return &m.Reasoning }),
 	layout.Of("tool_calls", layout.List(callCodec), func(m *Message) *[]Call { return &m.Calls }),
-	text("tool_call_id", func(m *Message) *string { return &m.ToolCallID }),
+	layout.OfText("tool_call_id", func(m *Message) *string { return &m.ToolCallID }),
 	layout.Of("generated", layout.Bool(), func(m *Message) *bool { return &m.Generated }),
-	text("name", func(m *Message) *string { return &m.Name }),
+	layout.OfText("name", func(m *Message) *string { return &m.Name }),
 	layout.Of("incomplete", layout.Bool(), func(m *Message) *bool { return &m.Incomplete }),
 	layout.Of("unfinished", layout.Bool(), func(m *Message) *bool { return &m.Unfinished }),
-	text("tools", func(m *Message) *string { return &m.Tools }),
+	layout.OfText("tools", func(m *Message) *string { return &m.Tools }),
 	layout.Of("media", layout.List(mediaCodec), func(m *Message) *[]Media { return &m.Media }),
 	layout.Of("prompt_token_ids", layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Prompt }),
 	layout.Of("completion_token_ids", layout.Int32s(), func(m *Message) *[]int32 { return &m.Recorded.Completion }),
@@ -181,24 +177,24 @@ var messageCodec = layout.Struct(
 )
 
 var mediaCodec = layout.Struct(
-	text("kind", func(m *Media) *string { return &m.Kind }),
-	text("mime_type", func(m *Media) *string { return &m.MimeType }),
-	text("uri", func(m *Media) *string { return &m.URI }),
-	text("sha256", func(m *Media) *string { return &m.SHA256 }),
+	layout.OfText("kind", func(m *Media) *string { return &m.Kind }),
+	layout.OfText("mime_type", func(m *Media) *string { return &m.MimeType }),
+	layout.OfText("uri", func(m *Media) *string { return &m.URI }),
+	layout.OfText("sha256", func(m *Media) *string { return &m.SHA256 }),
 	layout.Of("bytes", layout.NullIfZero(layout.Int[int64]()), func(m *Media) *int64 { return &m.Bytes }),
 )
 
 var callCodec = layout.Struct(
-	text("id", func(c *Call) *string { return &c.ID }),
-	text("name", func(c *Call) *string { return &c.Name }),
-	text("arguments", func(c *Call) *string { return &c.Arguments }),
+	layout.OfText("id", func(c *Call) *string { return &c.ID }),
+	layout.OfText("name", func(c *Call) *string { return &c.Name }),
+	layout.OfText("arguments", func(c *Call) *string { return &c.Arguments }),
 )
 
 var toolCallCodec = layout.Struct(
-	text("id", func(c *ToolCall) *string { return &c.ID }),
-	text("name", func(c *ToolCall) *string { return &c.Name }),
-	text("arguments", func(c *ToolCall) *string { return &c.Arguments }),
-	text("status", func(c *ToolCall) *string { return &c.Status }),
+	layout.OfText("id", func(c *ToolCall) *string { return &c.ID }),
+	layout.OfText("name", func(c *ToolCall) *string { return &c.Name }),
+	layout.OfText("arguments", func(c *ToolCall) *string { return &c.Arguments }),
+	layout.OfText("status", func(c *ToolCall) *string { return &c.Status }),
 	layout.Of("attempt", layout.Int[int](), func(c *ToolCall) *int { return &c.Attempt }),
 	layout.Of("side_effect", layout.Optional(layout.Bool()), func(c *ToolCall) **bool { return &c.SideEffect }),
 	number("duration_ms", func(c *ToolCall) **float64 { return &c.DurationMS }),
@@ -207,11 +203,11 @@ var toolCallCodec = layout.Struct(
 )
 
 var stepCodec = layout.Struct(
-	text("kind", func(s *Step) *string { return &s.Kind }),
-	text("name", func(s *Step) *string { return &s.Name }),
-	text("status", func(s *Step) *string { return &s.Status }),
+	layout.OfText("kind", func(s *Step) *string { return &s.Kind }),
+	layout.OfText("name", func(s *Step) *string { return &s.Name }),
+	layout.OfText("status", func(s *Step) *string { return &s.Status }),
 	position("message", func(s *Step) **int { return &s.Message }),
-	text("span_id", func(s *Step) *string { return &s.SpanID }),
+	layout.OfText("span_id", func(s *Step) *string { return &s.SpanID }),
 	layout.Of("started_at", layout.Time(), func(s *Step) *time.Time { return &s.StartedAt }),
 	number("duration_ms", func(s *Step) **float64 { return &s.DurationMS }),
 	count("input_tokens", func(s *Step) **int64 { return &s.InputTokens }),
@@ -219,8 +215,8 @@ var stepCodec = layout.Struct(
 	count("cached_tokens", func(s *Step) **int64 { return &s.CachedTokens }),
 	count("cache_write_tokens", func(s *Step) **int64 { return &s.CacheWriteTokens }),
 	number("cost", func(s *Step) **float64 { return &s.Cost }),
-	text("id", func(s *Step) *string { return &s.ID }),
-	text("agent_path", func(s *Step) *string { return &s.AgentPath }),
+	layout.OfText("id", func(s *Step) *string { return &s.ID }),
+	layout.OfText("agent_path", func(s *Step) *string { return &s.AgentPath }),
 	position("parent", func(s *Step) **int { return &s.Parent }),
-	text("evidence", func(s *Step) *string { return &s.Evidence }),
+	layout.OfText("evidence", func(s *Step) *string { return &s.Evidence }),
 )

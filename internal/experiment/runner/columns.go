@@ -28,25 +28,25 @@ type facts struct {
 }
 
 var factsTable = layout.NewTable(
-	text(experiment.ExperimentColumn, func(f *facts) *string { return &f.experiment }),
-	text(experiment.PlanColumn, func(f *facts) *string { return &f.plan }),
-	text(experiment.ArmColumn, func(f *facts) *string { return &f.arm }),
-	text("trial_id", func(f *facts) *string { return &f.trialID }),
+	layout.OfText(experiment.ExperimentColumn, func(f *facts) *string { return &f.experiment }),
+	layout.OfText(experiment.PlanColumn, func(f *facts) *string { return &f.plan }),
+	layout.OfText(experiment.ArmColumn, func(f *facts) *string { return &f.arm }),
+	layout.OfText("trial_id", func(f *facts) *string { return &f.trialID }),
 	layout.Of("seed", layout.Int[int64](), func(f *facts) *int64 { return &f.seed }),
 	layout.Of(experiment.TimedOutColumn, layout.Bool(), func(f *facts) *bool { return &f.timedOut }),
 	layout.Of(experiment.RetriesColumn, layout.Optional(layout.Int[int64]()),
 		func(f *facts) **int64 { return &f.retries }),
-	text("failure", func(f *facts) *string { return &f.failure }),
-	text("failure_detail", func(f *facts) *string { return &f.detail }),
-	text("final_state", func(f *facts) *string { return &f.finalState }),
+	layout.OfText("failure", func(f *facts) *string { return &f.failure }),
+	layout.OfText("failure_detail", func(f *facts) *string { return &f.detail }),
+	layout.OfText("final_state", func(f *facts) *string { return &f.finalState }),
 )
 
 // outcome is a verdict in the words of a trajectory.
 type outcome struct{ name, source string }
 
 var outcomeTable = layout.NewTable(
-	text(trajectory.OutcomeColumn, func(o *outcome) *string { return &o.name }),
-	text(trajectory.OutcomeSourceColumn, func(o *outcome) *string { return &o.source }),
+	layout.OfText(trajectory.OutcomeColumn, func(o *outcome) *string { return &o.name }),
+	layout.OfText(trajectory.OutcomeSourceColumn, func(o *outcome) *string { return &o.source }),
 )
 
 // outcomeOf returns that of a pass or a fail. It is a model's word if any model has had a say.
@@ -64,10 +64,6 @@ func outcomeOf(judged *evaluator.Evaluated) outcome {
 	default:
 		return outcome{}
 	}
-}
-
-func text[T any](name string, at func(*T) *string) layout.Field[T] {
-	return layout.Of(name, layout.NullIfZero(layout.Text()), at)
 }
 
 // resultColumns lays out the results: a trajectory's columns, the facts, the item's, the verdicts and the metrics.
