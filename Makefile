@@ -17,7 +17,7 @@ UV := $(VENV)/bin/uv --quiet
 # Many test programs link DuckDB, which takes gold half as long as the default linker. CI runs vet on its own.
 GO_TEST := go test -vet=off $(if $(shell command -v ld.gold),-ldflags=-extldflags=-fuse-ld=gold)
 
-.PHONY: build demo test test-full lint lint-python ruff mypy integration interop bench generate pins clean
+.PHONY: build demo test test-full lint lint-python ruff mypy integration interop bench bench-peers generate pins clean
 
 build:
 	go build -ldflags='-s -w' -o bin/rowmill ./cmd/rowmill
@@ -90,6 +90,10 @@ $(VENV)/has-%: $(PINS) | $(VENV)/bin/uv
 bench: build $(VENV)/has-transformers $(VENV)/has-faiss $(VENV)/has-sb3
 	go run ./bench -tokenizer "$$($(VENV)/bin/python interop/stock.py qwen2_5)" $(ARGS)
 
+# Measures Rowmill beside its peers, which it installs into .tools/peers. ARGS='-only dedup' goes to the program.
+bench-peers: build $(VENV)/bin/uv
+	go run ./bench/peers -tokenizer "$$(python3 interop/stock.py qwen2_5)" $(ARGS)
+
 # Rewrites the assembly, the module reference and the JSON Schema from their sources.
 generate:
 	go generate ./...
@@ -99,8 +103,10 @@ generate:
 
 # Keeps the versions that are pinned; ARGS=--upgrade takes the newest.
 pins: | $(VENV)/bin/uv
-	$(UV) pip compile --native-tls --universal --python-version 3.11 --no-annotate \
-		--custom-compile-command 'make pins' --output-file $(PINS) interop/requirements.in $(ARGS)
+	for wanted in interop/requirements.in bench/peers/requirements/*.in; do \
+		$(UV) pip compile --native-tls --universal --python-version 3.11 --no-annotate \
+			--custom-compile-command 'make pins' --output-file "$${wanted%.in}.txt" "$$wanted" $(ARGS) || exit; \
+	done
 
 clean:
 	rm -rf bin .tools

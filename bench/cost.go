@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"time"
+
+	"github.com/rowmill/rowmill/bench/internal/timed"
 )
 
 // outFolder is where a timed command writes.
@@ -18,9 +18,7 @@ const outFolder = "out"
 // cost is what the rounds of one command took.
 type cost struct {
 	wall, cpu []time.Duration
-
-	// memory is the peak of resident bytes. Linux counts this program's own peak so far as a child's too.
-	memory []int64
+	memory    []int64
 }
 
 // run times a command that writes to a new, empty outFolder.
@@ -30,26 +28,12 @@ func (c *cost) run(folder string, command *exec.Cmd) error {
 		return err
 	}
 
-	began := time.Now()
+	command.Dir = folder
 
-	if err := runIn(folder, command); err != nil {
-		return err
-	}
+	took, err := timed.Run(command)
+	c.wall, c.cpu, c.memory = append(c.wall, took.Wall), append(c.cpu, took.CPU), append(c.memory, took.Memory)
 
-	c.wall = append(c.wall, time.Since(began))
-	c.cpu = append(c.cpu, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
-	c.memory = append(c.memory, peakBytes(command.ProcessState))
-
-	return nil
-}
-
-func peakBytes(state *os.ProcessState) int64 {
-	peak := state.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-
-	return peak << 10
+	return err
 }
 
 // output runs a command that is not timed, and returns what it printed.

@@ -54,7 +54,7 @@ func (b *bench) measureDedup() error {
 // jobCosts compares whole commands, each from an empty lake.
 type jobCosts struct{ oneThread, twoThreads, duckDB cost }
 
-func measureJob(c *corpus, rowmill, folder string, rounds int) (*jobCosts, error) {
+func measureJob(c *madeUp, rowmill, folder string, rounds int) (*jobCosts, error) {
 	self, err := os.Executable()
 
 	err = errors.Join(err, c.write(filepath.Join(folder, corpusFile)),
@@ -73,7 +73,7 @@ func measureJob(c *corpus, rowmill, folder string, rounds int) (*jobCosts, error
 }
 
 // dedup runs the job, and checks that it found the planted copies and nothing else.
-func (c *cost) dedup(planted *corpus, rowmill, folder, threads string) error {
+func (c *cost) dedup(planted *madeUp, rowmill, folder, threads string) error {
 	var (
 		printed bytes.Buffer
 		record  pipelines.Record

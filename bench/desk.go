@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rowmill/rowmill/bench/internal/corpus"
 	"github.com/rowmill/rowmill/internal/recall"
 )
 
@@ -117,16 +118,17 @@ func (d *desk) write(path string, runs int) error {
 	return errors.Join(err, out.Flush(), file.Close())
 }
 
-func (t ticket) messages() []message {
-	turns := []message{{Role: "user", Content: t.text}}
+func (t ticket) messages() []corpus.Message {
+	turns := []corpus.Message{{Role: "user", Content: t.text}}
 
 	for i, step := range t.calls {
-		call := toolCall{ID: fmt.Sprint("call_", i), Type: "function"}
+		call := corpus.ToolCall{ID: fmt.Sprint("call_", i), Type: "function"}
 		call.Function.Name, call.Function.Arguments = step.Action, "{}"
 
 		turns = append(turns,
-			message{Role: "assistant", ToolCalls: []toolCall{call}}, message{Role: "tool", Content: "ok", ToolCallID: call.ID})
+			corpus.Message{Role: "assistant", ToolCalls: []corpus.ToolCall{call}},
+			corpus.Message{Role: "tool", Content: "ok", ToolCallID: call.ID})
 	}
 
-	return append(turns, message{Role: "assistant", Content: "Done."})
+	return append(turns, corpus.Message{Role: "assistant", Content: "Done."})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // measureKernel times signing every text, with normalizing and word splitting, on both paths of the kernel.
-func measureKernel(c *corpus, rounds int) (fast, portable time.Duration, err error) {
+func measureKernel(c *madeUp, rounds int) (fast, portable time.Duration, err error) {
 	const ngram, threshold = 5, 0.8
 
 	layout := minhash.LayoutFor(threshold)

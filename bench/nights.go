@@ -88,8 +88,8 @@ func (b *bench) runNights(n nights, measured []int) error {
 }
 
 // corpus returns a night's rows. After the first night, one in ten is a row of any earlier night with a word added.
-func (n nights) corpus(seed uint64, night int) *corpus {
-	random, c := rand.New(rand.NewPCG(^seed, uint64(night))), &corpus{}
+func (n nights) corpus(seed uint64, night int) *madeUp {
+	random, c := rand.New(rand.NewPCG(^seed, uint64(night))), &madeUp{}
 
 	for row := range n.rows {
 		if night == 0 || row%10 != 0 {
@@ -103,7 +103,7 @@ func (n nights) corpus(seed uint64, night int) *corpus {
 }
 
 // measureNight runs a night several times, each in a copy of the lake.
-func (b *bench) measureNight(title string, c *corpus, night int) error {
+func (b *bench) measureNight(title string, c *madeUp, night int) error {
 	var (
 		took cost
 		read []int64
@@ -130,7 +130,7 @@ func (b *bench) measureNight(title string, c *corpus, night int) error {
 }
 
 // runNight also checks that the planted copies were dropped, and nothing else.
-func (b *bench) runNight(took *cost, planted *corpus, night int, lake string) error {
+func (b *bench) runNight(took *cost, planted *madeUp, night int, lake string) error {
 	var (
 		printed bytes.Buffer
 		record  pipelines.Record

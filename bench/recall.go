@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/bench/internal/timed"
 	"github.com/rowmill/rowmill/internal/recall/receipt"
 )
 
@@ -153,7 +154,7 @@ func reportRecall(many, few *recallServer) error {
 		share := func(n int) float64 { return 100 * float64(n) / float64(len(s.took)) }
 
 		fmt.Fprintf(out, "%d\t%.2f\t%.2f\t%.2f\t%.2f\t%d\t%.1f%%\t%.1f%%\n", s.cases, ms(50), ms(95), ms(99),
-			s.startUp.Seconds(), peakBytes(s.command.ProcessState)/1e6, share(s.right), share(s.approximate))
+			s.startUp.Seconds(), timed.Peak(s.command.ProcessState)/1e6, share(s.right), share(s.approximate))
 	}
 
 	p95 := ratio{above: many.percentile(95), below: few.percentile(95), target: 3, atMost: true}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/rowmill/rowmill/bench/internal/corpus"
 )
 
 const tokensSpec = `name: bench
@@ -29,12 +31,12 @@ type export struct {
 }
 
 func (b *bench) measureTokens() error {
-	library, err := newLibrary()
+	library, err := corpus.NewLibrary()
 	if err != nil {
 		return err
 	}
 
-	author, err := newAuthor(library, b.seed)
+	author, err := corpus.NewAuthor(library, b.seed)
 	if err != nil {
 		return err
 	}
@@ -47,11 +49,11 @@ func (b *bench) measureTokens() error {
 }
 
 // measureChats compares the two sides on conversations of 3 to 20 turns.
-func (b *bench) measureChats(a *author) error {
+func (b *bench) measureChats(a *corpus.Author) error {
 	const name = "chats"
 
 	cores := runtime.GOMAXPROCS(0)
-	e, err := b.prepare(a, name, b.chatMegabytes*1e6, func() chat { return a.chat(3+a.random.IntN(18), 1) })
+	e, err := b.prepare(a, name, b.chatMegabytes*1e6, a.Usual)
 
 	for round := 0; round < b.rounds && err == nil; round++ {
 		if err = b.withRowmill(e, name); err == nil {
@@ -79,7 +81,7 @@ func (b *bench) measureChats(a *author) error {
 }
 
 // measureLongChat shows how the cost of one trajectory grows. That of one turn is what any run costs.
-func (b *bench) measureLongChat(a *author) error {
+func (b *bench) measureLongChat(a *corpus.Author) error {
 	const resultSize = 10 // gives a little over a million tokens in 1,000 turns
 
 	out := newTable("TURNS OF ONE TRAJECTORY\tTOKENS\tSECONDS\tPEAK MIB")
@@ -87,7 +89,7 @@ func (b *bench) measureLongChat(a *author) error {
 
 	for _, turns := range []int{1, 250, 1000} {
 		name := "turns-" + strconv.Itoa(turns)
-		e, err := b.prepare(a, name, 1, func() chat { return a.chat(turns, resultSize) })
+		e, err := b.prepare(a, name, 1, func() corpus.Chat { return a.Chat(turns, resultSize) })
 
 		for round := 0; round < b.rounds && err == nil; round++ {
 			err = b.withRowmill(e, name)
@@ -115,8 +117,8 @@ func (b *bench) measureLongChat(a *author) error {
 }
 
 // prepare writes NAME.jsonl, of at least that size, and NAME.yaml.
-func (b *bench) prepare(a *author, name string, size int64, next func() chat) (*export, error) {
-	written, err := a.write(filepath.Join(b.folder, name+".jsonl"), size, next)
+func (b *bench) prepare(a *corpus.Author, name string, size int64, next func() corpus.Chat) (*export, error) {
+	written, err := a.Write(filepath.Join(b.folder, name+".jsonl"), size, next)
 	if err != nil {
 		return nil, err
 	}

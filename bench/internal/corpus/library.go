@@ -1,4 +1,5 @@
-package main
+// Package corpus generates the input of benchmarks, from a seed and from text that people wrote.
+package corpus
 
 import (
 	"errors"
@@ -11,9 +12,9 @@ import (
 	"unicode/utf8"
 )
 
-// library is text that people wrote: the source of Go's standard library, and the English in its comments. Made-up
+// Library is text that people wrote: the source of Go's standard library, and the English in its comments. Made-up
 // words would not do, as a tokenizer's speed depends on how words split and how often they repeat.
-type library struct {
+type Library struct {
 	root       string
 	files      []string
 	paragraphs []string
@@ -22,13 +23,14 @@ type library struct {
 // minParagraph is the length below which a comment is more often a label than a sentence.
 const minParagraph = 100
 
-func newLibrary() (*library, error) {
+// NewLibrary reads the source that came with the go command.
+func NewLibrary() (*Library, error) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, fmt.Errorf("go env GOROOT: %w", err)
 	}
 
-	l := &library{root: filepath.Join(strings.TrimSpace(string(root)), "src")}
+	l := &Library{root: filepath.Join(strings.TrimSpace(string(root)), "src")}
 	seen := map[string]bool{}
 
 	err = fs.WalkDir(os.DirFS(l.root), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -51,7 +53,7 @@ func newLibrary() (*library, error) {
 }
 
 // add takes in a file unless it is generated, and those of its paragraphs that have not been seen.
-func (l *library) add(path string, seen map[string]bool) error {
+func (l *Library) add(path string, seen map[string]bool) error {
 	source, err := l.read(path)
 	if err != nil || !utf8.ValidString(source) || strings.Contains(source, "DO NOT EDIT") {
 		return err
@@ -78,7 +80,7 @@ func (l *library) add(path string, seen map[string]bool) error {
 	return nil
 }
 
-func (l *library) read(path string) (string, error) {
+func (l *Library) read(path string) (string, error) {
 	source, err := os.ReadFile(filepath.Join(l.root, path))
 
 	return string(source), err

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// corpus is made-up documents, of which about one in ten is a copy of an earlier one.
-type corpus struct {
+// madeUp is made-up documents, of which about one in ten is a copy of an earlier one.
+type madeUp struct {
 	texts []string
 	bytes int64
 
@@ -20,12 +20,12 @@ type corpus struct {
 
 // newCorpus draws words by Zipf's law, into sentences and paragraphs. One document in twenty is in Han characters,
 // and one Latin word in two hundred has an accent.
-func newCorpus(seed uint64, size int64) *corpus {
+func newCorpus(seed uint64, size int64) *madeUp {
 	random := rand.New(rand.NewPCG(seed, 0))
 	latin, han := newLanguage(random, false), newLanguage(random, true)
 
 	var (
-		c        corpus
+		c        madeUp
 		uncopied []string
 	)
 
@@ -140,7 +140,7 @@ func (l *language) sentence(text *strings.Builder, length int) {
 }
 
 // write saves the corpus as JSONL.
-func (c *corpus) write(path string) error {
+func (c *madeUp) write(path string) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package main
+package corpus
 
 import (
 	"bufio"
@@ -22,20 +22,22 @@ const tools = `[` +
 	`{"type":"function","function":{"name":"history","description":"Lists the latest commits to a file.",` +
 	`"parameters":{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}}}]`
 
-// chat is a conversation in OpenAI's format.
-type chat struct {
-	Messages []message       `json:"messages"`
+// Chat is a conversation in OpenAI's format.
+type Chat struct {
+	Messages []Message       `json:"messages"`
 	Tools    json.RawMessage `json:"tools"`
 }
 
-type message struct {
+// Message is one message of a [Chat].
+type Message struct {
 	Role       string     `json:"role"`
 	Content    string     `json:"content"`
-	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
+	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 }
 
-type toolCall struct {
+// ToolCall is a call in an assistant's [Message].
+type ToolCall struct {
 	ID       string `json:"id"`
 	Type     string `json:"type"`
 	Function struct {
@@ -50,9 +52,9 @@ type arguments struct {
 	Text string `json:"text,omitempty"`
 }
 
-// author makes up a coding agent's conversations from a library's text. No two begin alike.
-type author struct {
-	*library
+// Author makes up a coding agent's conversations from a library's text. No two begin alike.
+type Author struct {
+	*Library
 
 	random   *rand.Rand
 	redactor *redact.Redactor
@@ -61,40 +63,44 @@ type author struct {
 	err error
 }
 
-func newAuthor(l *library, seed uint64) (*author, error) {
+// NewAuthor returns an author whose conversations depend only on the library and the seed.
+func NewAuthor(l *Library, seed uint64) (*Author, error) {
 	redactor, err := redact.New(redact.Rules{})
 
-	return &author{library: l, random: rand.New(rand.NewPCG(seed, 0)), redactor: redactor}, err
+	return &Author{Library: l, random: rand.New(rand.NewPCG(seed, 0)), redactor: redactor}, err
 }
 
-// chat returns a conversation of that many assistant messages, two in three of which call a tool. Size scales what
+// Chat returns a conversation of that many assistant messages, two in three of which call a tool. Size scales what
 // the tools return.
-func (a *author) chat(turns, size int) chat {
-	messages := a.unredacted(func() []message { return []message{{Role: "system", Content: a.prose(1)}} })
+func (a *Author) Chat(turns, size int) Chat {
+	messages := a.unredacted(func() []Message { return []Message{{Role: "system", Content: a.prose(1)}} })
 
 	for turn := range turns {
 		last := turn == turns-1
 
-		messages = append(messages, a.unredacted(func() []message {
-			var made []message
+		messages = append(messages, a.unredacted(func() []Message {
+			var made []Message
 			if messages[len(messages)-1].Role != "tool" {
-				made = append(made, message{Role: "user", Content: a.prose(2)})
+				made = append(made, Message{Role: "user", Content: a.prose(2)})
 			}
 
 			if last || a.random.IntN(3) == 0 {
-				return append(made, message{Role: "assistant", Content: a.prose(4)})
+				return append(made, Message{Role: "assistant", Content: a.prose(4)})
 			}
 
 			return append(made, a.useTool(size)...)
 		})...)
 	}
 
-	return chat{Messages: messages, Tools: json.RawMessage(tools)}
+	return Chat{Messages: messages, Tools: json.RawMessage(tools)}
 }
+
+// Usual returns a conversation of 3 to 20 turns.
+func (a *Author) Usual() Chat { return a.Chat(3+a.random.IntN(18), 1) }
 
 // unredacted draws until there is nothing that looks like a secret. Rowmill would remove that, and the two sides of
 // the benchmark would then tokenize different text.
-func (a *author) unredacted(draw func() []message) []message {
+func (a *Author) unredacted(draw func() []Message) []Message {
 	for {
 		drawn, changed := draw(), false
 
@@ -112,7 +118,7 @@ func (a *author) unredacted(draw func() []message) []message {
 }
 
 // prose returns from one to that many paragraphs.
-func (a *author) prose(most int) string {
+func (a *Author) prose(most int) string {
 	paragraphs := make([]string, 1+a.random.IntN(most))
 	for i := range paragraphs {
 		paragraphs[i] = a.paragraphs[a.random.IntN(len(a.paragraphs))]
@@ -122,10 +128,10 @@ func (a *author) prose(most int) string {
 }
 
 // useTool returns a call and its result.
-func (a *author) useTool(size int) []message {
+func (a *Author) useTool(size int) []Message {
 	var result string
 
-	call := toolCall{ID: fmt.Sprintf("call_%016x", a.random.Uint64()), Type: "function"}
+	call := ToolCall{ID: fmt.Sprintf("call_%016x", a.random.Uint64()), Type: "function"}
 	given := arguments{Path: a.files[a.random.IntN(len(a.files))]}
 
 	switch draw := a.random.IntN(4); draw {
@@ -141,14 +147,14 @@ func (a *author) useTool(size int) []message {
 
 	call.Function.Arguments = a.marshal(given)
 
-	return []message{
-		{Role: "assistant", Content: a.prose(1), ToolCalls: []toolCall{call}},
+	return []Message{
+		{Role: "assistant", Content: a.prose(1), ToolCalls: []ToolCall{call}},
 		{Role: "tool", Content: result, ToolCallID: call.ID},
 	}
 }
 
 // excerpt returns up to that many lines of a file, after a line that says where they are from.
-func (a *author) excerpt(path string, count int) (first int, text string) {
+func (a *Author) excerpt(path string, count int) (first int, text string) {
 	const longest = 200 // of a line; the longer ones are data
 
 	source, err := a.read(path)
@@ -170,7 +176,7 @@ func (a *author) excerpt(path string, count int) (first int, text string) {
 }
 
 // commits returns JSON with hashes and numbers that occur nowhere else, and so are in no cache.
-func (a *author) commits(count int) string {
+func (a *Author) commits(count int) string {
 	commits := make([]map[string]any, count)
 
 	for i := range commits {
@@ -186,7 +192,7 @@ func (a *author) commits(count int) string {
 }
 
 // marshal writes JSON as most loggers do, without escaping for HTML.
-func (a *author) marshal(value any) string {
+func (a *Author) marshal(value any) string {
 	var text strings.Builder
 
 	encoder := json.NewEncoder(&text)
@@ -199,8 +205,8 @@ func (a *author) marshal(value any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// write saves conversations as JSONL until the file has at least that size, and returns the size that it has.
-func (a *author) write(path string, size int64, next func() chat) (written int64, err error) {
+// Write saves conversations as JSONL until the file has at least that size, and returns the size that it has.
+func (a *Author) Write(path string, size int64, next func() Chat) (written int64, err error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return 0, err

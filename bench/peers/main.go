@@ -1,0 +1,138 @@
+// Peers measures Rowmill beside the other tools for its job, on generated input, and holds the ratios to their targets.
+// It runs in the root of the repository. docs/performance.md has the method and the current figures.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// contests are in the order of the table.
+func contests() []contest {
+	return []contest{
+		// Documents.
+
+		// Traces.
+
+		// Tables.
+
+		// Tokens.
+
+		// Growth of the dedup job.
+
+		// Growth of the trace job.
+	}
+}
+
+// settings are those of one run.
+type settings struct {
+	rowmill, uv, environments, source, tokenizer string
+
+	only, keep string
+	rounds     int
+	scale      float64
+	seed       uint64
+}
+
+func main() {
+	s := settings{source: "bench/peers"}
+
+	flag.StringVar(&s.rowmill, "rowmill", "bin/rowmill", "the binary to measure")
+	flag.StringVar(&s.uv, "uv", ".tools/python/bin/uv", "the program that installs the peers")
+	flag.StringVar(&s.environments, "environments", ".tools/peers", "the folder to install the peers in")
+	flag.StringVar(&s.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
+	flag.StringVar(&s.only, "only", "", "the contests to play, with commas between: "+strings.Join(names(), ", "))
+	flag.StringVar(&s.keep, "keep", "", "a folder to write the input to, and to leave it in")
+	flag.IntVar(&s.rounds, "rounds", 3, "how often each side runs; the median counts")
+	flag.Float64Var(&s.scale, "scale", 1, "what the size of each input is multiplied by")
+	flag.Uint64Var(&s.seed, "seed", 1, "the seed of the input")
+	flag.Parse()
+
+	if err := s.playAll(); err != nil {
+		fmt.Fprintln(os.Stderr, "peers:", err)
+		os.Exit(1)
+	}
+}
+
+func names() (names []string) {
+	for _, c := range contests() {
+		names = append(names, c.name)
+	}
+
+	return names
+}
+
+func (s *settings) playAll() error {
+	picked, err := s.check()
+	if err != nil {
+		return err
+	}
+
+	var outcomes []Outcome
+
+	for _, c := range picked {
+		outcome, err := s.play(c)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+
+		outcomes = append(outcomes, outcome)
+	}
+
+	fmt.Print(sideTable(outcomes), "\n", verdictTable(outcomes))
+
+	return nil
+}
+
+// play gives a contest a folder of its own.
+func (s *settings) play(c contest) (_ Outcome, err error) {
+	a := &arena{settings: s, folder: filepath.Join(s.keep, c.name)}
+
+	if s.keep != "" {
+		err = os.MkdirAll(a.folder, 0o777)
+	} else if a.folder, err = os.MkdirTemp("", "rowmill-peers-"); err == nil {
+		defer os.RemoveAll(a.folder)
+	}
+
+	if err != nil {
+		return Outcome{}, err
+	}
+
+	return a.play(c)
+}
+
+// check refuses settings that make no sense, and returns the contests to play. It makes paths absolute, as commands
+// run in another folder.
+func (s *settings) check() (picked []contest, err error) {
+	if s.rounds < 1 || !(s.scale > 0) {
+		return nil, errors.New("-rounds and -scale must be above 0")
+	}
+
+	for _, path := range []*string{&s.rowmill, &s.uv, &s.environments, &s.source, &s.tokenizer, &s.keep} {
+		if *path != "" {
+			if *path, err = filepath.Abs(*path); err != nil {
+				return nil, err
+			}
+		}
+	}
+
+	if s.only == "" {
+		return contests(), nil
+	}
+
+	wanted := strings.Split(s.only, ",")
+	for _, name := range wanted {
+		if !slices.Contains(names(), name) {
+			return nil, fmt.Errorf("-only takes some of %s, not %q", strings.Join(names(), ", "), name)
+		}
+	}
+
+	return slices.DeleteFunc(contests(), func(c contest) bool { return !slices.Contains(wanted, c.name) }), nil
+}
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
