@@ -20,6 +20,8 @@ func contests() []contest {
 		// Traces.
 
 		// Tables.
+		{"query", textQuery},
+		{"query-short", shortQuery},
 
 		// Tokens.
 

@@ -39,3 +39,18 @@ func (a *arena) install(name string) (string, error) {
 
 	return environment, os.WriteFile(installed, pins, 0o666)
 }
+
+// duckDB returns the command that runs some statements in DuckDB, and prints the last one's rows as CSV without a header.
+func (a *arena) duckDB(sql string) ([]string, error) {
+	return a.python("duckdb", "with_duckdb.py", sql)
+}
+
+// askDuckDB runs the command of [arena.duckDB], untimed.
+func (a *arena) askDuckDB(sql string) ([]byte, error) {
+	command, err := a.duckDB(sql)
+	if err != nil {
+		return nil, err
+	}
+
+	return a.output(command...)
+}

@@ -85,3 +85,6 @@ func (l *Library) read(path string) (string, error) {
 
 	return string(source), err
 }
+
+// Paragraphs returns the library's English. The caller must not change it.
+func (l *Library) Paragraphs() []string { return l.paragraphs }
