@@ -37,7 +37,7 @@ func newDesk(seed uint64) *desk {
 	const topics = 20_000
 
 	random := rand.New(rand.NewPCG(seed, 0))
-	d := &desk{language: newLanguage(random, false), popular: rand.NewZipf(random, 1.05, 20, topics-1)}
+	d := &desk{language: newLanguage(random), popular: rand.NewZipf(random, 1.05, 20, topics-1)}
 
 	for range topics {
 		var t topic

@@ -17,14 +17,14 @@ import (
 type bench struct {
 	rowmill, python, tokenizer, folder string
 
-	only                     string
-	megabytes, chatMegabytes int64
-	seed                     uint64
-	rounds, runs, questions  int
-	vectors, cases           int
+	only                    string
+	chatMegabytes           int64
+	seed                    uint64
+	rounds, runs, questions int
+	vectors, cases          int
 }
 
-var parts = []string{"recall", "gateway", "tokens", "semantic", "ppo", "cartpole", "lake", "dedup", "nights"}
+var parts = []string{"recall", "gateway", "tokens", "semantic", "ppo", "cartpole", "lake", "nights"}
 
 func main() {
 	var b bench
@@ -34,7 +34,6 @@ func main() {
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
 	flag.StringVar(&b.only, "only", "", "run only one part: "+strings.Join(parts, ", ")+". The last is otherwise left out")
-	flag.Int64Var(&b.megabytes, "mb", 400, "the size of the corpus to dedup")
 	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
 	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
 	flag.IntVar(&b.questions, "questions", 100_000, "the rows that a model is asked about")
@@ -42,16 +41,9 @@ func main() {
 	flag.IntVar(&b.cases, "cases", 100_000, "the cases of the larger of two recall servers; the other has a tenth")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs; the median counts")
-
-	onlyCopy := flag.Bool("copy", false, "be the DuckDB process that the dedup job is compared with")
 	flag.Parse()
 
-	run := b.measure
-	if *onlyCopy {
-		run = copyWithDuckDB
-	}
-
-	if err := run(); err != nil {
+	if err := b.measure(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -105,10 +97,6 @@ func (b *bench) measure() error {
 		err = b.measureLake(context.Background())
 	}
 
-	if b.wants("dedup") && err == nil {
-		err = b.measureDedup()
-	}
-
 	return err
 }
 
@@ -121,8 +109,8 @@ func (b *bench) check() (err error) {
 		return fmt.Errorf("-only takes one of %s, not %q", strings.Join(parts, ", "), b.only)
 	case b.wants("tokens") && b.tokenizer == "":
 		return errors.New("-tokenizer is missing; make bench fetches one")
-	case min(b.megabytes, b.chatMegabytes, int64(b.rounds), int64(b.questions)) < 1:
-		return errors.New("-mb, -chat-mb, -questions and -rounds must be at least 1")
+	case min(b.chatMegabytes, int64(b.rounds), int64(b.questions)) < 1:
+		return errors.New("-chat-mb, -questions and -rounds must be at least 1")
 	case b.vectors < fewVectors:
 		return fmt.Errorf("-vectors must be at least %d", fewVectors)
 	case b.cases < fewCases:

@@ -20,6 +20,8 @@ import (
 const (
 	nightsFile, nightsLake, trialLake = "nights.yaml", "nights", "trial"
 
+	corpusFile = "corpus.jsonl"
+
 	nightsSpec = `name: nights
 steps:
   - {uses: read, with: {path: ` + corpusFile + `}}
@@ -39,7 +41,7 @@ type nights struct {
 
 // measureNights shows what one night of dedup with `seen` costs, by the number of nights before it.
 func (b *bench) measureNights() error {
-	l := newLanguage(rand.New(rand.NewPCG(b.seed, 0)), false)
+	l := newLanguage(rand.New(rand.NewPCG(b.seed, 0)))
 
 	words := func(number, count int) string {
 		var text strings.Builder
