@@ -9,91 +9,72 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
-// A data page of version 1 holds repetition levels, definition levels and values. The levels, and values that are
-// indices into a dictionary, are in Parquet's hybrid of repeated and bit-packed runs.
-
-// token is the type of an item. Parquet stores both as 32 bits.
+// token is the type of an item in a long list. Parquet stores both as 32 bits.
 type token interface{ int8 | int32 }
 
-// The repetition levels of a list, and the definition levels of one that may be null and hold nulls.
-const (
-	newRow, sameRow                       = 0, 1
-	nullList, emptyList, nullItem, anItem = 0, 1, 2, 3
-)
+// longList is the mean length from which lists of integers are taken for tokens.
+const longList = 64
 
-// appendLevels appends both kinds of levels, and returns how many there are of each.
-func appendLevels(dst []byte, lists *array.List) (_ []byte, count int) {
-	var repetitions, definitions levels
-
-	inner := lists.ListValues()
-
-	for row := range lists.Len() {
-		from, to := lists.ValueOffsets(row)
-		length := int(to - from)
-
-		switch {
-		case lists.IsNull(row):
-			length = 0
-
-			definitions.add(nullList, 1)
-		case length == 0:
-			definitions.add(emptyList, 1)
-		case inner.NullN() == 0:
-			definitions.add(anItem, length)
-		default:
-			definitions.addItems(inner, int(from), int(to))
-		}
-
-		repetitions.add(newRow, 1)
-		repetitions.add(sameRow, length-1)
-
-		count += max(1, length)
+// holdsTokens goes by a sample of a column.
+func holdsTokens(sample arrow.Array) bool {
+	lists, ok := sample.(*array.List)
+	if !ok {
+		return false
 	}
 
-	return definitions.appendTo(repetitions.appendTo(dst)), count
+	inner := items(lists)
+	id := inner.DataType().ID()
+
+	return (id == arrow.INT32 || id == arrow.INT8) && inner.Len() > longList*lists.Len()
 }
 
-// levels are written as repeated runs only, as they change just a few times in a long list.
-type levels struct {
-	runs []byte
+// tokenEncoder makes a page of each chunk's tokens.
+type tokenEncoder[T token] struct {
+	plainPage
 
-	// The last run is still open.
-	level byte
-	count int
+	known dictionary
+
+	// plain is set once the dictionary could not take a page's values. All later pages do without it.
+	plain bool
 }
 
-func (l *levels) add(level byte, count int) {
-	if count <= 0 {
-		return
+func (e *tokenEncoder[T]) add(values arrow.Array, present []stretch) error {
+	tokens, fits := gather(arrow.GetValues[T](values.Data(), 1), present), false
+
+	if !e.plain {
+		e.bytes, fits = appendIndices(e.bytes[:0], &e.known, tokens)
 	}
 
-	if level != l.level {
-		l.endRun()
+	if !fits {
+		e.bytes, e.plain = appendPlain(e.bytes[:0], tokens), true
 	}
 
-	l.level, l.count = level, l.count+count
+	return nil
 }
 
-func (l *levels) addItems(items arrow.Array, from, to int) {
-	for at := from; at < to; at++ {
-		if items.IsNull(at) {
-			l.add(nullItem, 1)
-		} else {
-			l.add(anItem, 1)
-		}
+func (e *tokenEncoder[T]) full() bool { return true }
+
+func (e *tokenEncoder[T]) cut() (values []byte, indexed bool) {
+	values, _ = e.plainPage.cut()
+
+	return values, !e.plain && len(values) > 0
+}
+
+func (e *tokenEncoder[T]) dictionary() (values []byte, count int) {
+	return arrow.GetBytes(e.known.values), len(e.known.values)
+}
+
+// gather returns the values of some stretches, without a copy if there is one.
+func gather[T any](all []T, present []stretch) (found []T) {
+	if len(present) == 1 {
+		return all[present[0].from:present[0].to]
 	}
-}
 
-func (l *levels) endRun() {
-	if l.count > 0 {
-		l.runs, l.count = append(binary.AppendUvarint(l.runs, uint64(l.count)<<1), l.level), 0
+	for _, s := range present {
+		found = append(found, all[s.from:s.to]...)
 	}
-}
 
-func (l *levels) appendTo(dst []byte) []byte {
-	l.endRun()
-
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(l.runs))), l.runs...)
+	return found
 }
 
 // The values that a dictionary can take: any label for no loss, and the ids of any vocabulary.
@@ -127,16 +108,8 @@ func (d *dictionary) add(value int32) bool {
 	return true
 }
 
-// Indices always have 16 bits. Snappy finds phrases that repeat only in whole bytes, which saves more than packing.
-const (
-	indexBits = 16
-
-	// group is how many indices a bit-packed run has a multiple of.
-	group = 8
-
-	// longRun is how often a value must repeat to be written once.
-	longRun = 2 * group
-)
+// indexBits is always 16. Snappy finds phrases that repeat only in whole bytes, which saves more than packing.
+const indexBits = 16
 
 // appendIndices appends the indices of values. It reports false if the dictionary cannot take them all.
 func appendIndices[T token](dst []byte, d *dictionary, values []T) (_ []byte, fits bool) {
@@ -158,28 +131,6 @@ func appendIndices[T token](dst []byte, d *dictionary, values []T) (_ []byte, fi
 	}
 
 	return dst, fits
-}
-
-// repeats returns how many of the first values are equal.
-func repeats[T token](values []T) int {
-	for i, value := range values {
-		if value != values[0] {
-			return i
-		}
-	}
-
-	return len(values)
-}
-
-// untilRepeats returns the length of the whole groups before a long run, or that of all values if there is none.
-func untilRepeats[T token](values []T) int {
-	for at := group; at+longRun <= len(values); at += group {
-		if values[at] == values[at+longRun-1] && repeats(values[at:at+longRun]) == longRun {
-			return at
-		}
-	}
-
-	return len(values)
 }
 
 func appendEach[T token](dst []byte, d *dictionary, values []T) (_ []byte, fits bool) {

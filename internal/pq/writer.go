@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// chunkBytes is how much goes to pqarrow at once. It may end a page at the end of any batch, so the rows are
-	// cut again, at places that depend on them alone.
+	// chunkBytes is how much is encoded at once. Pages end between chunks, so the rows are cut at places that depend on
+	// them alone.
 	chunkBytes = 1 << 20
 
 	// groupBytes is the size, before compression, at which a row group ends.
@@ -31,7 +31,7 @@ type Writer struct {
 	codec  Codec
 
 	// file is made for the first chunk, from which the encodings are chosen.
-	file fileWriter
+	file *fileWriter
 
 	pending      []arrow.RecordBatch
 	pendingBytes int64
@@ -52,8 +52,7 @@ func NewWriter(w io.Writer, schema *arrow.Schema, codec Codec) (*Writer, error) 
 		}
 	}
 
-	// The wrapper hides any Close method, which pqarrow would call.
-	return &Writer{out: struct{ io.Writer }{w}, schema: columns.PlainSchema(schema), codec: codec}, nil
+	return &Writer{out: w, schema: columns.PlainSchema(schema), codec: codec}, nil
 }
 
 // Write adds rows, whose columns are matched to the schema as by [columns.Conform]. It may keep them until Close.
@@ -91,7 +90,7 @@ func (w *Writer) Close() error {
 			return err
 		}
 
-		return w.file.Close()
+		return w.file.close()
 	})
 	if err == nil {
 		w.err = errClosed
@@ -128,7 +127,7 @@ func (w *Writer) flush() error {
 	}
 
 	if w.inGroup >= groupBytes {
-		if err := w.file.NewBufferedRowGroupChecked(); err != nil {
+		if err := w.file.endGroup(); err != nil {
 			return err
 		}
 
@@ -138,7 +137,7 @@ func (w *Writer) flush() error {
 	w.inGroup += w.pendingBytes
 	w.pending, w.pendingBytes = nil, 0
 
-	return w.file.WriteBuffered(chunk)
+	return w.file.add(chunk)
 }
 
 // rowsToFill returns the fewest leading rows that reach the size, or all of them if they do not.

@@ -1,0 +1,112 @@
+package pq
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// Levels, and indices into a dictionary, are in Parquet's hybrid of repeated and bit-packed runs.
+const (
+	// group is how many values a bit-packed run has a multiple of.
+	group = 8
+
+	// longRun is how often a value must repeat to be written once.
+	longRun = 2 * group
+)
+
+// levels are written as repeated runs only, which zstd shrinks if they are many.
+type levels struct {
+	// most is the highest level that the leaf can have, which sets the width of all.
+	most int16
+	runs []byte
+
+	// The last run is still open.
+	level int16
+	count int
+}
+
+func (l *levels) add(level int16, count int) {
+	if count == 0 || l.most == 0 {
+		return
+	}
+
+	if level != l.level {
+		l.endRun()
+	}
+
+	l.level, l.count = level, l.count+count
+}
+
+func (l *levels) endRun() {
+	if l.count == 0 {
+		return
+	}
+
+	l.runs, l.count = append(binary.AppendUvarint(l.runs, uint64(l.count)<<1), byte(l.level)), 0
+	if l.most > math.MaxUint8 {
+		l.runs = append(l.runs, byte(l.level>>8))
+	}
+}
+
+// moveTo appends the levels as a page has them, and forgets them.
+func (l *levels) moveTo(dst []byte) []byte {
+	if l.most == 0 {
+		return dst
+	}
+
+	l.endRun()
+	dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(l.runs))), l.runs...)
+	l.runs = l.runs[:0]
+
+	return dst
+}
+
+// appendHybrid appends indices of so many bytes each, as runs of one value and runs of any. Whole bytes compress better
+// than the fewest bits do.
+func appendHybrid(dst []byte, indices []uint32, width int) []byte {
+	dst = append(dst, byte(8*width))
+
+	for len(indices) > 0 {
+		count := repeats(indices)
+		written, padding := indices[:1], 0
+
+		if count >= longRun {
+			dst = binary.AppendUvarint(dst, uint64(count)<<1)
+		} else {
+			count = untilRepeats(indices)
+			groups := (count + group - 1) / group
+
+			dst, written, padding = binary.AppendUvarint(dst, uint64(groups)<<1|1), indices[:count], groups*group-count
+		}
+
+		for _, index := range written {
+			dst = binary.LittleEndian.AppendUint32(dst, index)[:len(dst)+width]
+		}
+
+		dst, indices = append(dst, make([]byte, width*padding)...), indices[count:]
+	}
+
+	return dst
+}
+
+// repeats returns how many of the first values are equal.
+func repeats[T comparable](values []T) int {
+	for i, value := range values {
+		if value != values[0] {
+			return i
+		}
+	}
+
+	return len(values)
+}
+
+// untilRepeats returns the length of the whole groups before a long run, or that of all values if there is none.
+func untilRepeats[T comparable](values []T) int {
+	for at := group; at+longRun <= len(values); at += group {
+		if values[at] == values[at+longRun-1] && repeats(values[at:at+longRun]) == longRun {
+			return at
+		}
+	}
+
+	return len(values)
+}
