@@ -3,6 +3,8 @@ package engine_test
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +101,33 @@ func TestASelectSeesAcrossSplits(t *testing.T) {
 	check(t, "counts", counts(run, "lasts"), [5]int64{1200, 300, 0, 0, 900})
 	check(t, "a drop", mill.Drops(run)[300],
 		milltest.Drop{Step: "lasts", RowID: "r0", Reason: "earlier", RelatedID: "r1000"})
+}
+
+func TestWhatASelectKeepsIsNotStoredForTheNext(t *testing.T) {
+	const steps = `
+		- uses: numbers
+		- uses: lasts
+		- {id: again, uses: lasts}
+		- {uses: dataset, with: {name: out}}`
+
+	mill := newMill(t, &numbers{splits: 5, perSplit: 300})
+	run := mill.Run(steps)
+
+	check(t, "the first's counts", counts(run, "lasts"), [5]int64{1500, 500, 0, 0, 1000})
+	check(t, "the second's counts", counts(run, "again"), [5]int64{1000, 0, 0, 0, 1000})
+	check(t, "drops", len(mill.Drops(run)), 500)
+	check(t, "the first row", milltest.RowsAs[row](mill, "out")[0], row{"r500", 500, textOf(500)})
+
+	parts, _ := filepath.Glob(filepath.Join(mill.Lake, "work/shared/*.arrows"))
+	check(t, "stored parts, one for each split", len(parts), 5)
+
+	// Parts that are made again get other names.
+	for _, path := range parts {
+		check(t, "removing a part", os.Remove(path), nil)
+	}
+
+	moved := mill.Run(strings.Replace(steps, "name: out", "name: moved", 1))
+	check(t, "content", moved.Outputs[0].ContentSHA256, run.Outputs[0].ContentSHA256)
 }
 
 func TestASideInputMayComeFromTheSameSource(t *testing.T) {

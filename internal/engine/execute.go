@@ -156,6 +156,11 @@ func (x *execution) gather(jobs []*job) {
 	for _, j := range jobs {
 		x.made.add(j.done)
 
+		if j.emits() && j.operator.outlet.reapplied && j.done.Passed > 0 {
+			to := j.operator.port(reappliedPort)
+			x.made.Parts[to] = append(x.made.Parts[to], part{Task: t.Index, Origin: j.origin(j.done), MadeBy: &t})
+		}
+
 		if !j.emits() || !j.operator.outlet.stored {
 			continue
 		}

@@ -15,20 +15,6 @@ import (
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
 
-// hold has a Select's input wait on disk, and returns its port. That has one part for each task that brought rows,
-// which is what places refer to. The parts are those of the operators above, so the rows are stored only once.
-func hold(o *operator, summarizing *stage) port {
-	if from := o.inputs[0]; from.outlet.stage == summarizing {
-		from.outlet.stored = true
-
-		return from.port(rowsPort)
-	}
-
-	summarizing.holds = o.port("held")
-
-	return summarizing.holds
-}
-
 // notesFor names the notes that a round reads. The round after the last is Apply.
 func (o *operator) notesFor(round int) port {
 	return o.port(fmt.Sprintf("round%d", round))
@@ -56,7 +42,7 @@ func (f *fuser) placeSelect(o *operator, shape *dag.Select) *stage {
 		parts: []port{held},
 		notes: o.notesFor(len(shape.Rounds)),
 		after: []*stage{previous},
-		run:   func(w *work) error { return w.applySelect(o, shape) },
+		run:   func(w *work) error { return w.applySelect(o, shape, w.outOf(o)) },
 	})
 }
 
@@ -147,9 +133,7 @@ func (w *work) revisit(o *operator, round dag.Round, out *outbox) error {
 	})
 }
 
-func (w *work) applySelect(o *operator, shape *dag.Select) error {
-	next := w.outOf(o)
-
+func (w *work) applySelect(o *operator, shape *dag.Select, next pipe) error {
 	return w.scanTold(o, func(in *batch) error {
 		out, err := in.apply(func() (arrow.RecordBatch, error) { return shape.Apply(w.ctx, in) })
 		if err != nil {
@@ -169,7 +153,7 @@ func (w *work) scanTold(o *operator, visit func(*batch) error) error {
 
 	told, next := &toldNotes{cursor: cursor, more: cursor.Next()}, firstPlace(w.task.Part.Task)
 
-	err = w.scanPart(o.in, func(rows arrow.RecordBatch) error {
+	err = w.scanHeld(o, func(rows arrow.RecordBatch) error {
 		for rows.NumRows() > 0 {
 			notes, err := told.deliver(next, idsOf(rows))
 			if err != nil {

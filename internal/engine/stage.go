@@ -70,6 +70,9 @@ type outlet struct {
 	// kept says that they are, for the sake of later runs.
 	kept bool
 
+	// reapplied says that later stages make the rows again, from what its own stage reads; see [hold].
+	reapplied bool
+
 	// oversized says that a task may make far more than its share of the rows. Nothing is fused to such an
 	// outlet, and its parts are cut to size, so that later stages can use every thread.
 	oversized bool

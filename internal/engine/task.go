@@ -28,6 +28,9 @@ type part struct {
 
 	// Origin stands for its rows, unless it is one of several that they were cut into; see [job.origin].
 	Origin string `json:"origin,omitempty"`
+
+	// MadeBy is set in place of the file, if the rows are those that a Select keeps in that task.
+	MadeBy *task `json:"made_by,omitempty"`
 }
 
 // noteFile is a work file of notes, or those of its segments that a task is to read.
