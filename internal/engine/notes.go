@@ -139,6 +139,11 @@ func (w *work) newInbox(cursor *shuffle.Cursor) *inbox {
 func (in *inbox) Key() []byte  { return in.key }
 func (in *inbox) Note() []byte { return in.cursor.Value() }
 
+// Room returns how many bytes a round may hold, and a temporary folder for what it cannot.
+func (in *inbox) Room() (bytes int64, scratch string) {
+	return in.work.engine.taskMemory() / 2, in.work.engine.scratch
+}
+
 func (in *inbox) NextKey() bool {
 	for in.inKey {
 		in.move()

@@ -1,6 +1,7 @@
 package jaccard
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -19,6 +20,9 @@ type index struct {
 	once  map[key]holder
 	often map[key][]group
 	sizes []int32
+
+	// groups counts those in often, and grouped their sets.
+	groups, grouped int
 
 	// The rest is room for results.
 	ranked  []uint64
@@ -44,11 +48,11 @@ type group struct {
 }
 
 // newIndex indexes sets that hold that many grams in all.
-func newIndex(threshold float64, sets []member, grams int) *index {
+func newIndex(threshold float64, sets iter.Seq[[]uint64], grams int) *index {
 	counts := make([]uint32, 1<<max(bits.Len(uint(grams/8)), 12))
 
-	for _, set := range sets {
-		for _, gram := range set.grams {
+	for set := range sets {
+		for _, gram := range set {
 			counts[gram&uint64(len(counts)-1)]++
 		}
 	}
@@ -62,11 +66,16 @@ func newIndex(threshold float64, sets []member, grams int) *index {
 		x.classes[slot] = uint8(bits.Len32(count))
 	}
 
-	for _, set := range sets {
-		x.add(len(set.grams), x.prefix(set.grams))
+	for set := range sets {
+		x.add(len(set), x.prefix(set))
 	}
 
 	return x
+}
+
+// bytes returns about how much memory it takes, with the room that maps and slices keep spare.
+func (x *index) bytes() int {
+	return len(x.classes) + 22*len(x.once) + 56*len(x.often) + 48*x.groups + 5*(x.grouped+len(x.sizes))
 }
 
 func (x *index) class(gram uint64) uint8 {
@@ -130,6 +139,7 @@ func (x *index) add(size int, prefix []uint64) {
 
 func (x *index) join(groups []group, h holder) []group {
 	size := x.sizes[h.set]
+	x.grouped++
 
 	for i := range groups {
 		if g := &groups[i]; g.size == size && g.rest == h.rest {
@@ -138,6 +148,8 @@ func (x *index) join(groups []group, h holder) []group {
 			return groups
 		}
 	}
+
+	x.groups++
 
 	return append(groups, group{size: size, rest: h.rest, sets: []int32{h.set}})
 }

@@ -29,6 +29,13 @@ type Pool struct {
 	offers int
 }
 
+type member struct {
+	grams []uint64
+
+	// comparedIn is the last offer that was compared with this set.
+	comparedIn int
+}
+
 // NewPool returns a pool of sets, which it shares with the caller. They and the threshold are as for a [Sieve].
 func NewPool(threshold float64, sets [][]uint64) *Pool {
 	p := &Pool{threshold: threshold, left: len(sets)}
@@ -60,7 +67,7 @@ func (p *Pool) arrange() {
 		return
 	}
 
-	p.index, p.least = newIndex(p.threshold, p.members, grams), grams
+	p.index, p.least = newIndex(p.threshold, p.sets, grams), grams
 	p.present = make([]uint64, 1<<bits.Len(uint(grams/8)))
 
 	for _, set := range p.members {
@@ -68,6 +75,14 @@ func (p *Pool) arrange() {
 
 		for _, gram := range set.grams {
 			p.present[gram/64&uint64(len(p.present)-1)] |= 1 << (gram % 64)
+		}
+	}
+}
+
+func (p *Pool) sets(yield func([]uint64) bool) {
+	for _, set := range p.members {
+		if !yield(set.grams) {
+			return
 		}
 	}
 }

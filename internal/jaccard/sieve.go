@@ -17,9 +17,12 @@ type Sieve struct {
 	threshold float64
 
 	// The sketches of the kept sets lie apart from them, as most comparisons read nothing else.
-	kept     []member
+	kept     []keptSet
 	sketches []sketch
-	grams    int
+
+	// base is the first set. The two counts are of all that are kept.
+	base              base
+	grams, deltaBytes int
 
 	// steps counts the work of searching, and indexedAt is what it stood at when the index was made.
 	steps, indexedAt int
@@ -27,12 +30,14 @@ type Sieve struct {
 	// index is nil while few sets are kept.
 	index *index
 
-	// offers numbers the calls of Offer.
-	offers int
+	// offered is the set at hand, and offers numbers it.
+	offered offer
+	offers  int
 }
 
-type member struct {
-	grams []uint64
+type keptSet struct {
+	delta delta
+	size  int
 
 	// comparedIn is the last offer that was compared with this set.
 	comparedIn int
@@ -41,6 +46,10 @@ type member struct {
 type offer struct {
 	grams  []uint64
 	sketch sketch
+
+	// A sieve's offer also has these. The prefix is nil without an index.
+	delta  delta
+	prefix []uint64
 }
 
 // Match names a kept set, by how many were kept before it.
@@ -58,39 +67,69 @@ func NewSieve(threshold float64) *Sieve {
 // Offer returns the first kept set that is like this one, or else keeps a copy of it. The grams must be distinct,
 // ascending and at least one, and their bits should look random.
 func (s *Sieve) Offer(grams []uint64) (match Match, found bool) {
-	s.offers++
-
-	offered := offer{grams: grams, sketch: sketchOf(grams)}
-
-	var prefix []uint64
-
-	if s.index == nil {
-		match = s.scan(&offered)
-	} else {
-		prefix = s.index.prefix(grams)
-		match = s.search(&offered, prefix)
+	if s.base == nil {
+		s.base = slices.Clone(grams)
 	}
 
-	if found = match.Kept < len(s.kept); !found {
-		s.keep(&offered, prefix)
-	}
-
-	// An index ranks grams by how common they were when it was made. Once that misleads it, it is made again.
-	if len(s.kept) >= crowd && (s.index == nil || s.steps-s.indexedAt > patience*s.grams) {
-		s.index, s.indexedAt = newIndex(s.threshold, s.kept, s.grams), s.steps
+	if match, found = s.Find(grams); !found {
+		s.keep(&s.offered)
 	}
 
 	return match, found
 }
 
-func (s *Sieve) keep(offered *offer, prefix []uint64) {
-	if s.index != nil {
-		s.index.add(len(offered.grams), prefix)
+// Find is Offer, but keeps nothing.
+func (s *Sieve) Find(grams []uint64) (match Match, found bool) {
+	// An index ranks grams by how common they were when it was made. Once that misleads it, it is made again.
+	if len(s.kept) >= crowd && (s.index == nil || s.steps-s.indexedAt > patience*s.grams) {
+		s.index = nil // so that there are never two
+		s.index, s.indexedAt = newIndex(s.threshold, s.sets, s.grams), s.steps
 	}
 
-	s.kept = append(s.kept, member{grams: slices.Clone(offered.grams)})
-	s.sketches = append(s.sketches, offered.sketch)
-	s.grams += len(offered.grams)
+	s.offers++
+	s.offered = offer{grams: grams, sketch: sketchOf(grams), delta: s.base.split(s.offered.delta, grams)}
+
+	if s.index == nil {
+		match = s.scan(&s.offered)
+	} else {
+		s.offered.prefix = s.index.prefix(grams)
+		match = s.search(&s.offered)
+	}
+
+	return match, match.Kept < len(s.kept)
+}
+
+// Bytes returns about how much memory the kept sets take.
+func (s *Sieve) Bytes() int {
+	const perSet = 96
+
+	bytes := 8*len(s.base) + s.deltaBytes + perSet*len(s.kept)
+	if s.index != nil {
+		bytes += s.index.bytes()
+	}
+
+	return bytes
+}
+
+func (s *Sieve) keep(offered *offer) {
+	if s.index != nil {
+		s.index.add(len(offered.grams), offered.prefix)
+	}
+
+	kept := keptSet{delta: slices.Clone(offered.delta), size: len(offered.grams)}
+	s.kept, s.sketches = append(s.kept, kept), append(s.sketches, offered.sketch)
+	s.grams, s.deltaBytes = s.grams+kept.size, s.deltaBytes+8*cap(kept.delta)
+}
+
+// sets yields the grams of each kept set, which are valid until the next.
+func (s *Sieve) sets(yield func([]uint64) bool) {
+	var grams []uint64
+
+	for _, kept := range s.kept {
+		if grams = s.base.join(grams, kept.delta); !yield(grams) {
+			return
+		}
+	}
 }
 
 // scan and search return a match past the last kept set if there is none.
@@ -98,7 +137,7 @@ func (s *Sieve) scan(offered *offer) Match {
 	best := Match{Kept: len(s.kept)}
 
 	for at, kept := range s.kept {
-		if best = s.firstAlike(offered, []int32{int32(at)}, len(kept.grams), best); best.Kept == at {
+		if best = s.firstAlike(offered, []int32{int32(at)}, kept.size, best); best.Kept == at {
 			break
 		}
 	}
@@ -106,10 +145,10 @@ func (s *Sieve) scan(offered *offer) Match {
 	return best
 }
 
-func (s *Sieve) search(offered *offer, prefix []uint64) Match {
+func (s *Sieve) search(offered *offer) Match {
 	best, size := Match{Kept: len(s.kept)}, len(offered.grams)
 
-	for rank, gram := range prefix {
+	for rank, gram := range offered.prefix {
 		for _, group := range s.index.holders(gram) {
 			s.steps++
 
@@ -142,7 +181,7 @@ func (s *Sieve) firstAlike(offered *offer, sets []int32, size int, best Match) M
 			continue
 		}
 
-		shared, steps := intersect(offered.grams, s.kept[at].grams, spare)
+		shared, steps := s.base.intersect(offered.delta, s.kept[at].delta, spare)
 		if shared >= needed {
 			return Match{Kept: at, Similarity: similarity(shared, len(offered.grams), size)}
 		}

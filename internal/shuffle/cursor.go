@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 )
 
@@ -50,6 +51,17 @@ func (c *Cursor) Key() []byte { return c.heads[0].key }
 
 // Value returns the note's value, which is valid until the next call of Next.
 func (c *Cursor) Value() []byte { return c.heads[0].value }
+
+// Values yields the values of the notes that are left, each valid until the next.
+func (c *Cursor) Values() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for c.Next() {
+			if !yield(c.Value()) {
+				return
+			}
+		}
+	}
+}
 
 // Err returns the error that ended the walk, if any.
 func (c *Cursor) Err() error { return c.err }

@@ -2,55 +2,72 @@ package dedup
 
 import (
 	"context"
+	"encoding/binary"
+	"iter"
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
 )
 
-// placesPerNote keeps notes small where very many rows share a band key.
-const placesPerNote = 1024
-
+// The notes to connect are lists of pairs. A link is the first row of a band key and a later one, and an ask is a band
+// key and its first row. Asks come last, when the sets are whole and less must be held.
 const (
-	// An ask is a band key and the place of its first row.
-	askBytes = 8 + dag.PlaceBytes
+	linksKey, asksKey = "1 links", "2 asks"
 
-	// asksKey is no place. Where it comes after all places, the sets are whole by then, and less is held.
-	asksKey = "\xffasks"
+	pairBytes    = 16
+	pairsPerNote = 1024
 )
 
-// sendCollisions sends the later rows of each band key to its first row. With `seen`, it also sends every band key
-// and its first row to asksKey, many in a note, as the one task that reads them must sort the notes.
-func (n near) sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
-	var first, later, asks []byte
+// pairSender sends pairs to a key, many in a note.
+type pairSender struct {
+	out       dag.Outbox
+	key, note []byte
+}
 
-	for in.NextKey() && in.NextNote() {
-		first, later = append(first[:0], in.Note()...), later[:0]
+func (p *pairSender) add(a uint64, b dag.Place) {
+	if p.note = b.Append(binary.BigEndian.AppendUint64(p.note, a)); len(p.note) == pairsPerNote*pairBytes {
+		p.flush()
+	}
+}
 
-		if n.seen != nil {
-			if len(asks) == placesPerNote*askBytes {
-				out.Send([]byte(asksKey), asks)
-				asks = asks[:0]
-			}
+func (p *pairSender) flush() {
+	if len(p.note) > 0 {
+		p.out.Send(p.key, p.note)
+		p.note = p.note[:0]
+	}
+}
 
-			asks = append(append(asks, in.Key()...), first...)
-		}
-
+// pairsIn yields the pairs in the notes of a key.
+func pairsIn(in dag.Inbox) iter.Seq2[uint64, dag.Place] {
+	return func(yield func(uint64, dag.Place) bool) {
 		for in.NextNote() {
-			if len(later) == placesPerNote*dag.PlaceBytes {
-				out.Send(first, later)
-				later = later[:0]
+			for pair := range slices.Chunk(in.Note(), pairBytes) {
+				if !yield(binary.BigEndian.Uint64(pair), dag.ReadPlace(pair[8:])) {
+					return
+				}
 			}
-
-			later = append(later, in.Note()...)
-		}
-
-		if len(later) > 0 {
-			out.Send(first, later)
 		}
 	}
+}
 
-	if len(asks) > 0 {
-		out.Send([]byte(asksKey), asks)
+// sendCollisions links the later rows of each band key to its first row. With `seen`, it also asks for every band key.
+func (n near) sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
+	var firsts firstRows
+
+	links, asks := pairSender{out: out, key: []byte(linksKey)}, pairSender{out: out, key: []byte(asksKey)}
+
+	for in.NextKey() {
+		for band, row := range bandsIn(in) {
+			if first, taken := firsts.claim(band, row); taken {
+				links.add(uint64(first), row)
+			} else if n.seen != nil {
+				asks.add(band, row)
+			}
+		}
+
+		firsts.reset()
+		links.flush()
+		asks.flush()
 	}
 
 	return nil
@@ -65,7 +82,7 @@ func (n near) tellSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error 
 
 	for in.NextKey() {
 		if string(in.Key()) == asksKey {
-			err := n.seen.Find(ctx, asksIn(in), func(asker dag.Place, row dag.Entry) {
+			err := n.seen.Find(ctx, pairsIn(in), func(asker dag.Place, row dag.Entry) {
 				root := sets.root(sets.node(asker))
 				if rows := found[root]; len(rows) == 0 || rows[len(rows)-1] != row {
 					found[root] = append(rows, row)
@@ -78,12 +95,8 @@ func (n near) tellSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error 
 			continue
 		}
 
-		first := sets.node(dag.ReadPlace(in.Key()))
-
-		for in.NextNote() {
-			for later := range slices.Chunk(in.Note(), dag.PlaceBytes) {
-				sets.join(first, sets.node(dag.ReadPlace(later)))
-			}
+		for first, later := range pairsIn(in) {
+			sets.join(sets.node(dag.Place(first)), sets.node(later))
 		}
 	}
 

@@ -1,13 +1,10 @@
 package dedup
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 
 	"github.com/rowmill/rowmill/dag"
-	"github.com/rowmill/rowmill/internal/jaccard"
 	"github.com/rowmill/rowmill/internal/minhash"
 	"github.com/rowmill/rowmill/internal/words"
 )
@@ -36,7 +33,10 @@ type minhashOptions struct {
 // Plan narrows all pairs of rows down to sets of rows that share bands of their signatures, and compares the grams
 // only within each set. Sharing a band never drops a row.
 func (o *minhashOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, error) {
-	n := near{rules: o.bind(p), threshold: o.Threshold, ngram: o.Ngram, layout: minhash.LayoutFor(o.Threshold)}
+	n := near{
+		rules: o.bind(p), threshold: o.Threshold, ngram: o.Ngram, layout: minhash.LayoutFor(o.Threshold),
+		binners: &binners{},
+	}
 	n.seen = o.bindSeen(p, n.rules, fmt.Sprint("minhash ", n.ngram, n.layout), n.enterBands)
 
 	return &dag.Select{
@@ -58,9 +58,10 @@ type near struct {
 	threshold float64
 	ngram     int
 	layout    minhash.Layout
+	binners   *binners
 }
 
-// sendBands sends each row's place to each of its band keys.
+// sendBands sends each band key of each row to its bin.
 func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox) error {
 	textOf, err := n.text.Open(ctx, in.Rows())
 	if err != nil {
@@ -72,9 +73,10 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 		return err
 	}
 
-	var scope, key, place []byte
+	var scope []byte
 
 	signer, abridged := minhash.New(n.ngram, n.layout), n.text.Abridged(in.Rows())
+	binned := n.binners.get(in.Place(0))
 
 	for row := range in.Len() {
 		if abridged(row) {
@@ -86,9 +88,8 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 
 		var bands []uint64
 
-		scope, place = within(scope[:0], row), in.Place(row).Append(place[:0])
-
 		if text, ok := textOf(row); ok {
+			scope = within(scope[:0], row)
 			bands = signer.Keys(text, scope)
 		}
 
@@ -96,11 +97,10 @@ func (n near) sendBands(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 			n.seen.warnOfTextless(in)
 		}
 
-		for _, band := range bands {
-			key = binary.BigEndian.AppendUint64(key[:0], band)
-			out.Send(key, place)
-		}
+		binned.add(in.Place(row), bands)
 	}
+
+	n.binners.send(binned, out)
 
 	return nil
 }
@@ -136,56 +136,4 @@ func (n near) sendGrams(ctx context.Context, in dag.PlacedBatch, out dag.Outbox)
 	}
 
 	return nil
-}
-
-// walkSets goes through each set in keep order, and tells each row that is like a kept one its verdict. Of a set
-// without seen rows, it holds only the grams and ids of the kept ones.
-func (n near) walkSets(ctx context.Context, in dag.Inbox, out dag.Outbox) error {
-	var (
-		waiting waitingSets
-		grams   []uint64
-	)
-
-	for in.NextKey() && in.NextNote() {
-		if in.Note()[0] == ofSeen {
-			if waiting.add(in); waiting.full() {
-				if err := n.settle(ctx, &waiting, out); err != nil {
-					return err
-				}
-			}
-
-			continue
-		}
-
-		set := n.newWalk(out)
-
-		for more := true; more && ctx.Err() == nil; more = in.NextNote() {
-			row := readClaim(in.Note())
-			grams = readGrams(grams, row.body)
-			set.offer(row.place, row.id, grams)
-		}
-	}
-
-	return cmp.Or(ctx.Err(), n.settle(ctx, &waiting, out))
-}
-
-// walk keeps the first of each kind among the rows of one set.
-type walk struct {
-	sieve   *jaccard.Sieve
-	out     dag.Outbox
-	keptIDs []string
-	verdict []byte
-}
-
-func (n near) newWalk(out dag.Outbox) *walk {
-	return &walk{sieve: jaccard.NewSieve(n.threshold), out: out}
-}
-
-func (w *walk) offer(place dag.Place, id []byte, grams []uint64) {
-	if match, found := w.sieve.Offer(grams); found {
-		w.verdict = append(appendVerdict(w.verdict[:0], ofInput, match.Similarity), w.keptIDs[match.Kept]...)
-		w.out.Tell(place, w.verdict)
-	} else {
-		w.keptIDs = append(w.keptIDs, string(id))
-	}
 }

@@ -129,6 +129,43 @@ func TestOneTemplateMakesOneLargeSet(t *testing.T) {
 	}
 }
 
+// The originals share 36 of 46 grams, so they all collide and stay, and fill a small memory many times over. A copy
+// has a word more than one of them, which may be kept in any lap.
+func TestASetTooLargeForMemoryHasTheSameDrops(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	template, texts := strings.Join(draw(rng, 40), " "), make([]any, 2000)
+
+	var want []milltest.Drop
+
+	for i := range texts {
+		texts[i] = fmt.Sprintf("%s %d a b c d", template, i)
+
+		if source := rng.IntN(i + 1); i%4 == 3 && source%4 != 3 {
+			texts[i] = fmt.Sprintf("%s %d a b c d e", template, source)
+			want = append(want, milltest.Drop{
+				Step: "dedup_minhash", RowID: fmt.Sprint(i), Reason: "near_duplicate", RelatedID: fmt.Sprint(source),
+				Score: 41.0 / 42,
+			})
+		}
+	}
+
+	for _, memory := range []int64{1 << 30, 128 << 10} {
+		mill, rows := milltest.New(t), rowsOf(texts...)
+		run, out := mill.Through(rows, `- {uses: dedup_minhash, with: {text: text}}`, milltest.Memory(memory))
+
+		drops := dropsByRow(t, rows, out, mill.Drops(run))
+		if len(drops) != len(want) {
+			t.Fatalf("in %d bytes: %d drops, want %d", memory, len(drops), len(want))
+		}
+
+		for _, drop := range want {
+			if drops[drop.RowID] != drop {
+				t.Fatalf("in %d bytes: got %+v, want %+v", memory, drops[drop.RowID], drop)
+			}
+		}
+	}
+}
+
 func TestThreadsMemoryAndFilesChangeNothing(t *testing.T) {
 	rows := corpus(7, 1500)
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"iter"
 	"slices"
 
 	"github.com/rowmill/rowmill/dag"
@@ -53,19 +52,6 @@ func readStored(note []byte) (within [sha256.Size]byte, id, grams []byte) {
 	return [sha256.Size]byte(note), rest[:length], rest[length:]
 }
 
-// asksIn yields the band keys in the notes of a key, each with its first row.
-func asksIn(in dag.Inbox) iter.Seq2[uint64, dag.Place] {
-	return func(yield func(uint64, dag.Place) bool) {
-		for in.NextNote() {
-			for ask := range slices.Chunk(in.Note(), askBytes) {
-				if !yield(binary.BigEndian.Uint64(ask), dag.ReadPlace(ask[8:])) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // waitingSets are sets whose seen rows have yet to be read. The input's rows are held and the seen ones pass by, and
 // not the other way round, so that the grams in memory do not grow with the seen dataset.
 type waitingSets struct {
@@ -110,17 +96,18 @@ func (w *waitingSets) add(in dag.Inbox) {
 func (w *waitingSets) full() bool { return w.bytes >= waitingBytes }
 
 // settle drops each waiting row for the first seen row that it is like, and then walks what is left of each set.
-func (n near) settle(ctx context.Context, waiting *waitingSets, out dag.Outbox) error {
+func (n near) settle(ctx context.Context, waiting *waitingSets, left *walk) error {
 	if len(waiting.sets) == 0 {
 		return nil
 	}
 
-	if err := n.dropSeen(ctx, waiting, out); err != nil {
+	if err := n.dropSeen(ctx, waiting, left.out); err != nil {
 		return err
 	}
 
 	for _, set := range waiting.sets {
-		left := n.newWalk(out)
+		left.begin()
+
 		set.pool = nil
 
 		for row := 0; row < len(set.grams) && ctx.Err() == nil; row++ {
