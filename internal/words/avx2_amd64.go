@@ -18,3 +18,9 @@ func foldASCIIAVX2(dst []byte, src string) int
 //
 //go:noescape
 func findEdgesAVX2(edges []uint16, folded []byte) int
+
+// squeezeAVX2 is the loop of appendSqueezed for one or more blocks of 32 bytes, and returns how many bytes it keeps. It
+// may write to all of dst[:len(src)].
+//
+//go:noescape
+func squeezeAVX2(dst []byte, src string, packings *[256][8]byte) int

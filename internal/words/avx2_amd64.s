@@ -127,3 +127,80 @@ extract:
 	VZEROUPPER
 	MOVQ   SI, ret+48(FP)
 	RET
+
+// func squeezeAVX2(dst []byte, src string, packings *[256][8]byte) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·squeezeAVX2(SB), NOSPLIT, $32-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	MOVQ         packings+40(FP), BX
+	MOVL         $0x00000020, SI
+	VMOVD        SI, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x00000077, SI
+	VMOVD        SI, X1
+	VPBROADCASTB X1, Y1
+	MOVL         $0x00000085, SI
+	VMOVD        SI, X2
+	VPBROADCASTB X2, Y2
+	XORQ         SI, SI
+	XORQ         DI, DI
+	XORQ         R8, R8
+
+block:
+	VMOVDQU   (CX)(SI*1), Y3
+	VPCMPEQB  Y3, Y0, Y4
+	VPADDB    Y3, Y1, Y5
+	VPCMPGTB  Y5, Y2, Y5
+	VPOR      Y5, Y4, Y4
+	VPBLENDVB Y4, Y0, Y3, Y3
+	VMOVDQU   Y3, (SP)
+
+	// A byte is kept unless it and the one before are both white space.
+	VPMOVMSKB Y4, R9
+	LEAQ      (R8)(R9*2), R10
+	ANDQ      R9, R10
+	NOTQ      R10
+	SHRQ      $0x1f, R9
+	MOVQ      R9, R8
+
+	// Of each eight bytes, those that are kept move to the front.
+	MOVBQZX R10, R9
+	SHRQ    $0x08, R10
+	VMOVQ   (SP), X3
+	VMOVQ   (BX)(R9*8), X4
+	VPSHUFB X4, X3, X3
+	VMOVQ   X3, (AX)(DI*1)
+	POPCNTQ R9, R9
+	ADDQ    R9, DI
+	MOVBQZX R10, R9
+	SHRQ    $0x08, R10
+	VMOVQ   8(SP), X3
+	VMOVQ   (BX)(R9*8), X4
+	VPSHUFB X4, X3, X3
+	VMOVQ   X3, (AX)(DI*1)
+	POPCNTQ R9, R9
+	ADDQ    R9, DI
+	MOVBQZX R10, R9
+	SHRQ    $0x08, R10
+	VMOVQ   16(SP), X3
+	VMOVQ   (BX)(R9*8), X4
+	VPSHUFB X4, X3, X3
+	VMOVQ   X3, (AX)(DI*1)
+	POPCNTQ R9, R9
+	ADDQ    R9, DI
+	MOVBQZX R10, R9
+	SHRQ    $0x08, R10
+	VMOVQ   24(SP), X3
+	VMOVQ   (BX)(R9*8), X4
+	VPSHUFB X4, X3, X3
+	VMOVQ   X3, (AX)(DI*1)
+	POPCNTQ R9, R9
+	ADDQ    R9, DI
+	ADDQ    $0x20, SI
+	CMPQ    SI, DX
+	JL      block
+	VZEROUPPER
+	MOVQ    DI, ret+48(FP)
+	RET

@@ -3,6 +3,7 @@ package words
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,66 +14,113 @@ import (
 // AppendCollapsed appends a text in NFC, trimmed, and with one space for each run of white space. Case, symbols and
 // bytes that are not UTF-8 stay as they are.
 func AppendCollapsed(dst []byte, text string) []byte {
-	text = strings.TrimSpace(norm.NFC.String(text))
+	if !allSteady(text) {
+		text = narrowSpaces(norm.NFC.String(text))
+	}
 
-	start := len(dst)
-	dst = append(dst, text...)
-
-	return dst[:start+collapse(dst[start:])]
+	return appendSqueezed(dst, strings.TrimSpace(text), hasAVX2())
 }
 
-// collapse works in place on a trimmed text, and returns its new length.
-func collapse(text []byte) int {
-	// Bytes from kept to at are right, and have yet to be moved down to filled.
-	filled, kept := 0, 0
+// allSteady reports whether a text is sure to be in NFC, and to have no white space outside ASCII.
+func allSteady(text string) bool {
+	const stride, highs = 8, 0x8080808080808080
 
-	for at := 0; at < len(text); {
-		at += plainPrefix(text[at:])
+	for at := 0; at < len(text); at += stride {
+		var eight [stride]byte
 
-		end, size := at, 0
-		for end < len(text) {
-			var r rune
-			if r, size = utf8.DecodeRune(text[end:]); !unicode.IsSpace(r) {
-				break
+		if at+stride <= len(text) {
+			copy(eight[:], text[at:at+stride])
+		} else {
+			copy(eight[:], text[at:])
+		}
+
+		// A character outside ASCII starts with a byte whose two high bits are set.
+		word := binary.LittleEndian.Uint64(eight[:])
+
+		for starts := word & (word << 1) & highs; starts != 0; starts &= starts - 1 {
+			if !startsSteady(text[at+bits.TrailingZeros64(starts)/8:]) {
+				return false
 			}
-
-			end += size
-		}
-
-		if end > at {
-			text[at] = ' '
-		}
-
-		if end > at+1 {
-			filled += copy(text[filled:], text[kept:at+1])
-			kept = end
-		}
-
-		at = end + size
-	}
-
-	return filled + copy(text[filled:], text[kept:])
-}
-
-// plainPrefix returns the length of a prefix that is printable ASCII, with a visible character after each space.
-// It looks at eight bytes at once.
-func plainPrefix(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-
-	at := 0
-
-	for ; at+8 < len(text); at += 8 {
-		here, next := binary.LittleEndian.Uint64(text[at:]), binary.LittleEndian.Uint64(text[at+1:])
-
-		// Adding 0x80-c to seven bits sets the eighth where they are c or more.
-		printable := (here&^highs + (0x80-' ')*ones) &^ here
-		solid := here&^highs + (0x80-'!')*ones
-		solidNext := (next&^highs + (0x80-'!')*ones) &^ next
-
-		if odd := ^(printable & (solid | solidNext)) & highs; odd != 0 {
-			return at + bits.TrailingZeros64(odd)/8
 		}
 	}
 
-	return at
+	return true
 }
+
+func startsSteady(text string) bool {
+	// These start the characters from U+4000 to U+9FFF, which are nearly all of a Chinese text.
+	if text[0]-0xE4 <= 0xE9-0xE4 {
+		return true
+	}
+
+	r, _ := utf8.DecodeRuneInString(text)
+	if r >= tableSize {
+		return 0x1F300 <= r && r <= 0x1FAFF // emoji
+	}
+
+	return sharedTable()[r]&steady != 0
+}
+
+// narrowSpaces replaces each white space outside ASCII with a space.
+func narrowSpaces(text string) string {
+	var narrow strings.Builder
+
+	from := 0
+
+	for at, r := range text {
+		if r >= utf8.RuneSelf && unicode.IsSpace(r) {
+			narrow.WriteString(text[from:at])
+			narrow.WriteByte(' ')
+
+			from = at + utf8.RuneLen(r)
+		}
+	}
+
+	if from == 0 {
+		return text
+	}
+
+	narrow.WriteString(text[from:])
+
+	return narrow.String()
+}
+
+// appendSqueezed appends a text with one space for each run of ASCII's white space.
+func appendSqueezed(dst []byte, text string, avx2 bool) []byte {
+	dst = slices.Grow(dst, len(text))
+	out := dst[len(dst):][:len(text)]
+
+	var at, filled, before int
+
+	if whole := len(text) &^ (squeezeBlock - 1); avx2 && whole > 0 {
+		at, filled, before = whole, squeezeAVX2(out, text[:whole], &packings), int(spaces[text[whole-1]])
+	}
+
+	// Every byte is written and some are kept, as a branch would often be mispredicted.
+	for ; at < len(text); at++ {
+		b := text[at]
+		space := spaces[b]
+
+		out[filled] = b ^ (b^' ')&-space
+		filled += 1 - int(space)&before
+		before = int(space)
+	}
+
+	return dst[:len(dst)+filled]
+}
+
+// squeezeBlock is the number of bytes that squeezeAVX2 takes at once.
+const squeezeBlock = 32
+
+var spaces = [256]byte{'\t': 1, '\n': 1, '\v': 1, '\f': 1, '\r': 1, ' ': 1}
+
+// packings lists, for each byte, the positions of the bits that are set in it.
+var packings = func() (lists [256][8]byte) {
+	for mask := range lists {
+		for i, rest := 0, uint(mask); rest != 0; i, rest = i+1, rest&(rest-1) {
+			lists[mask][i] = byte(bits.TrailingZeros(rest))
+		}
+	}
+
+	return lists
+}()

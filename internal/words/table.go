@@ -3,6 +3,7 @@ package words
 import (
 	"encoding/binary"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -15,6 +16,9 @@ type folding uint64
 const (
 	maxFolded = 6
 
+	// steady is set where NFC leaves the character as it is, among others of its kind, and it is no white space.
+	steady folding = 1 << 61
+
 	// joins is set where NFKC may combine or reorder the character with what is before it.
 	joins folding = 1 << 62
 
@@ -24,8 +28,10 @@ const (
 
 func (f folding) size() int { return int(uint8(f >> (8 * maxFolded))) }
 
-// foldTable covers the Basic Multilingual Plane.
-type foldTable [1 << 16]folding
+// tableSize covers the Basic Multilingual Plane.
+const tableSize = 1 << 16
+
+type foldTable [tableSize]folding
 
 // sharedTable is built on first use, which spares a process that sees only ASCII some milliseconds.
 var sharedTable = sync.OnceValue(func() *foldTable {
@@ -53,6 +59,10 @@ func (n *normalizer) describe(r rune) folding {
 	var buffer [64]byte
 
 	flags, folded := n.flags(r)&joins, buffer[:0]
+
+	if flags == 0 && !unicode.IsSpace(r) && norm.NFC.QuickSpanString(string(r)) > 0 {
+		flags = steady
+	}
 
 	n.each(string(r), func(normal rune) {
 		// A sigma depends on its neighbours, and RuneError may stand for a stray byte.

@@ -248,6 +248,16 @@ func TestCollapsedIsNFCWithSingleSpaces(t *testing.T) {
 		"a", "Word", "a+b", "somewhatlonger", "e\u0301", "é", "ﬁ", "中", string(utf8.RuneError),
 	}
 
+	for r := range rune(1 << 17) {
+		if c := string(r); allSteady(c) {
+			// Marks would join the letters, and a run of 31 characters like marks would have one put in.
+			text := "e" + c + "\u1100" + strings.Repeat(c, 32)
+			if norm.NFC.String(text) != text || r >= utf8.RuneSelf && unicode.IsSpace(r) {
+				t.Fatalf("%+q is taken to be steady", c)
+			}
+		}
+	}
+
 	for range 20_000 {
 		var text strings.Builder
 		for range rng.IntN(30) {
@@ -257,6 +267,27 @@ func TestCollapsedIsNFCWithSingleSpaces(t *testing.T) {
 		want := "kept " + strings.Join(strings.Fields(norm.NFC.String(text.String())), " ")
 		if got := string(AppendCollapsed([]byte("kept "), text.String())); got != want {
 			t.Fatalf("%+q became %+q, want %+q", text.String(), got, want)
+		}
+	}
+}
+
+func TestBothPathsSqueezeSpaces(t *testing.T) {
+	rng, runs := rand.New(rand.NewPCG(5, 5)), regexp.MustCompile("[\t-\r ]+")
+
+	for range 5000 {
+		text, white := make([]byte, rng.IntN(200)), rng.IntN(11)
+		for i := range text {
+			if text[i] = byte(rng.Uint32()); rng.IntN(10) < white {
+				text[i] = " \t\n\v\f\r"[rng.IntN(6)]
+			}
+		}
+
+		want := "kept" + runs.ReplaceAllString(string(text), " ")
+
+		for _, avx2 := range []bool{false, hasAVX2()} {
+			if got := string(appendSqueezed([]byte("kept"), string(text), avx2)); got != want {
+				t.Fatalf("with AVX2 %v, %+q became %+q, want %+q", avx2, text, got, want)
+			}
 		}
 	}
 }

@@ -13,6 +13,7 @@ func main() {
 	ConstraintExpr("!purego")
 	foldASCII()
 	findEdges()
+	squeeze()
 	Generate()
 }
 
