@@ -8,20 +8,20 @@
 // Requires: AVX, AVX2
 TEXT ·lowerAVX2(SB), NOSPLIT, $0-48
 	MOVQ    minima+0(FP), AX
-	VMOVDQU (AX), Y0
-	VMOVDQU 32(AX), Y1
-	VMOVDQU 64(AX), Y2
-	VMOVDQU 96(AX), Y3
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
 	MOVQ    factors+8(FP), AX
-	VMOVDQU (AX), Y4
-	VMOVDQU 32(AX), Y5
-	VMOVDQU 64(AX), Y6
-	VMOVDQU 96(AX), Y7
+	VMOVUPS (AX), Y4
+	VMOVUPS 32(AX), Y5
+	VMOVUPS 64(AX), Y6
+	VMOVUPS 96(AX), Y7
 	MOVQ    offsets+16(FP), AX
-	VMOVDQU (AX), Y8
-	VMOVDQU 32(AX), Y9
-	VMOVDQU 64(AX), Y10
-	VMOVDQU 96(AX), Y11
+	VMOVUPS (AX), Y8
+	VMOVUPS 32(AX), Y9
+	VMOVUPS 64(AX), Y10
+	VMOVUPS 96(AX), Y11
 	MOVQ    grams_base+24(FP), AX
 	MOVQ    grams_len+32(FP), CX
 	TESTQ   CX, CX
@@ -48,9 +48,60 @@ gram:
 
 done:
 	MOVQ    minima+0(FP), AX
-	VMOVDQU Y0, (AX)
-	VMOVDQU Y1, 32(AX)
-	VMOVDQU Y2, 64(AX)
-	VMOVDQU Y3, 96(AX)
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func lowerAVX512(minima *[64]uint32, factors *[64]uint32, offsets *[64]uint32, grams []uint64)
+// Requires: AVX, AVX512F
+TEXT ·lowerAVX512(SB), NOSPLIT, $0-48
+	MOVQ    minima+0(FP), AX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	MOVQ    factors+8(FP), AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	MOVQ    offsets+16(FP), AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	VMOVUPS 128(AX), Z10
+	VMOVUPS 192(AX), Z11
+	MOVQ    grams_base+24(FP), AX
+	MOVQ    grams_len+32(FP), CX
+	TESTQ   CX, CX
+	JZ      done
+
+gram:
+	// The upper half of the gram's hash goes to every lane.
+	VPBROADCASTD 4(AX), Z12
+	VPMULLD      Z12, Z4, Z13
+	VPADDD       Z13, Z8, Z13
+	VPMINUD      Z13, Z0, Z0
+	VPMULLD      Z12, Z5, Z13
+	VPADDD       Z13, Z9, Z13
+	VPMINUD      Z13, Z1, Z1
+	VPMULLD      Z12, Z6, Z13
+	VPADDD       Z13, Z10, Z13
+	VPMINUD      Z13, Z2, Z2
+	VPMULLD      Z12, Z7, Z12
+	VPADDD       Z12, Z11, Z12
+	VPMINUD      Z12, Z3, Z3
+	ADDQ         $0x08, AX
+	DECQ         CX
+	JNZ          gram
+
+done:
+	MOVQ    minima+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
 	VZEROUPPER
 	RET

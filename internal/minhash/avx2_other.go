@@ -2,6 +2,8 @@
 
 package minhash
 
-func hasAVX2() bool { return false }
+func widestKernel() kernel { return portable }
 
 func lowerAVX2(_, _, _ *[block]uint32, _ []uint64) { panic("minhash: built without AVX2") }
+
+func lowerAVX512(_, _, _ *[wideBlock]uint32, _ []uint64) { panic("minhash: built without AVX-512") }

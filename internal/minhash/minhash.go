@@ -17,14 +17,31 @@ import (
 
 //go:generate go run -tags generate ./gen -out avx2_amd64.s
 
-// block is the number of lanes that are worked on at once.
-const block = 32
+// The numbers of lanes that are worked on at once.
+const (
+	block     = 32
+	wideBlock = 2 * block
+)
+
+type (
+	lanes     = [block]uint32
+	wideLanes = [wideBlock]uint32
+)
+
+// kernel is a kind of processor. Each can run the code of those before it.
+type kernel int
+
+const (
+	portable kernel = iota
+	avx2
+	avx512
+)
 
 // Signer signs texts. It allocates nothing for a text of any length, and is for one goroutine.
 type Signer struct {
 	ngram    int
 	layout   Layout
-	avx2     bool
+	kernel   kernel
 	splitter *words.Splitter
 
 	// Lane i permutes a hash by multiplying with factors[i], which is odd, and adding offsets[i].
@@ -34,27 +51,27 @@ type Signer struct {
 	keys []uint64
 }
 
-// New returns a signer of grams of ngram words, which uses AVX2 where the processor has it.
+// New returns a signer of grams of ngram words, which uses AVX2 or AVX-512 where the processor has it.
 func New(ngram int, layout Layout) *Signer {
-	return newSigner(ngram, layout, hasAVX2(), words.NewSplitter())
+	return newSigner(ngram, layout, widestKernel(), words.NewSplitter())
 }
 
 // NewPortable returns a signer that uses no assembly. Its results are those of [New].
 func NewPortable(ngram int, layout Layout) *Signer {
-	return newSigner(ngram, layout, false, words.NewPortableSplitter())
+	return newSigner(ngram, layout, portable, words.NewPortableSplitter())
 }
 
-func newSigner(ngram int, layout Layout, avx2 bool, splitter *words.Splitter) *Signer {
-	lanes := (layout.Lanes() + block - 1) / block * block
+func newSigner(ngram int, layout Layout, k kernel, splitter *words.Splitter) *Signer {
+	padded := (layout.Lanes() + wideBlock - 1) / wideBlock * wideBlock
 	s := &Signer{
-		ngram: ngram, layout: layout, avx2: avx2, splitter: splitter,
-		factors: make([]uint32, lanes), offsets: make([]uint32, lanes), minima: make([]uint32, lanes),
+		ngram: ngram, layout: layout, kernel: k, splitter: splitter,
+		factors: make([]uint32, padded), offsets: make([]uint32, padded), minima: make([]uint32, padded),
 		band: make([]byte, 4*layout.Rows), keys: make([]uint64, layout.Bands),
 	}
 
 	// PCG is a fixed algorithm, so every build draws the same permutations.
 	source := rand.NewPCG(1, 2)
-	for i := range lanes {
+	for i := range padded {
 		drawn := source.Uint64()
 		s.factors[i], s.offsets[i] = uint32(drawn)|1, uint32(drawn>>32)
 	}
@@ -101,20 +118,24 @@ func (s *Signer) Keys(text string, scope []byte) []uint64 {
 
 // lower brings each lane down to the least of the grams, permuted. It permutes the upper half of a gram's hash.
 func (s *Signer) lower(grams []uint64) {
-	for at := 0; at < len(s.minima); at += block {
-		minima := (*[block]uint32)(s.minima[at:])
-		factors, offsets := (*[block]uint32)(s.factors[at:]), (*[block]uint32)(s.offsets[at:])
+	for at := 0; at < s.layout.Lanes(); at += block {
+		minima, factors, offsets := s.minima[at:], s.factors[at:], s.offsets[at:]
 
-		if s.avx2 {
-			lowerAVX2(minima, factors, offsets, grams)
-		} else {
-			lowerPortable(minima, factors, offsets, grams)
+		switch s.kernel {
+		case avx512:
+			lowerAVX512((*wideLanes)(minima), (*wideLanes)(factors), (*wideLanes)(offsets), grams)
+
+			at += wideBlock - block
+		case avx2:
+			lowerAVX2((*lanes)(minima), (*lanes)(factors), (*lanes)(offsets), grams)
+		default:
+			lowerPortable((*lanes)(minima), (*lanes)(factors), (*lanes)(offsets), grams)
 		}
 	}
 }
 
 // lowerPortable takes four lanes at a time, whose minima stay in registers.
-func lowerPortable(minima, factors, offsets *[block]uint32, grams []uint64) {
+func lowerPortable(minima, factors, offsets *lanes, grams []uint64) {
 	for at := 0; at < block; at += 4 {
 		m, f, o := (*[4]uint32)(minima[at:]), (*[4]uint32)(factors[at:]), (*[4]uint32)(offsets[at:])
 		m0, m1, m2, m3 := m[0], m[1], m[2], m[3]

@@ -31,7 +31,7 @@ func prose(rng *rand.Rand, alphabet []rune, gap string, count int) string {
 func expectTheDefinition(t *testing.T, text string, ngram int, layout Layout) {
 	t.Helper()
 
-	native, portable := New(ngram, layout), NewPortable(ngram, layout)
+	plain := NewPortable(ngram, layout)
 	grams := words.NewPortableSplitter().GramSet(nil, text, ngram)
 
 	var want []uint32
@@ -39,22 +39,27 @@ func expectTheDefinition(t *testing.T, text string, ngram int, layout Layout) {
 	for lane := 0; lane < layout.Lanes() && len(grams) > 0; lane++ {
 		least := uint32(math.MaxUint32)
 		for _, gram := range grams {
-			least = min(least, uint32(gram>>32)*portable.factors[lane]+portable.offsets[lane])
+			least = min(least, uint32(gram>>32)*plain.factors[lane]+plain.offsets[lane])
 		}
 
 		want = append(want, least)
 	}
 
-	for name, signer := range map[string]*Signer{"native": native, "portable": portable} {
+	signers := []*Signer{plain}
+	for k := avx2; k <= widestKernel(); k++ {
+		signers = append(signers, newSigner(ngram, layout, k, words.NewSplitter()))
+	}
+
+	for _, signer := range signers {
 		signer.Sign("an earlier text leaves no trace")
 
 		if got := signer.Sign(text); !slices.Equal(got, want) {
-			t.Fatalf("%s: the signature of %.100q is\n%v, want\n%v", name, text, got, want)
+			t.Fatalf("kernel %d: the signature of %.100q is\n%v, want\n%v", signer.kernel, text, got, want)
 		}
 	}
 }
 
-func TestBothPathsSignAsDefined(t *testing.T) {
+func TestEveryKernelSignsAsDefined(t *testing.T) {
 	rng, alphabet := rand.New(rand.NewPCG(1, 1)), []rune("abcdefgXYZ019.,é’中Σ\u0301")
 
 	for range 300 {
