@@ -15,8 +15,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/ask"
 	"github.com/rowmill/rowmill/internal/engine"
@@ -91,22 +89,6 @@ type Progress struct {
 
 	// Done counts the stage's tasks from 0 to Tasks.
 	Done, Tasks int
-}
-
-// DefaultMemory returns half of the container's memory, or else of the machine's.
-func DefaultMemory() int64 {
-	const ifUnknown = 4 << 30
-
-	machine, err := memlimit.FromSystem()
-	if err != nil {
-		machine = ifUnknown
-	}
-
-	if container, err := memlimit.FromCgroup(); err == nil {
-		machine = min(machine, container)
-	}
-
-	return int64(machine / 2)
 }
 
 // parse reads a spec. Its problems are an error only if they leave nothing to check further.
