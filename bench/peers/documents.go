@@ -37,14 +37,6 @@ func (a *arena) shelf() (*corpus.Shelf, error) {
 // documents writes so many files with planted copies to the folder NAME. Beside it go their truth, for whoever keeps
 // the input, and the spec NAME.yaml, which dedups them into the dataset kept.
 func (a *arena) documents(name string, files int, bytes int64) (*corpus.Truth, error) {
-	const spec = `name: dedup
-steps:
-  - {uses: read, with: {path: %s/*.jsonl}}
-  - {uses: dedup_exact, with: {text: text}}
-  - {uses: dedup_minhash, with: {text: text}}
-  - {uses: dataset, with: {name: kept}}
-`
-
 	shelf, err := a.shelf()
 	if err != nil {
 		return nil, err
@@ -55,7 +47,19 @@ steps:
 		return nil, err
 	}
 
-	return truth, errors.Join(a.writeTruth(name, truth), a.write(name+".yaml", fmt.Sprintf(spec, name)))
+	return truth, errors.Join(a.writeTruth(name, truth), a.writeDedupSpec(name))
+}
+
+func (a *arena) writeDedupSpec(name string) error {
+	const spec = `name: dedup
+steps:
+  - {uses: read, with: {path: %s/*.jsonl}}
+  - {uses: dedup_exact, with: {text: text}}
+  - {uses: dedup_minhash, with: {text: text}}
+  - {uses: dataset, with: {name: kept}}
+`
+
+	return a.write(name+".yaml", fmt.Sprintf(spec, name))
 }
 
 func (a *arena) writeTruth(name string, truth *corpus.Truth) error {

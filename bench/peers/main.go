@@ -26,6 +26,10 @@ func contests() []contest {
 		// Tokens.
 
 		// Growth of the dedup job.
+		{"growth-documents", documentGrowth},
+		{"growth-short-rows", shortRowGrowth},
+		{"growth-tiny-files", tinyFileGrowth},
+		{"growth-template", templateGrowth},
 
 		// Growth of the trace job.
 	}

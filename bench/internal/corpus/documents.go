@@ -124,9 +124,9 @@ func (c *composer) document(id int) (string, Planted) {
 		return c.compose(random).text(), planted
 	}
 
-	var d document
-
-	planted.Source, d = c.earlier(id, random)
+	source, its := c.earlierOriginal(id, random)
+	d := c.compose(its)
+	planted.Source = source
 
 	switch planted.Kind {
 	case NearCopy:
@@ -138,12 +138,12 @@ func (c *composer) document(id int) (string, Planted) {
 	return d.text(), planted
 }
 
-// earlier picks an original that comes before an id.
-func (c *composer) earlier(id int, random *rand.Rand) (int, document) {
+// earlierOriginal picks an original that comes before an id, and returns the draws that compose it.
+func (c *composer) earlierOriginal(id int, random *rand.Rand) (int, *rand.Rand) {
 	for {
 		source := random.IntN(id)
 		if its := c.draws(source); c.kind(source, its) == original {
-			return source, c.compose(its)
+			return source, its
 		}
 	}
 }

@@ -32,16 +32,18 @@ type maker func(id int) (string, Planted)
 func (f Files) write(next maker) (*Truth, error) {
 	var truth Truth
 
+	full := func(size int64) bool { return size > f.Bytes/int64(f.Count) }
+
 	err := os.MkdirAll(f.Folder, 0o777)
 	for i := 0; i < f.Count && err == nil; i++ {
-		err = truth.fill(filepath.Join(f.Folder, fmt.Sprintf("%05d.jsonl", i)), f.Bytes/int64(f.Count), next)
+		err = truth.fill(filepath.Join(f.Folder, fmt.Sprintf("%05d.jsonl", i)), full, next)
 	}
 
 	return &truth, err
 }
 
-// fill writes the next documents to a file until it has over size bytes, and takes note of them.
-func (t *Truth) fill(path string, size int64, next maker) error {
+// fill writes the next documents to a file until it is full at some size, and takes note of them.
+func (t *Truth) fill(path string, full func(size int64) bool, next maker) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
@@ -49,17 +51,17 @@ func (t *Truth) fill(path string, size int64, next maker) error {
 
 	var line bytes.Buffer
 
-	out, encoder := bufio.NewWriterSize(file, 1<<20), json.NewEncoder(&line)
+	out, encoder := bufio.NewWriterSize(file, 64<<10), json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
 
-	for ; size >= 0 && err == nil; t.Documents++ {
+	for size := int64(0); !full(size) && err == nil; t.Documents++ {
 		text, planted := next(t.Documents)
 		if planted.Kind != original {
 			t.Planted = append(t.Planted, planted)
 		}
 
 		if err = encoder.Encode(numbered{t.Documents, text}); err == nil {
-			size -= int64(line.Len())
+			size += int64(line.Len())
 			_, err = line.WriteTo(out)
 		}
 	}
