@@ -11,8 +11,13 @@ import (
 	"github.com/rowmill/rowmill/bench/internal/corpus"
 )
 
-// shards is the usual number of files of documents. Some peers give a core no less than a whole file.
-const shards = 8
+const (
+	// The peers' scripts read documentsFolder and write peersKept.
+	documentsFolder, peersKept = "documents", outFolder + "/kept"
+
+	// shards is the usual number of files of documents. Some peers give a core no less than a whole file.
+	shards = 8
+)
 
 // shelf installs the package that has the Chinese text.
 func (a *arena) shelf() (*corpus.Shelf, error) {
@@ -68,23 +73,53 @@ func (a *arena) writeTruth(name string, truth *corpus.Truth) error {
 	return errors.Join(err, a.write(name+".truth.json", string(text)))
 }
 
+func megabytes(bytes int64) string { return fmt.Sprintf("%.4g MB", float64(bytes)/1e6) }
+
+// rowmillOn returns the side that runs a spec which writes documents to the dataset kept.
+func (a *arena) rowmillOn(truth *corpus.Truth, spec string) *side {
+	return &side{name: "Rowmill", command: a.run(spec), check: a.keptInLake(truth)}
+}
+
 // keptInLake is the check of a run that writes documents to the dataset kept.
 func (a *arena) keptInLake(truth *corpus.Truth) func([]byte) (findings, error) {
+	return a.keptIn(outFolder+"/datasets/kept", truth)
+}
+
+// keptIn scores the documents in a folder of Parquet files. A side that finds under half of what was planted has not
+// done the work.
+func (a *arena) keptIn(folder string, truth *corpus.Truth) func([]byte) (findings, error) {
 	return func([]byte) (findings, error) {
-		ids, err := a.query("SELECT id FROM kept")
-		if err != nil {
-			return findings{}, err
+		found, err := a.judge(folder, truth)
+		if err == nil && found.Score.recall() < 0.5 {
+			err = fmt.Errorf("it found only %d of %d planted documents", found.Score.Found, found.Score.Planted)
 		}
 
-		return judge(truth, strings.TrimPrefix(string(ids), "id"))
+		return found, err
 	}
 }
 
-// judge scores the ids that a side kept, one to a line.
-func judge(truth *corpus.Truth, ids string) (findings, error) {
+// copied is the check of a side that keeps all documents.
+func (a *arena) copied(truth *corpus.Truth) func([]byte) (findings, error) {
+	return func([]byte) (findings, error) {
+		found, err := a.judge(peersKept, truth)
+		if err == nil && found.Score.Found+found.Score.FalseDrops > 0 {
+			err = errors.New("documents are missing")
+		}
+
+		return findings{FileBytes: found.FileBytes}, err
+	}
+}
+
+// judge takes a document for kept only if a text is there with its id.
+func (a *arena) judge(folder string, truth *corpus.Truth) (findings, error) {
+	ids, err := a.askDuckDB("SELECT id FROM '" + folder + "/*.parquet' WHERE strlen(text) > 0")
+	if err != nil {
+		return findings{}, err
+	}
+
 	var kept []int
 
-	for field := range strings.FieldsSeq(ids) {
+	for field := range strings.FieldsSeq(string(ids)) {
 		id, err := strconv.Atoi(field)
 		if err != nil {
 			return findings{}, err
@@ -93,7 +128,8 @@ func judge(truth *corpus.Truth, ids string) (findings, error) {
 		kept = append(kept, id)
 	}
 
-	s, err := truth.Score(kept)
+	s, scoreErr := truth.Score(kept)
+	size, sizeErr := a.bytesIn(folder, ".parquet")
 
-	return findings{Score: new(score(s))}, err
+	return findings{Score: new(score(s)), FileBytes: size}, errors.Join(scoreErr, sizeErr)
 }

@@ -16,6 +16,10 @@ import (
 func contests() []contest {
 	return []contest{
 		// Documents.
+		{"minhash", signing},
+		{"dedup", dedupJob},
+		{"dedup-small", smallDedupJob},
+		{"decontaminate", decontamination},
 
 		// Traces.
 

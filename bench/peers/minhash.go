@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/rowmill/rowmill/bench/internal/corpus"
+)
+
+// signing times MinHash signatures alone, of texts that are in memory.
+func signing(a *arena) (*match, error) {
+	const work = "MinHash signatures, with normalizing and word splitting"
+
+	size := a.size(80e6)
+
+	truth, err := a.documents(documentsFolder, shards, size)
+	if err != nil {
+		return nil, err
+	}
+
+	program := a.path("sign")
+	_, buildErr := a.output("go", "build", "-C", filepath.Join(a.source, "sign"), "-o", program)
+
+	r := roster{arena: a, check: a.estimates(truth)}
+	ours := r.add("Rowmill", program)
+	portable := r.add("Rowmill without assembly", program, "-portable")
+	daft := r.python("Daft", "daft", "sign")
+	rensa := r.python("rensa", "rensa", "sign")
+	bare := r.python("rensa, given the shingles", "rensa", "sign-shingles")
+
+	for _, s := range r.sides {
+		s.selfTimed = true
+	}
+
+	return &match{
+		input: megabytes(size) + " of documents, only signed",
+		sides: r.sides,
+		claims: []claim{
+			faster(work, "Daft's `normalize` and `minhash`", 10, cpuTime, ours, daft),
+			faster(work, "rensa's full MinHash", 3, cpuTime, ours, rensa),
+			faster(work, "the same, not counting the time to make its shingles", 0, cpuTime, ours, bare),
+			faster(work, "itself without assembly", 4, cpuTime, ours, portable),
+		},
+	}, errors.Join(buildErr, r.err)
+}
+
+// signatures are rows of 128 lanes.
+type signatures []byte
+
+const laneBytes, signatureBytes = 4, 128 * laneBytes
+
+// agreement is the share of lanes in which two documents are equal, and so an estimate of their similarity.
+func (s signatures) agreement(a, b int) float64 {
+	equal := 0.0
+
+	for at := 0; at < signatureBytes; at += laneBytes {
+		if bytes.Equal(s[a*signatureBytes+at:][:laneBytes], s[b*signatureBytes+at:][:laneBytes]) {
+			equal += laneBytes
+		}
+	}
+
+	return equal / signatureBytes
+}
+
+// estimates checks that signatures tell how alike the planted documents are to their originals. It is lenient, as each
+// side has its own idea of a word, but fails signatures that are all equal, random or out of order.
+func (a *arena) estimates(truth *corpus.Truth) func([]byte) (findings, error) {
+	const mostError = 0.1
+
+	return func([]byte) (findings, error) {
+		all, err := os.ReadFile(a.path(outFolder + "/signatures"))
+		if err != nil || len(all) != truth.Documents*signatureBytes {
+			return findings{}, errors.Join(err, fmt.Errorf("%d bytes are not %d signatures", len(all), truth.Documents))
+		}
+
+		off, pairs := map[corpus.Kind]float64{}, map[corpus.Kind]float64{}
+
+		for _, p := range truth.Planted {
+			off[p.Kind] += signatures(all).agreement(p.ID, p.Source) - p.Similarity
+			pairs[p.Kind]++
+		}
+
+		for kind, sum := range off {
+			if mean := sum / pairs[kind]; math.Abs(mean) > mostError {
+				return findings{}, fmt.Errorf("it estimates the similarity of each %s %+.2f off, on average", kind, mean)
+			}
+		}
+
+		return findings{}, nil
+	}
+}
