@@ -78,6 +78,12 @@ func (c *classes) run(text []byte, at int, kinds class) int {
 			continue
 		}
 
+		if isIdeograph(text[at]) && kinds&caseless != 0 {
+			at += 3
+
+			continue
+		}
+
 		char, size := utf8.DecodeRune(text[at:])
 		if c[char]&kinds == 0 {
 			break
@@ -88,6 +94,9 @@ func (c *classes) run(text []byte, at int, kinds class) int {
 
 	return at
 }
+
+// isIdeograph reports whether a byte starts a character from U+5000 to U+9FFF, all of which are letters without case.
+func isIdeograph(first byte) bool { return first-0xe5 <= 0xe9-0xe5 }
 
 // numbers scans \p{N}{0,most}.
 func (c *classes) numbers(text []byte, at, most int) int {

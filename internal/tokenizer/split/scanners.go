@@ -49,11 +49,11 @@ func scanned(expression string) Pattern {
 	case GPT2:
 		return scanner(c.gpt2).matches
 	case llama3:
-		return scanner((&gpt4{c, letter, 3}).scan).matches
+		return (&gpt4{c, letter, 3}).pattern()
 	case qwen2:
-		return scanner((&gpt4{c, letter, 1}).scan).matches
+		return (&gpt4{c, letter, 1}).pattern()
 	case qwen35:
-		return scanner((&gpt4{c, letter | mark, 1}).scan).matches
+		return (&gpt4{c, letter | mark, 1}).pattern()
 	case o200k:
 		return scanner((&cased{c, true, 3}).scan).matches
 	case tekken:
@@ -122,6 +122,14 @@ type gpt4 struct {
 
 	letters class
 	digits  int // the most in one match
+}
+
+func (g *gpt4) pattern() Pattern {
+	if hasAVX2() {
+		return g.matchesByWindow
+	}
+
+	return scanner(g.scan).matches
 }
 
 func (g *gpt4) scan(text []byte, at int) int {

@@ -113,6 +113,14 @@ func FuzzScanners(f *testing.F) {
 	})
 }
 
+func TestWhatIsTakenForAnIdeographIsALetterWithoutCase(t *testing.T) {
+	for char, kind := range allClasses() {
+		if isIdeograph(string(rune(char))[0]) && kind != caseless {
+			t.Fatalf("%U is of the kind %d", char, kind)
+		}
+	}
+}
+
 func TestBehaviors(t *testing.T) {
 	for _, c := range []struct {
 		behavior string
