@@ -151,6 +151,92 @@ func TestMergesAreThoseOfANaiveModel(t *testing.T) {
 	}
 }
 
+// train adds the merges of some neighbours that a text has at that point, in or across its characters.
+func (n *naive) train(random *rand.Rand, text string, merges int) {
+	for range merges {
+		if parts := n.encode(text); len(parts) > 1 {
+			at := random.IntN(len(parts) - 1)
+			n.merge(parts[at], parts[at+1])
+		}
+	}
+}
+
+func TestCuttingAtJointsChangesNoID(t *testing.T) {
+	alphabet, cuts := []rune("的了是漢 aé😀"), 0
+	spelled := func(text string) string { return string(appendSpelled(nil, []byte(text))) }
+
+	for seed := range uint64(40) {
+		random, n := rand.New(rand.NewPCG(seed, 0)), &naive{}
+		draw := func(most int) (text string) {
+			for range 1 + random.IntN(most) {
+				text += string(alphabet[random.IntN(len(alphabet))])
+			}
+
+			return text
+		}
+
+		for b := range 256 {
+			n.add(string(byteChar(byte(b))))
+		}
+
+		for range 8 {
+			n.train(random, spelled(draw(3)), 5)
+		}
+
+		// No merge makes this token. It counts only as a whole piece, and only if merges are ignored.
+		const whole = "的漢的了漢是"
+
+		n.add(spelled(whole))
+
+		m := n.build(t, Config{ByteLevel: true, IgnoreMerges: seed%2 == 0})
+		e := m.NewEncoder(nil)
+
+		for range 60 {
+			text := []string{draw(12), whole, draw(2) + whole}[random.IntN(3)]
+			cuts += len(m.joints().cut(nil, []byte(text))) - 1
+
+			want := []string{spelled(text)}
+			if !m.ignoreMerges || !slices.Contains(n.tokens, want[0]) {
+				want = n.encode(want[0])
+			}
+
+			if got, _ := n.run(e, text, false); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %q: got %q, want %q", seed, text, got, want)
+			}
+		}
+	}
+
+	if cuts == 0 {
+		t.Error("no text was cut")
+	}
+}
+
+func TestManyPiecesAtOnceGiveTheIDsOfEach(t *testing.T) {
+	random, n := rand.New(rand.NewPCG(1, 2)), &naive{tokens: strings.Split("0123456789", "")}
+	n.train(random, strconv.FormatUint(random.Uint64(), 10), 8)
+
+	var (
+		text   []byte
+		pieces []split.Range
+		want   []string
+	)
+
+	for range 20 * batchPieces {
+		piece := strconv.FormatUint(random.Uint64()>>random.IntN(64), 10)
+		pieces = append(pieces, split.Range{Start: len(text), End: len(text) + len(piece)})
+		text, want = append(text, piece...), append(want, n.encode(piece)...)
+	}
+
+	e := n.build(t, Config{}).NewEncoder(nil)
+
+	for _, from := range []string{"afresh", "from the cache"} {
+		ids, _ := e.Append(nil, slices.Clip(text), pieces, false)
+		if !slices.EqualFunc(ids, want, func(id int32, token string) bool { return n.tokens[id] == token }) {
+			t.Errorf("the ids differ %s", from)
+		}
+	}
+}
+
 func TestCharactersWithoutAToken(t *testing.T) {
 	n := &naive{tokens: []string{"?", "<0x21>", "Ã"}}
 	n.merge("a", "b")
@@ -203,7 +289,7 @@ func TestTheCacheIsBoundedAndForgetsCleanly(t *testing.T) {
 	e := n.build(t, Config{}).NewEncoder(nil)
 
 	for _, padding := range []string{"", "0000000000000000", strings.Repeat("0", 99)} {
-		for i := range mostSlots * 4 / (len(padding) + 4) {
+		for i := range mostSets * 8 / (len(padding) + 4) {
 			for _, number := range []int{i, i / 2} {
 				text := padding + strconv.Itoa(number)
 				if got, _ := n.run(e, text, false); strings.Join(got, "") != text {
@@ -211,8 +297,8 @@ func TestTheCacheIsBoundedAndForgetsCleanly(t *testing.T) {
 				}
 			}
 
-			if c := &e.cache; len(c.slots) > mostSlots || len(c.long) > mostLong || len(c.spilled) > mostSpilled+longestKept {
-				t.Fatalf("the cache has %d slots, %d long pieces and %d ids", len(c.slots), len(c.long), len(c.spilled))
+			if c := &e.cache; len(c.sets) > mostSets || max(len(c.spilledIDs), len(c.spilledText)/4) > mostSpilled+longestKept {
+				t.Fatalf("the cache has %d sets, %d ids and %d bytes", len(c.sets), len(c.spilledIDs), len(c.spilledText))
 			}
 		}
 	}

@@ -1,100 +1,110 @@
 package bpe
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/zeebo/xxh3"
 )
 
-// The bounds of a cache, which keep it under about 20 MiB. A full one starts again from nothing.
+// The bounds of a cache, which keep it under about 16 MiB.
 const (
-	fewestSlots  = 1 << 8
-	mostSlots    = 1 << 18
-	mostLong     = 1 << 15
-	mostSpilled  = 1 << 20
-	longestShort = 15  // bytes in a piece that fits a key
-	longestKept  = 256 // bytes in a piece that is kept at all
+	fewestSets   = 1 << 7
+	mostSets     = 1 << 17
+	mostSpilled  = 1 << 20 // ids, or four times as many bytes
+	longestShort = 15      // bytes in a piece that fits a key
+	longestKept  = 256     // bytes in a piece that is kept at all
 )
 
-// key is a short piece, padded with zeros, and its length in the last byte.
+// key is a short piece, padded with zeros, and its length in the last byte. That of a long piece is its hash and length.
 type key struct{ low, high uint64 }
 
-// keyOf returns the key of the short piece that a window starts with.
-func keyOf(window *[16]byte, length int) key {
-	// A shift by 64 bits or more gives 0, and so a mask of all ones.
-	low := binary.LittleEndian.Uint64(window[:8]) & (1<<(8*uint(length)) - 1)
-	high := binary.LittleEndian.Uint64(window[8:]) & (1<<(8*uint(max(length, 8)-8)&63) - 1)
-
-	return key{low, high | uint64(length)<<56}
+// keyMasks has ones in the bytes of a piece of each length.
+var keyMasks = [longestShort + 2]key{
+	{0, 0}, {1<<8 - 1, 0}, {1<<16 - 1, 0}, {1<<24 - 1, 0}, {1<<32 - 1, 0}, {1<<40 - 1, 0}, {1<<48 - 1, 0}, {1<<56 - 1, 0},
+	{full, 0}, {full, 1<<8 - 1}, {full, 1<<16 - 1}, {full, 1<<24 - 1}, {full, 1<<32 - 1}, {full, 1<<40 - 1},
+	{full, 1<<48 - 1}, {full, 1<<56 - 1}, {0, 0},
 }
 
-// result is the ids of a piece. If they do not fit, the first number is their place among the spilled ones.
-type result struct {
-	ids   [3]int32
+const full = 1<<64 - 1
+
+// shortKey returns the key of the piece that a window starts with. If the piece is long, that is the key of no entry.
+func shortKey(window *[16]byte, length int) key {
+	capped := min(uint(length), longestShort+1)
+	mask := keyMasks[capped]
+
+	return key{
+		binary.LittleEndian.Uint64(window[:8]) & mask.low,
+		binary.LittleEndian.Uint64(window[8:])&mask.high | uint64(capped)<<56,
+	}
+}
+
+func keyOf(piece []byte) key {
+	if len(piece) > longestShort {
+		return key{xxh3.Hash(piece), uint64(len(piece))}
+	}
+
+	var window [16]byte
+
+	return shortKey(&window, copy(window[:], piece))
+}
+
+func (k key) hash() uint64 {
+	upper, lower := bits.Mul64(k.low^golden, k.high^golden>>1)
+
+	return upper ^ lower
+}
+
+// entry is a piece with its ids. If it is long or has too many, ids holds their places among the spilled ones.
+type entry struct {
+	key   key // never zero, but in an empty entry
+	ids   [inlineIDs]int32
 	count int32
 }
 
-// entry fills half a line of the processor's cache.
-type entry struct {
-	key key // never zero, but in an empty slot
-	result
-}
+const inlineIDs = 3
+
+// set fills a line of the processor's cache. A new piece takes the second entry, and moves up when it is seen again.
+// So those that occur only once push out nothing but each other.
+type set [2]entry
 
 // cache remembers the ids of pieces.
 type cache struct {
-	slots   []entry // a hash table of the short pieces, with linear probing
-	shift   uint8
-	used    int
-	long    map[string]result
-	spilled []int32
+	sets []set
+	puts int
+
+	spilledIDs  []int32
+	spilledText []byte
 }
 
-func newCache() cache {
-	c := cache{long: map[string]result{}}
-	c.resize(fewestSlots)
+func newCache() cache { return cache{sets: make([]set, fewestSets)} }
 
-	return c
-}
-
-// probe returns the slot that holds a key, or else the empty one that would.
-func (c *cache) probe(k key) *entry {
-	for at := (k.low*golden>>32 ^ k.low ^ k.high) * golden >> (c.shift & 63); ; at++ {
-		if place := &c.slots[at&uint64(len(c.slots)-1)]; place.key == k || place.key.high == 0 {
-			return place
-		}
-	}
-}
-
-func (c *cache) resize(size int) {
-	old := c.slots
-	c.slots, c.shift = make([]entry, size), uint8(bits.LeadingZeros64(uint64(size-1)))
-
-	for _, held := range old {
-		if held.key.high != 0 {
-			*c.probe(held.key) = held
-		}
-	}
-}
+func (c *cache) setOf(k key) *set { return &c.sets[k.hash()&uint64(len(c.sets)-1)] }
 
 // get appends the ids of a piece, if the cache holds it.
 func (c *cache) get(dst []int32, piece []byte) (out []int32, found bool) {
-	var held result
-	if len(piece) <= longestShort {
-		held = c.probe(paddedKey(piece)).result
-	} else if len(piece) <= longestKept {
-		held = c.long[string(piece)]
+	if len(piece) > longestKept {
+		return dst, false
 	}
 
-	if int(held.count) > len(held.ids) {
-		return append(dst, c.spilled[held.ids[0]:][:held.count]...), true
+	k := keyOf(piece)
+
+	s := c.setOf(k)
+	if s[1].key == k {
+		s[0], s[1] = s[1], s[0]
 	}
 
-	return append(dst, held.ids[:held.count]...), held.count > 0
-}
-
-func paddedKey(piece []byte) key {
-	var window [16]byte
-
-	return keyOf(&window, copy(window[:], piece))
+	switch held := &s[0]; {
+	case held.key != k:
+		return dst, false
+	case len(piece) <= longestShort && held.count <= inlineIDs:
+		return append(dst, held.ids[:held.count]...), true
+	case len(piece) > longestShort && !bytes.HasPrefix(c.spilledText[held.ids[1]:], piece):
+		return dst, false
+	default:
+		return append(dst, c.spilledIDs[held.ids[0]:][:held.count]...), true
+	}
 }
 
 // put remembers the ids of a piece that the cache does not hold.
@@ -105,32 +115,44 @@ func (c *cache) put(piece []byte, ids []int32) {
 
 	c.makeRoom()
 
-	held := result{count: int32(len(ids))}
-	if copy(held.ids[:], ids) < len(ids) {
-		held.ids[0] = int32(len(c.spilled))
-		c.spilled = append(c.spilled, ids...)
+	held := entry{key: keyOf(piece), count: int32(len(ids))}
+	if copy(held.ids[:], ids) < len(ids) || len(piece) > longestShort {
+		held.ids = [inlineIDs]int32{int32(len(c.spilledIDs)), int32(len(c.spilledText))}
+		c.spilledIDs = append(c.spilledIDs, ids...)
 	}
 
 	if len(piece) > longestShort {
-		c.long[string(piece)] = held
-
-		return
+		c.spilledText = append(c.spilledText, piece...)
 	}
 
-	k := paddedKey(piece)
-	*c.probe(k) = entry{k, held}
-	c.used++
+	c.place(held)
+	c.puts++
 }
 
+func (c *cache) place(e entry) {
+	if s := c.setOf(e.key); s[0].key.high == 0 {
+		s[0] = e
+	} else {
+		s[1] = e
+	}
+}
+
+// makeRoom grows the table, or starts again from nothing once too much has spilled.
 func (c *cache) makeRoom() {
 	switch {
-	case c.used >= mostSlots/8*5 || len(c.spilled) >= mostSpilled:
-		clear(c.slots)
-		clear(c.long)
-		c.used, c.spilled = 0, c.spilled[:0]
-	case len(c.long) >= mostLong:
-		clear(c.long)
-	case c.used >= len(c.slots)/4 && len(c.slots) < mostSlots:
-		c.resize(4 * len(c.slots))
+	case len(c.spilledIDs) >= mostSpilled || len(c.spilledText) >= 4*mostSpilled:
+		clear(c.sets)
+		c.spilledIDs, c.spilledText = c.spilledIDs[:0], c.spilledText[:0]
+	case c.puts >= len(c.sets)/2 && len(c.sets) < mostSets:
+		old := c.sets
+		c.sets = make([]set, 4*len(old))
+
+		for i := range old {
+			for _, held := range old[i] {
+				if held.key.high != 0 {
+					c.place(held)
+				}
+			}
+		}
 	}
 }

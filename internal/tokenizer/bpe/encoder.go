@@ -19,15 +19,25 @@ type Encoder struct {
 	model    *Model
 	reserved idSet
 	cache    cache // holds no piece that lost a character or gave a reserved id
+	batch    batch
 	merger   merger
+
+	// ofParts encodes the parts between joints. It has neither of these set, and so needs a cache of its own.
+	takesWhole, cutsAtJoints bool
+	ofParts                  *Encoder
 
 	parts   []split.Range
 	spelled []byte
 }
 
+func (m *Model) newEncoder() *Encoder {
+	return &Encoder{model: m, cache: newCache(), merger: merger{merges: &m.merges}}
+}
+
 // NewEncoder returns an Encoder that can keep the reserved ids out of its results.
 func (m *Model) NewEncoder(reserved []int32) *Encoder {
-	e := &Encoder{model: m, cache: newCache(), merger: merger{merges: &m.merges}}
+	e := m.newEncoder()
+	e.takesWhole, e.cutsAtJoints = m.ignoreMerges, m.hasEveryByte
 
 	for _, id := range reserved {
 		if _, used := m.vocabulary.token(id); !used {
@@ -57,52 +67,81 @@ func (e *Encoder) Append(ids []int32, text []byte, pieces []split.Range, guarded
 		pieces = e.parts
 	}
 
-	for _, piece := range pieces {
-		// Most pieces are short, known, and far from the end of both text and ids. Copying more of each than is needed
-		// spares the branches on their lengths, which no processor can predict.
-		length, count := piece.End-piece.Start, len(ids)
-		if length <= longestShort && piece.Start+16 <= cap(text) && count+3 <= cap(ids) {
-			held := e.cache.probe(keyOf((*[16]byte)(text[piece.Start:piece.Start+16]), length))
-			if held.count > 0 && held.count <= 3 {
-				*(*[3]int32)(ids[count : count+3]) = held.ids
-				ids = ids[:count+int(held.count)]
+	for pieces := range slices.Chunk(pieces, batchPieces) {
+		lookups := e.batch.fetch(&e.cache, text, pieces)
 
-				continue
+		for at := 0; at < len(pieces); at++ {
+			var known, missing int
+
+			if ids, known = e.cache.appendLeading(ids, lookups[at:]); at+known < len(pieces) {
+				piece := pieces[at+known]
+				ids, missing = e.appendPiece(ids, text[piece.Start:piece.End], guarded)
 			}
+
+			at, lost = at+known, lost+missing
 		}
-
-		var missing int
-
-		ids, missing = e.appendPiece(ids, text[piece.Start:piece.End], guarded)
-		lost += missing
 	}
 
 	return ids, lost
 }
 
 func (e *Encoder) appendPiece(ids []int32, piece []byte, guarded bool) (out []int32, lost int) {
-	if out, found := e.cache.get(ids, piece); found {
-		return out, 0
+	// A long piece of wide characters seldom comes again, though its parts do.
+	wide := e.cutsAtJoints && len(piece) > 3 && piece[len(piece)-3] >= leastWide
+	cached := !wide || len(piece) <= longestShort
+
+	if cached {
+		if out, found := e.cache.get(ids, piece); found {
+			return out, 0
+		}
 	}
 
-	out, lost = e.encode(ids, piece, nil)
+	if wide {
+		out = e.appendParts(ids, piece)
+	} else {
+		out, lost = e.encode(ids, piece, nil)
+	}
 
-	switch reserved := slices.ContainsFunc(out[len(ids):], e.reserved.has); {
+	switch reserved := e.reserved != nil && slices.ContainsFunc(out[len(ids):], e.reserved.has); {
 	case reserved && guarded:
 		return e.encode(ids, piece, e.reserved)
-	case !reserved && lost == 0:
+	case !reserved && lost == 0 && cached:
 		e.cache.put(piece, out[len(ids):])
 	}
 
 	return out, lost
 }
 
+// appendParts encodes a piece in the parts that its joints leave.
+func (e *Encoder) appendParts(ids []int32, piece []byte) []int32 {
+	if id := e.wholeToken(piece); id != none {
+		return append(ids, id)
+	}
+
+	if e.ofParts == nil {
+		e.ofParts = e.model.newEncoder()
+	}
+
+	e.parts = e.model.joints().cut(e.parts[:0], piece)
+	ids, _ = e.ofParts.Append(ids, piece, e.parts, false)
+
+	return ids
+}
+
+// wholeToken returns the id of a piece that is to be taken without merging, or none.
+func (e *Encoder) wholeToken(piece []byte) int32 {
+	if !e.takesWhole {
+		return none
+	}
+
+	e.spelled = e.model.spell(e.spelled[:0], piece)
+
+	return e.model.vocabulary.id(e.spelled)
+}
+
 func (e *Encoder) encode(ids []int32, piece []byte, barred idSet) (out []int32, lost int) {
-	if m := e.model; m.ignoreMerges {
-		e.spelled = m.spell(e.spelled[:0], piece)
-		if id := m.vocabulary.id(e.spelled); id != none && !barred.has(id) {
-			return append(ids, id), 0
-		}
+	if id := e.wholeToken(piece); id != none && !barred.has(id) {
+		return append(ids, id), 0
 	}
 
 	s := speller{Model: e.model, barred: barred, ids: ids}
@@ -128,6 +167,14 @@ type speller struct {
 }
 
 func (s *speller) addPiece(piece []byte) {
+	if s.hasEveryByte && s.barred == nil {
+		for _, b := range piece {
+			s.ids = append(s.ids, s.single[b])
+		}
+
+		return
+	}
+
 	for len(piece) > 0 {
 		_, size := utf8.DecodeRune(piece)
 		if !s.addCharacter(piece[:size]) {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/rowmill/rowmill/internal/tape"
 )
@@ -27,6 +28,10 @@ type Model struct {
 	vocabulary vocabulary
 	merges     merges
 	seams      seams // nil, unless pieces may be cut before they are merged
+
+	// joints is nil unless hasEveryByte is set, which says that the tokens are byte-level and no text can be lost.
+	joints       func() *joints
+	hasEveryByte bool
 
 	byteLevel, fuseUnknown, ignoreMerges bool
 
@@ -57,6 +62,10 @@ func New(config Config) (*Model, error) {
 		if config.ByteFallback {
 			m.fallback[b] = m.vocabulary.id(fmt.Appendf(nil, "<0x%02X>", b))
 		}
+	}
+
+	if m.hasEveryByte = m.byteLevel && !slices.Contains(m.single[:], none); m.hasEveryByte {
+		m.joints = sync.OnceValue(m.findJoints)
 	}
 
 	rules, err := m.vocabulary.readRules(config.Merges)

@@ -16,7 +16,6 @@ import (
 type Normalizer struct {
 	form, decomposed norm.Form
 	known            Set // the characters that decompose or combine in the library's version of Unicode
-	composites       map[[2]rune]rune
 }
 
 // NewNormalizer returns the Normalizer of a form. It is safe for concurrent use.
@@ -24,10 +23,6 @@ func NewNormalizer(form norm.Form) *Normalizer {
 	n := &Normalizer{form: form, decomposed: norm.NFD, known: sets()["normalizable"]}
 	if form == norm.NFKC || form == norm.NFKD {
 		n.decomposed = norm.NFKD
-	}
-
-	if form != n.decomposed {
-		n.composites = composites()
 	}
 
 	return n
@@ -128,7 +123,7 @@ func (n *Normalizer) Append(dst, text []byte) []byte {
 	chars := n.decompose(make([]classed, 0, 32), text)
 	sortMarks(chars)
 
-	if n.composites != nil {
+	if n.form != n.decomposed {
 		chars = n.compose(chars)
 	}
 
@@ -169,11 +164,11 @@ func sortMarks(chars []classed) {
 }
 
 func (n *Normalizer) compose(chars []classed) []classed {
-	out, starter := chars[:0], -1
+	out, starter, pairs := chars[:0], -1, composites()
 
 	for _, next := range chars {
 		if last := len(out) - 1; starter >= 0 && (starter == last || out[last].class < next.class) {
-			if composite, found := n.composites[[2]rune{out[starter].char, next.char}]; found {
+			if composite, found := pairs[[2]rune{out[starter].char, next.char}]; found {
 				out[starter].char = composite
 
 				continue
