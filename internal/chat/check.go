@@ -12,7 +12,7 @@ func (c *conversation) piecesOf(message int) []piece {
 
 // follow counts what a new output shows of each piece. It must be given every output, and looks only at what changed.
 func (c *conversation) follow(out jinja.Output) {
-	kept := min(len(c.spans)-len(spansFrom(c.spans, out.Same)), len(out.Spans)-len(spansFrom(out.Spans, out.Same)))
+	kept := min(len(c.spans)-len(jinja.SpansFrom(c.spans, out.Same)), len(out.Spans)-len(jinja.SpansFrom(out.Spans, out.Same)))
 
 	for _, span := range c.spans[kept:] {
 		c.pieces[span.From].shown -= span.End - span.Start

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -22,9 +23,9 @@ func controlTokens(added []tokenizer.Added, written ...string) []tokenizer.Added
 type guard struct {
 	ids []int32
 
-	// spellings is sorted. openings has a bit for the first two bytes of each, so that most text costs one test a byte.
+	// spellings is sorted. openings has the bytes that they start with, which are few.
 	spellings []string
-	openings  [1 << 16 / 64]uint64
+	openings  []byte
 }
 
 func newGuard(tokens []tokenizer.Added) *guard {
@@ -32,13 +33,12 @@ func newGuard(tokens []tokenizer.Added) *guard {
 
 	for _, token := range tokens {
 		if g.ids = append(g.ids, token.ID); len(token.Text) >= 2 {
-			pair := pairOf(token.Text[0], token.Text[1])
-			g.openings[pair/64] |= 1 << (pair % 64)
-			g.spellings = append(g.spellings, token.Text)
+			g.spellings, g.openings = append(g.spellings, token.Text), append(g.openings, token.Text[0])
 		}
 	}
 
 	slices.Sort(g.spellings)
+	slices.Sort(g.openings)
 
 	// With no spelling the start of another, a text can start only with the last one that is not above it.
 	shortest := g.spellings[:0]
@@ -49,18 +49,23 @@ func newGuard(tokens []tokenizer.Added) *guard {
 		}
 	}
 
-	g.spellings = shortest
+	g.spellings, g.openings = shortest, slices.Compact(g.openings)
 
 	return g
 }
 
-func pairOf(first, second byte) uint16 { return uint16(first)<<8 | uint16(second) }
-
 // spelledIn reports whether the text holds one of the tokens.
 func (g *guard) spelledIn(text []byte) bool {
-	for at := 0; at+1 < len(text); at++ {
-		if pair := pairOf(text[at], text[at+1]); g.openings[pair/64]&(1<<(pair%64)) != 0 && g.starts(text[at:]) {
-			return true
+	for _, opening := range g.openings {
+		for rest := text; ; rest = rest[1:] {
+			at := bytes.IndexByte(rest, opening)
+			if at < 0 {
+				break
+			}
+
+			if rest = rest[at:]; g.starts(rest) {
+				return true
+			}
 		}
 	}
 

@@ -1,8 +1,8 @@
 package chat
 
 import (
+	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -103,10 +103,11 @@ func leastBytes(value gjson.Result) (n int) {
 
 // wordBytes leaves out the spaces and punctuation of ASCII, which a template may replace with escapes of its own.
 func wordBytes(text string) (n int) {
-	for i := range len(text) {
-		if b := text[i]; b >= utf8.RuneSelf || (b|0x20)-'a' < 26 || b-'0' < 10 {
-			n++
-		}
+	// A bit for each byte, as a branch on them would often be mispredicted.
+	inWord := [4]uint64{(1<<10 - 1) << '0', (1<<26 - 1) * (1<<('A'-64) | 1<<('a'-64)), math.MaxUint64, math.MaxUint64}
+
+	for _, b := range []byte(text) {
+		n += int(inWord[b/64] >> (b % 64) & 1)
 	}
 
 	return n

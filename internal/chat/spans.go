@@ -8,14 +8,9 @@ import (
 	"github.com/rowmill/rowmill/internal/jinja"
 )
 
-// spansFrom returns the spans that have a byte at or after the offset.
-func spansFrom(spans []jinja.Span, offset int) []jinja.Span {
-	return spans[sort.Search(len(spans), func(i int) bool { return spans[i].End > offset }):]
-}
-
 // spansIn returns the spans that have a byte from start up to end.
 func spansIn(spans []jinja.Span, start, end int) []jinja.Span {
-	spans = spansFrom(spans, start)
+	spans = jinja.SpansFrom(spans, start)
 
 	return spans[:sort.Search(len(spans), func(i int) bool { return spans[i].Start >= end })]
 }
@@ -23,7 +18,7 @@ func spansIn(spans []jinja.Span, start, end int) []jinja.Span {
 // gapsFrom yields the template's own stretches of an output from an offset on, each with where it starts.
 func gapsFrom(out jinja.Output, offset int) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		for _, span := range spansFrom(out.Spans, offset) {
+		for _, span := range jinja.SpansFrom(out.Spans, offset) {
 			if span.Start > offset && !yield(offset, out.Text[offset:span.Start]) {
 				return
 			}

@@ -141,7 +141,7 @@ func (c *conversation) locate(whole jinja.Output, prompt []byte, header, at int)
 // afterHeader finds where a message starts in an output that has another history than its prompt had, as gpt-oss
 // drops earlier reasoning once there is an answer. The model wrote what follows the same header.
 func (c *conversation) afterHeader(whole jinja.Output, header []byte, at int) (int, *Refusal) {
-	changed := spansFrom(whole.Spans, whole.Same)
+	changed := jinja.SpansFrom(whole.Spans, whole.Same)
 
 	own := slices.IndexFunc(changed, func(span jinja.Span) bool { return c.pieces[span.From].message == at })
 	if own < 0 {

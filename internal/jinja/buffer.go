@@ -134,9 +134,29 @@ func overlapping(spans []Span, start, end int) []Span {
 		return spans
 	}
 
-	spans = spans[sort.Search(len(spans), func(i int) bool { return spans[i].End > start }):]
+	spans = SpansFrom(spans, start)
+	if len(spans) == 0 || spans[0].Start >= end {
+		return nil
+	}
 
 	return spans[:sort.Search(len(spans), func(i int) bool { return spans[i].Start >= end })]
+}
+
+// SpansFrom returns the spans that have a byte at or after an offset. It is quickest near the end, where a
+// conversation grows.
+func SpansFrom(spans []Span, offset int) []Span {
+	const near = 8
+
+	if far := len(spans) - near; far > 0 && spans[far].End > offset {
+		return spans[sort.Search(far, func(i int) bool { return spans[i].End > offset }):]
+	}
+
+	first := len(spans)
+	for first > 0 && spans[first-1].End > offset {
+		first--
+	}
+
+	return spans[first:]
 }
 
 // substring returns a range of a string's bytes, which is as safe as the whole.

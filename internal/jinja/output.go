@@ -79,7 +79,7 @@ func (o *result) insert(t *trace) {
 
 // add continues the new output with a range of a buffer.
 func (o *result) add(b *buffer, start, end int) {
-	if o.same == o.length {
+	if start < end && o.same == o.length {
 		shared := commonPrefix(borrow(o.text[o.length:]), borrow(b.text[start:end]))
 		shared = commonOrigins(o.spans, o.length, b.spans, start, shared)
 		o.same += shared
@@ -96,10 +96,18 @@ func (o *result) add(b *buffer, start, end int) {
 
 func commonPrefix(a, b string) int {
 	length, shared := min(len(a), len(b)), 0
-	for _, stride := range [...]int{1024, 32, 1} {
+	if a[:length] == b[:length] {
+		return length
+	}
+
+	for _, stride := range [...]int{1024, 32} {
 		for shared+stride <= length && a[shared:shared+stride] == b[shared:shared+stride] {
 			shared += stride
 		}
+	}
+
+	for a[shared] == b[shared] {
+		shared++
 	}
 
 	return shared
@@ -107,6 +115,10 @@ func commonPrefix(a, b string) int {
 
 // commonOrigins says for how many bytes, up to length, two texts have equal origins from the given offsets on.
 func commonOrigins(a []Span, offsetA int, b []Span, offsetB, length int) int {
+	if length == 0 {
+		return 0
+	}
+
 	a, b = overlapping(a, offsetA, offsetA+length), overlapping(b, offsetB, offsetB+length)
 	clip := func(spans []Span, i, offset int) Span {
 		if i >= len(spans) {

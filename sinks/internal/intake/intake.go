@@ -86,6 +86,9 @@ type Rows struct {
 	splits splits
 
 	withdrawn func(row int, into *[]string)
+
+	// soundTools is the last definitions that were found to be JSON. Most trajectories have the same.
+	soundTools string
 }
 
 // Open starts to read a batch.
@@ -122,7 +125,7 @@ func (r *Rows) At(row int) (Row, *dag.Drop) {
 		trials.Link(t)
 	}
 
-	if why := unusable(t); why != nil {
+	if why := r.unusable(t); why != nil {
 		return Row{}, why
 	}
 

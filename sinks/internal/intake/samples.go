@@ -28,14 +28,16 @@ func Fault(detail string) *dag.Drop {
 	return &dag.Drop{Reason: Unreadable, Fault: true, Detail: detail}
 }
 
-func unusable(t *trajectory.Trajectory) *dag.Drop {
+func (r *Rows) unusable(t *trajectory.Trajectory) *dag.Drop {
 	if t.Content != "" && t.Content != trajectory.FullContent {
 		return &dag.Drop{Reason: ContentWithheld, Detail: "its reader's `content` is below full, so it has no text"}
 	}
 
-	if t.Tools != "" && !jsontext.Valid(t.Tools) {
+	if t.Tools != "" && t.Tools != r.soundTools && !jsontext.Valid(t.Tools) {
 		return Fault("the tools column does not hold JSON")
 	}
+
+	r.soundTools = t.Tools
 
 	if slices.ContainsFunc(t.Messages, func(m trajectory.Message) bool {
 		return m.Tools != "" && !jsontext.Valid(m.Tools)

@@ -80,29 +80,38 @@ func (s standIns) define(t *trajectory.Trajectory) {
 // undefinedCalls measures, for each sample that has any, its trained calls to tools without a definition.
 const undefinedCalls = "undefined_calls"
 
-// CountCalls notes the trained calls of exported samples whose tools have no definition, for [Advise] to warn of.
-func CountCalls(out dag.Shards, samples ...trajectory.Sample) {
+// Calls counts the calls in one batch. Its zero value is ready.
+type Calls struct {
+	// defined has the names in tools. Most samples have the same as the one before.
+	tools   string
+	defined map[string]bool
+}
+
+// Count notes the trained calls of exported samples whose tools have no definition, for [Advise] to warn of.
+func (c *Calls) Count(out dag.Shards, samples ...trajectory.Sample) {
 	for _, sample := range samples {
-		if n := undefinedIn(sample); n > 0 {
+		if n := c.undefinedIn(sample); n > 0 {
 			out.Measure(undefinedCalls, n)
 		}
 	}
 }
 
-func undefinedIn(sample trajectory.Sample) (n int64) {
-	var defined map[string]bool
+func (c *Calls) undefinedIn(sample trajectory.Sample) (n int64) {
+	if sample.Tools != c.tools {
+		c.tools, c.defined = sample.Tools, nil
+	}
 
 	for _, m := range sample.Messages {
 		if !m.Trained || len(m.Calls) == 0 {
 			continue
 		}
 
-		if defined == nil {
-			defined = toolNames(sample.Tools)
+		if c.defined == nil {
+			c.defined = toolNames(c.tools)
 		}
 
 		for _, call := range m.Calls {
-			if !defined[call.Name] {
+			if !c.defined[call.Name] {
 				n++
 			}
 		}

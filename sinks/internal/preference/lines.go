@@ -24,6 +24,7 @@ type lines struct {
 	jx.Encoder
 
 	out    dag.Shards
+	calls  intake.Calls
 	prompt []*trajectory.Message
 }
 
@@ -70,7 +71,7 @@ func (l *lines) write(t *task, subject forks.Reply, origin intake.Row, own func(
 
 // countCalls notes the calls of a reply that is to be learnt, for the warning about tools without definitions.
 func (l *lines) countCalls(t *task, good forks.Reply) {
-	intake.CountCalls(l.out, trajectory.Sample{
+	l.calls.Count(l.out, trajectory.Sample{
 		Messages: []trajectory.Weighted{{Message: t.reply(good), Trained: true}},
 		Tools:    cmp.Or(t.reply(good).Tools, t.trials[good.Trial].Tools),
 	})

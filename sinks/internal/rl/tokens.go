@@ -120,7 +120,7 @@ func (e *roller) export(w *rolloutWriter) (*dag.Drop, error) {
 
 	// A recorded prompt has the definitions in it, whether or not the log has them.
 	if why == nil && !slices.ContainsFunc(w.next.Messages, hasRecordedPrompt) {
-		intake.CountCalls(w.out, samples...)
+		w.calls.Count(w.out, samples...)
 	}
 
 	return why, err
@@ -146,6 +146,7 @@ type rolloutWriter struct {
 	table  layout.Table[rollout]
 	schema *arrow.Schema
 	out    dag.Shards
+	calls  intake.Calls
 
 	next rollout
 	held []heldRows

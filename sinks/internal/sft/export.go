@@ -52,6 +52,7 @@ type batch struct {
 	verified func(row int) bool
 	judge    intake.Judge
 	rows     *intake.Rows
+	calls    intake.Calls
 	writer   writer
 	out      dag.Shards
 }
@@ -83,7 +84,7 @@ func (b *batch) export(at int) (*dag.Drop, error) {
 		return why, err
 	}
 
-	intake.CountCalls(b.out, samples...)
+	b.calls.Count(b.out, samples...)
 
 	return nil, nil
 }

@@ -119,11 +119,15 @@ func (r *tokenRows) add(row intake.Row, sample chat.Sample) {
 	at := start
 
 	for _, turn := range sample.Turns {
-		for ; at < start+turn.Start; at++ {
-			r.labels[at] = noLoss
-		}
-
+		fill(r.labels[at:start+turn.Start], noLoss)
 		at = start + turn.End
+	}
+}
+
+// fill sets all labels to one, by copies of twice as many each time.
+func fill(labels []int32, label int32) {
+	for done := copy(labels, []int32{label}); done < len(labels); done *= 2 {
+		copy(labels[done:], labels[:done])
 	}
 }
 
