@@ -78,7 +78,6 @@ $(VENV)/bin/uv:
 
 $(VENV)/has-linters: PACKAGES := ruff mypy
 $(VENV)/has-gguf: PACKAGES := gguf huggingface-hub safetensors
-$(VENV)/has-transformers: PACKAGES := transformers jinja2 pyarrow
 $(VENV)/has-faiss: PACKAGES := faiss-cpu==$(FAISS_VERSION) pyarrow
 $(VENV)/has-sb3: PACKAGES := stable-baselines3==$(SB3_VERSION) gymnasium safetensors
 $(VENV)/has-everything: PACKAGES := -r $(PINS)
@@ -87,7 +86,7 @@ $(VENV)/has-%: $(PINS) | $(VENV)/bin/uv
 	@touch $@
 
 # Prints ratios measured in one run; see docs/performance.md. ARGS='-only tokens' goes to the program.
-bench: build $(VENV)/has-transformers $(VENV)/has-faiss $(VENV)/has-sb3
+bench: build $(VENV)/has-faiss $(VENV)/has-sb3
 	go run ./bench -tokenizer "$$($(VENV)/bin/python interop/stock.py qwen2_5)" $(ARGS)
 
 # Measures Rowmill beside its peers, which it installs into .tools/peers. ARGS='-only dedup' goes to the program.

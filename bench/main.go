@@ -18,7 +18,6 @@ type bench struct {
 	rowmill, python, tokenizer, folder string
 
 	only                    string
-	chatMegabytes           int64
 	seed                    uint64
 	rounds, runs, questions int
 	vectors, cases          int
@@ -34,7 +33,6 @@ func main() {
 	flag.StringVar(&b.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&b.folder, "keep", "", "a folder to write the input and the specs to, and to leave them in")
 	flag.StringVar(&b.only, "only", "", "run only one part: "+strings.Join(parts, ", ")+". The last is otherwise left out")
-	flag.Int64Var(&b.chatMegabytes, "chat-mb", 100, "the size of the conversations to tokenize")
 	flag.IntVar(&b.runs, "runs", 10_000, "the runs that the older of two lakes has had")
 	flag.IntVar(&b.questions, "questions", 100_000, "the rows that a model is asked about")
 	flag.IntVar(&b.vectors, "vectors", 100_000, "the vectors to dedup")
@@ -109,8 +107,8 @@ func (b *bench) check() (err error) {
 		return fmt.Errorf("-only takes one of %s, not %q", strings.Join(parts, ", "), b.only)
 	case b.wants("tokens") && b.tokenizer == "":
 		return errors.New("-tokenizer is missing; make bench fetches one")
-	case min(b.chatMegabytes, int64(b.rounds), int64(b.questions)) < 1:
-		return errors.New("-chat-mb, -questions and -rounds must be at least 1")
+	case min(b.rounds, b.questions) < 1:
+		return errors.New("-questions and -rounds must be at least 1")
 	case b.vectors < fewVectors:
 		return fmt.Errorf("-vectors must be at least %d", fewVectors)
 	case b.cases < fewCases:

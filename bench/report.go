@@ -9,7 +9,6 @@ import (
 )
 
 type ratio struct {
-	name         string
 	above, below time.Duration
 	target       float64
 	atMost       bool
@@ -27,21 +26,6 @@ func (r ratio) verdict() string {
 	}
 
 	return fmt.Sprintf("%.2f×\t%s %g×, %s", result, bound, r.target, verdict)
-}
-
-func report(bytes int64, ratios []ratio) error {
-	out := newTable("RATIO\tSECONDS\tMB/S\tRESULT\tTARGET")
-
-	for _, r := range ratios {
-		above, below := r.above.Seconds(), r.below.Seconds()
-
-		fmt.Fprintf(out, "%s\t%.2f / %.2f\t%.1f / %.1f\t%s\n",
-			r.name, above, below, float64(bytes)/1e6/above, float64(bytes)/1e6/below, r.verdict())
-	}
-
-	fmt.Fprintln(out)
-
-	return out.Flush()
 }
 
 func newTable(header string) *tabwriter.Writer {

@@ -28,6 +28,9 @@ func contests() []contest {
 		{"query-short", shortQuery},
 
 		// Tokens.
+		{"tokens-shared", sharingChats},
+		{"tokens", otherChats},
+		{"tokenizer", tokenizerAlone},
 
 		// Growth of the dedup job.
 		{"growth-documents", documentGrowth},
