@@ -39,6 +39,8 @@ type Expr struct {
 	value string // as it runs
 	tree  node
 	joins bool // it has a subquery, which runs as a join and so may change the order of the rows
+
+	shortcut shortcut // nil unless it is simple
 }
 
 // Bind checks an expression over one row of the schema. What is wrong with the SQL is a *[Mistake].
@@ -77,6 +79,8 @@ func (db *DB) Bind(ctx context.Context, schema *arrow.Schema, sql string, as Kin
 	if err := e.bindResult(ctx, as, known{columns: columns.Names(schema)}); err != nil {
 		return nil, err
 	}
+
+	e.shortcut = newShortcut(tree, arrow.NewSchema(e.reads, nil), e.Type())
 
 	return e, nil
 }
@@ -262,6 +266,21 @@ func (e *Expr) Eval(ctx context.Context, rows arrow.RecordBatch) (arrow.Array, e
 }
 
 func (e *Expr) run(ctx context.Context, rows arrow.RecordBatch) (arrow.Array, error) {
+	if e.shortcut != nil && ctx.Err() == nil {
+		picked, err := columns.Conform(rows, arrow.NewSchema(e.reads, nil))
+		if err != nil {
+			return nil, err
+		}
+
+		if values := e.shortcut(picked); values != nil {
+			return values, nil
+		}
+	}
+
+	return e.askDuckDB(ctx, rows)
+}
+
+func (e *Expr) askDuckDB(ctx context.Context, rows arrow.RecordBatch) (arrow.Array, error) {
 	x := exchange{in: e.in}
 	defer x.close()
 
