@@ -128,6 +128,164 @@ extract:
 	MOVQ   SI, ret+48(FP)
 	RET
 
+DATA positions<>+0(SB)/2, $0x0000
+DATA positions<>+2(SB)/2, $0x0001
+DATA positions<>+4(SB)/2, $0x0002
+DATA positions<>+6(SB)/2, $0x0003
+DATA positions<>+8(SB)/2, $0x0004
+DATA positions<>+10(SB)/2, $0x0005
+DATA positions<>+12(SB)/2, $0x0006
+DATA positions<>+14(SB)/2, $0x0007
+DATA positions<>+16(SB)/2, $0x0008
+DATA positions<>+18(SB)/2, $0x0009
+DATA positions<>+20(SB)/2, $0x000a
+DATA positions<>+22(SB)/2, $0x000b
+DATA positions<>+24(SB)/2, $0x000c
+DATA positions<>+26(SB)/2, $0x000d
+DATA positions<>+28(SB)/2, $0x000e
+DATA positions<>+30(SB)/2, $0x000f
+DATA positions<>+32(SB)/2, $0x0010
+DATA positions<>+34(SB)/2, $0x0011
+DATA positions<>+36(SB)/2, $0x0012
+DATA positions<>+38(SB)/2, $0x0013
+DATA positions<>+40(SB)/2, $0x0014
+DATA positions<>+42(SB)/2, $0x0015
+DATA positions<>+44(SB)/2, $0x0016
+DATA positions<>+46(SB)/2, $0x0017
+DATA positions<>+48(SB)/2, $0x0018
+DATA positions<>+50(SB)/2, $0x0019
+DATA positions<>+52(SB)/2, $0x001a
+DATA positions<>+54(SB)/2, $0x001b
+DATA positions<>+56(SB)/2, $0x001c
+DATA positions<>+58(SB)/2, $0x001d
+DATA positions<>+60(SB)/2, $0x001e
+DATA positions<>+62(SB)/2, $0x001f
+GLOBL positions<>(SB), RODATA|NOPTR, $64
+
+// func findEdgesAVX512(edges []uint16, folded []byte) int
+// Requires: AVX, AVX512BW, AVX512VBMI2, POPCNT
+TEXT ·findEdgesAVX512(SB), NOSPLIT, $0-56
+	MOVQ         edges_base+0(FP), AX
+	MOVQ         folded_base+24(FP), CX
+	MOVQ         folded_len+32(FP), DX
+	XORQ         BX, BX
+	XORQ         SI, SI
+	XORQ         DI, DI
+	VMOVDQU16    positions<>+0(SB), Z0
+	MOVQ         $0x0000000000000020, R8
+	VPBROADCASTW R8, Z1
+
+block:
+	// One bit for each of 64 bytes, set within words. An edge is a bit that differs from the one before it.
+	VMOVDQU8      (CX)(BX*1), Z2
+	VPTESTMB      Z2, Z2, K1
+	KMOVQ         K1, R8
+	LEAQ          (DI)(R8*2), R9
+	XORQ          R8, R9
+	SHRQ          $0x3f, R8
+	MOVQ          R8, DI
+	KMOVD         R9, K1
+	VPCOMPRESSW.Z Z0, K1, Z2
+	VMOVDQU16     Z2, (AX)(SI*2)
+	POPCNTL       R9, R8
+	ADDQ          R8, SI
+	SHRQ          $0x20, R9
+	VPADDW        Z1, Z0, Z0
+	KMOVD         R9, K1
+	VPCOMPRESSW.Z Z0, K1, Z2
+	VMOVDQU16     Z2, (AX)(SI*2)
+	POPCNTL       R9, R8
+	ADDQ          R8, SI
+	SHRQ          $0x20, R9
+	VPADDW        Z1, Z0, Z0
+	ADDQ          $0x40, BX
+	CMPQ          BX, DX
+	JL            block
+	VZEROUPPER
+	MOVQ          SI, ret+48(FP)
+	RET
+
+// func hashWordsBMI2(hashes []uint64, edges *uint16, folded *byte, firstBytes *[16][2]uint64, begun uint64)
+// Requires: BMI2
+TEXT ·hashWordsBMI2(SB), NOSPLIT, $0-56
+	MOVQ hashes_base+0(FP), AX
+	MOVQ hashes_len+8(FP), CX
+	MOVQ edges+24(FP), BX
+	MOVQ folded+32(FP), SI
+	MOVQ firstBytes+40(FP), DI
+	MOVQ begun+48(FP), R8
+	MOVQ $0x9c6bf85d27a3e4b1, R9
+	MOVQ $0xd1f93a876c5eb24f, R10
+	XORQ R11, R11
+
+word:
+	MOVWQZX (BX)(R11*4), R12
+	MOVWQZX 2(BX)(R11*4), R13
+	SUBQ    R12, R13
+
+block:
+	MOVQ  (SI)(R12*1), DX
+	MOVQ  8(SI)(R12*1), R14
+	CMPQ  R13, $0x10
+	JA    long
+	ADDQ  R13, R13
+	ANDQ  -16(DI)(R13*8), DX
+	ANDQ  -8(DI)(R13*8), R14
+	XORQ  R8, DX
+	XORQ  R9, DX
+	XORQ  R10, R14
+	MULXQ R14, R8, R14
+	XORQ  R14, R8
+	MOVQ  R8, (AX)(R11*8)
+	XORQ  R8, R8
+	INCQ  R11
+	CMPQ  R11, CX
+	JB    word
+	RET
+
+long:
+	XORQ  R8, DX
+	XORQ  R9, DX
+	XORQ  R10, R14
+	MULXQ R14, R8, R14
+	XORQ  R14, R8
+	ADDQ  $0x10, R12
+	SUBQ  $0x10, R13
+	JMP   block
+
+// func sumGramsAVX512(grams []uint64, words []uint64, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumGramsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         grams_base+0(FP), AX
+	MOVQ         grams_len+8(FP), CX
+	MOVQ         words_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	MOVQ         $0xa24baed4963ee40b, SI
+	VPBROADCASTQ SI, Z0
+	MOVQ         $0xd6e8feb86659fd93, SI
+	VPBROADCASTQ SI, Z1
+
+eight:
+	VMOVDQU64 (DX), Z2
+	MOVQ      $0x00000001, SI
+
+word:
+	VPMULLQ   Z0, Z2, Z2
+	VPADDQ    (DX)(SI*8), Z2, Z2
+	INCQ      SI
+	CMPQ      SI, BX
+	JB        word
+	VPSRLQ    $0x20, Z2, Z3
+	VPXORQ    Z3, Z2, Z2
+	VPMULLQ   Z1, Z2, Z2
+	VMOVDQU64 Z2, (AX)
+	ADDQ      $0x40, DX
+	ADDQ      $0x40, AX
+	SUBQ      $0x08, CX
+	JG        eight
+	VZEROUPPER
+	RET
+
 // func squeezeAVX2(dst []byte, src string, packings *[256][8]byte) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·squeezeAVX2(SB), NOSPLIT, $32-56

@@ -2,6 +2,7 @@ package words
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
@@ -9,15 +10,11 @@ import (
 )
 
 // fold passes the text through s.folded, draining that whenever it is full, and returns how many bytes are left
-// there. Runs of ASCII go in bulk and most other characters come from a table, so that the normalizer sees only
-// the few that depend on their neighbours.
+// there. Runs of ASCII and of Han go in bulk and most other characters come from a table, so that the normalizer sees
+// only the few that depend on their neighbours.
 func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
-	var (
-		table *foldTable
-
-		// The last character and its output start here. A mark that follows has both done again.
-		lastAt, lastFilled int
-	)
+	// The last character and its output start here. A mark that follows has both done again.
+	var lastAt, lastFilled int
 
 	for at := 0; at < len(text); {
 		if text[at] < utf8.RuneSelf {
@@ -32,8 +29,16 @@ func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
 			continue
 		}
 
-		if table == nil {
-			table = sharedTable()
+		if startsWithHan(text[at:]) {
+			if filled >= chunk {
+				filled = s.drain(filled, visit)
+			}
+
+			n := foldHan(s.folded[filled:], text[at:min(at+chunk/2, len(text))])
+			at, filled = at+3*n, filled+4*n+1
+			lastAt, lastFilled = at-3, filled-5
+
+			continue
 		}
 
 		r, size := decodeCommon(text[at:])
@@ -41,7 +46,7 @@ func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
 			r, size = utf8.DecodeRuneInString(text[at:])
 		}
 
-		entry := table.lookup(r, &s.normalizer)
+		entry := foldings.lookup(r)
 
 		if entry&(joins|irregular) != 0 {
 			if entry&joins != 0 {
@@ -64,6 +69,30 @@ func (s *Splitter) fold(text string, visit func([]uint64)) (filled int) {
 	}
 
 	return filled
+}
+
+// startsWithHan reports whether a character from U+4E00 to U+9FFF comes first, and at least a byte after it.
+func startsWithHan(text string) bool {
+	return len(text) >= 4 && isHan(firstFour(text))
+}
+
+func isHan(four uint32) bool {
+	return bits.ReverseBytes32(four)-0xE4B880_00 < 0xEA0000_00-0xE4B880_00 && four&0xC0C000 == 0x808000
+}
+
+func firstFour(text string) uint32 {
+	return uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24
+}
+
+// foldHan folds the run of such characters that starts src, with one zero on each side of each, and counts them.
+func foldHan(dst []byte, src string) (count int) {
+	for ; startsWithHan(src); src, dst, count = src[3:], dst[4:], count+1 {
+		binary.LittleEndian.PutUint32(dst, firstFour(src)<<8)
+	}
+
+	dst[0] = 0
+
+	return count
 }
 
 // decodeCommon decodes a character from U+1000 to U+CFFF, which takes in Chinese and Japanese, or else gives size 0.
@@ -100,13 +129,12 @@ var foldedASCII = func() (folded [utf8.RuneSelf]byte) {
 
 // foldCluster folds one character with those that join it, and returns the new positions in text and in s.folded.
 func (s *Splitter) foldCluster(text string, at, filled int, visit func([]uint64)) (int, int) {
-	table := sharedTable()
 	first, size := utf8.DecodeRuneInString(text[at:])
 
 	end := at + size
 	for end < len(text) && first != utf8.RuneError {
 		r, size := utf8.DecodeRuneInString(text[end:])
-		if table.lookup(r, &s.normalizer)&joins == 0 {
+		if foldings.lookup(r)&joins == 0 {
 			break
 		}
 

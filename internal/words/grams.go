@@ -6,6 +6,9 @@ const MaxGram = 64
 // A gram's hash is a polynomial in the hashes of its words, so that each takes one step from the one before.
 const base = 0xA24B_AED4_963E_E40B
 
+// mostSummed is the most words for which it is quicker to sum eight grams afresh than to take eight such steps.
+const mostSummed = 12
+
 // Grams calls visit with the hashes of a text's n-grams, in order, with repeats, and some at a time. The slice is
 // never empty, and is valid during the call. N is from 1 to [MaxGram].
 func (s *Splitter) Grams(text string, n int, visit func(hashes []uint64)) {
@@ -18,13 +21,20 @@ func (s *Splitter) Grams(text string, n int, visit func(hashes []uint64)) {
 	}
 
 	var (
-		sum  uint64
-		seen int
+		sum, last uint64
+		seen      int
 	)
 
 	s.Words(text, func(words []uint64) {
 		grams := s.grams[:len(words)]
-		sum = roll(grams, words, window, sum, weight)
+
+		if s.avx512 && 2 <= n && n <= mostSummed {
+			sumGramsAVX512(grams, window[1:], n)
+		} else {
+			sum = roll(grams, words, window, sum, weight)
+		}
+
+		last = grams[len(grams)-1]
 		copy(window[:n], window[len(words):])
 
 		// The first n-1 words end no gram.
@@ -36,7 +46,7 @@ func (s *Splitter) Grams(text string, n int, visit func(hashes []uint64)) {
 	})
 
 	if 0 < seen && seen < n {
-		s.grams[0] = scramble(sum)
+		s.grams[0] = last
 		visit(s.grams[:1])
 	}
 }

@@ -54,11 +54,8 @@ func startsSteady(text string) bool {
 	}
 
 	r, _ := utf8.DecodeRuneInString(text)
-	if r >= tableSize {
-		return 0x1F300 <= r && r <= 0x1FAFF // emoji
-	}
 
-	return sharedTable()[r]&steady != 0
+	return foldings.lookup(r)&steady != 0
 }
 
 // narrowSpaces replaces each white space outside ASCII with a space.

@@ -2,7 +2,7 @@ package words
 
 import (
 	"encoding/binary"
-	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -28,31 +28,33 @@ const (
 
 func (f folding) size() int { return int(uint8(f >> (8 * maxFolded))) }
 
-// tableSize covers the Basic Multilingual Plane.
-const tableSize = 1 << 16
+// foldTable has pages of 256 characters. Each is filled on first use, as a text needs few and all would take long.
+type foldTable [unicode.MaxRune>>8 + 1]atomic.Pointer[[256]folding]
 
-type foldTable [tableSize]folding
+var foldings foldTable
 
-// sharedTable is built on first use, which spares a process that sees only ASCII some milliseconds.
-var sharedTable = sync.OnceValue(func() *foldTable {
+func (t *foldTable) lookup(r rune) folding {
+	if page := t[r>>8].Load(); page != nil {
+		return page[byte(r)]
+	}
+
+	return t.fill(r)
+}
+
+// fill may run twice at once for one page, with the same result.
+func (t *foldTable) fill(r rune) folding {
 	var (
-		table foldTable
-		n     normalizer
+		page [256]folding
+		n    normalizer
 	)
 
-	for r := range rune(len(table)) {
-		table[r] = n.describe(r)
+	for i := range page {
+		page[i] = n.describe(r&^0xFF | rune(i))
 	}
 
-	return &table
-})
+	t[r>>8].Store(&page)
 
-func (t *foldTable) lookup(r rune, n *normalizer) folding {
-	if uint(r) < uint(len(t)) {
-		return t[r]
-	}
-
-	return n.flags(r)
+	return page[byte(r)]
 }
 
 func (n *normalizer) describe(r rune) folding {

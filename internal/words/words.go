@@ -14,7 +14,7 @@ import (
 
 const (
 	// chunk is how many folded bytes are gathered before they are split. Twice that can be, as one more run of
-	// ASCII is let in, and the rest of the room is for padding and for writes that overshoot.
+	// ASCII or Han is let in, and the rest of the room is for padding and for writes that overshoot.
 	chunk    = 2000
 	room     = 4096
 	maxWords = room / 2
@@ -27,7 +27,7 @@ const (
 // Splitter finds words. It works on a few kilobytes at a time, however long the text or one word of it, and is for
 // one goroutine.
 type Splitter struct {
-	avx2 bool
+	avx2, avx512 bool
 
 	// folded is a piece of the text in lower case and NFKC, with zeros between its words.
 	folded [room + hashBlock]byte
@@ -45,9 +45,9 @@ type Splitter struct {
 	normalizer normalizer
 }
 
-// NewSplitter returns a splitter that uses AVX2 where the processor has it.
+// NewSplitter returns a splitter that uses AVX2 and AVX-512 where the processor has them.
 func NewSplitter() *Splitter {
-	return &Splitter{avx2: hasAVX2()}
+	return &Splitter{avx2: hasAVX2(), avx512: hasAVX512()}
 }
 
 // NewPortableSplitter returns a splitter that uses no assembly. Its results are those of [NewSplitter].
@@ -88,11 +88,14 @@ func (s *Splitter) findEdges(filled int) []uint16 {
 	padded := s.folded[:(filled/edgeBlock+1)*edgeBlock]
 	clear(padded[filled:])
 
-	if s.avx2 {
+	switch {
+	case s.avx512:
+		return s.edges[:findEdgesAVX512(s.edges[:], padded)]
+	case s.avx2:
 		return s.edges[:findEdgesAVX2(s.edges[:], padded)]
+	default:
+		return s.edges[:findEdgesPortable(&s.edges, padded)]
 	}
-
-	return s.edges[:findEdgesPortable(&s.edges, padded)]
 }
 
 // findEdgesPortable writes every position and keeps those that are edges, as a branch would often be mispredicted.
@@ -123,6 +126,12 @@ func (s *Splitter) visitWords(edges []uint16, visit func([]uint64)) {
 func (s *Splitter) hashWords(hashes []uint64) {
 	hash := s.begun
 	s.begun = 0
+
+	if s.avx2 {
+		hashWordsBMI2(hashes, &s.edges[0], &s.folded[0], &firstBytes, hash)
+
+		return
+	}
 
 	for i := range hashes {
 		from, to := uint(s.edges[uint(2*i)%room]), uint(s.edges[uint(2*i+1)%room])

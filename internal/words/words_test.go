@@ -52,7 +52,7 @@ func naiveHashes(words []string) []uint64 {
 }
 
 func splitters() map[string]*Splitter {
-	return map[string]*Splitter{"native": NewSplitter(), "portable": NewPortableSplitter()}
+	return map[string]*Splitter{"native": NewSplitter(), "no AVX-512": {avx2: hasAVX2()}, "portable": NewPortableSplitter()}
 }
 
 func wordsOf(s *Splitter, text string) (all []uint64) {
@@ -230,6 +230,44 @@ func TestGramsAreEqualExactlyWhereTheirWordsAre(t *testing.T) {
 
 		if slices.Sort(hashes); !slices.Equal(s.GramSet(nil, text, n), slices.Compact(hashes)) {
 			t.Fatalf("the set of %q is not its grams, sorted and distinct", text)
+		}
+	}
+}
+
+func TestAllPathsGiveTheSameGrams(t *testing.T) {
+	rng, all := rand.New(rand.NewPCG(6, 6)), splitters()
+
+	gramsOf := func(s *Splitter, text string, n int) (grams []uint64) {
+		s.Grams(text, n, func(some []uint64) { grams = append(grams, some...) })
+
+		return grams
+	}
+
+	for range 1000 {
+		text, n := randomText(rng, rng.IntN(1<<rng.IntN(11))), 1+rng.IntN(mostSummed+2)
+		want := gramsOf(all["portable"], text, n)
+
+		for name, s := range all {
+			if !slices.Equal(gramsOf(s, text, n), want) {
+				t.Fatalf("%s: other %d-grams of %+.300q", name, n, text)
+			}
+		}
+	}
+}
+
+func TestTheRunsOfHanAreThoseThatTheTableWouldFold(t *testing.T) {
+	for code := range uint32(1 << 24) {
+		text := [4]byte{byte(code >> 16), byte(code >> 8), byte(code), byte(code * 7)}
+		r, _ := utf8.DecodeRune(text[:3])
+
+		if got, want := isHan(binary.LittleEndian.Uint32(text[:])), 0x4E00 <= r && r <= 0x9FFF; got != want {
+			t.Fatalf("% x: got %v, want %v", text[:3], got, want)
+		}
+	}
+
+	for r := rune(0x4E00); r <= 0x9FFF; r++ {
+		if want := steady | 5<<(8*maxFolded) | folding(firstFour(string(r)+"\x00"))<<8; foldings.lookup(r) != want {
+			t.Fatalf("%c is not a word alone, as it stands", r)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 //go:build generate
 
-// Command gen writes the AVX2 routines of package words. They are described where they are declared.
+// Command gen writes the assembly routines of package words. They are described where they are declared.
 package main
 
 import (
@@ -13,6 +13,9 @@ func main() {
 	ConstraintExpr("!purego")
 	foldASCII()
 	findEdges()
+	findEdgesWide()
+	hashWords()
+	sumGrams()
 	squeeze()
 	Generate()
 }
@@ -135,6 +138,57 @@ func findEdges() {
 
 	LEAQ(Mem{Base: out, Disp: 2 * unroll}, out)
 	JNZ(LabelRef("extract"))
+
+	ADDQ(Imm(64), at)
+	CMPQ(at, size)
+	JL(LabelRef("block"))
+
+	VZEROUPPER()
+	Store(count, ReturnIndex(0))
+	RET()
+}
+
+func findEdgesWide() {
+	positions := GLOBL("positions", RODATA|NOPTR)
+	for i := range 32 {
+		DATA(2*i, U16(i))
+	}
+
+	TEXT("findEdgesAVX512", NOSPLIT, "func(edges []uint16, folded []byte) int")
+
+	edges := Load(Param("edges").Base(), GP64())
+	folded := Load(Param("folded").Base(), GP64())
+	size := Load(Param("folded").Len(), GP64())
+
+	at, count, wordBefore, here, step := GP64(), GP64(), GP64(), ZMM(), ZMM()
+	XORQ(at, at)
+	XORQ(count, count)
+	XORQ(wordBefore, wordBefore)
+	VMOVDQU16(positions, here)
+	VPBROADCASTW(constant(32).As32(), step)
+
+	Label("block")
+	Comment("One bit for each of 64 bytes, set within words. An edge is a bit that differs from the one before it.")
+
+	bytes, mask, inWord, changes := ZMM(), K(), GP64(), GP64()
+	VMOVDQU8(Mem{Base: folded, Index: at, Scale: 1}, bytes)
+	VPTESTMB(bytes, bytes, mask)
+	KMOVQ(mask, inWord)
+	LEAQ(Mem{Base: wordBefore, Index: inWord, Scale: 2}, changes)
+	XORQ(inWord, changes)
+	SHRQ(Imm(63), inWord)
+	MOVQ(inWord, wordBefore)
+
+	for range 2 {
+		packed, found := ZMM(), GP64()
+		KMOVD(changes.As32(), mask)
+		VPCOMPRESSW_Z(here, mask, packed)
+		VMOVDQU16(packed, Mem{Base: edges, Index: count, Scale: 2})
+		POPCNTL(changes.As32(), found.As32())
+		ADDQ(found, count)
+		SHRQ(Imm(32), changes)
+		VPADDW(step, here, here)
+	}
 
 	ADDQ(Imm(64), at)
 	CMPQ(at, size)
