@@ -1,8 +1,11 @@
 package pq
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // Levels, and indices into a dictionary, are in Parquet's hybrid of repeated and bit-packed runs.
@@ -90,18 +93,24 @@ func appendHybrid(dst []byte, indices []uint32, width int) []byte {
 }
 
 // repeats returns how many of the first values are equal.
-func repeats[T comparable](values []T) int {
-	for i, value := range values {
-		if value != values[0] {
-			return i
-		}
+func repeats[T int8 | int32 | uint32](values []T) (count int) {
+	const stride = 64
+
+	// A long run equals itself moved by one, which is quick to find.
+	for count+stride < len(values) &&
+		bytes.Equal(arrow.GetBytes(values[count:count+stride]), arrow.GetBytes(values[count+1:count+1+stride])) {
+		count += stride
 	}
 
-	return len(values)
+	for count < len(values) && values[count] == values[0] {
+		count++
+	}
+
+	return count
 }
 
 // untilRepeats returns the length of the whole groups before a long run, or that of all values if there is none.
-func untilRepeats[T comparable](values []T) int {
+func untilRepeats[T int8 | int32 | uint32](values []T) int {
 	for at := group; at+longRun <= len(values); at += group {
 		if values[at] == values[at+longRun-1] && repeats(values[at:at+longRun]) == longRun {
 			return at

@@ -137,16 +137,34 @@ func appendEach[T token](dst []byte, d *dictionary, values []T) (_ []byte, fits 
 	dst = slices.Grow(dst, 2*len(values))
 	out := dst[len(dst):][:2*len(values)]
 
-	for i, value := range values {
-		slot := uint64(int64(value) - leastValue)
-		if (slot >= uint64(len(d.places)) || d.places[slot] == 0) && !d.add(int32(value)) {
+	for done := putKnown(out, d.places, values); done < len(values); {
+		if !d.add(int32(values[done])) {
 			return dst, false
 		}
 
-		binary.LittleEndian.PutUint16(out[2*i:], d.places[slot]-1)
+		done += putKnown(out[2*done:], d.places, values[done:])
 	}
 
 	return dst[:len(dst)+len(out)], true
+}
+
+// putKnown writes the indices of the leading values that have one, and counts them. With no call in its loop, all
+// that it needs stays in registers.
+//
+//go:noinline
+func putKnown[T token](out []byte, places []uint16, values []T) int {
+	indices := arrow.GetData[uint16](out)[:len(values)]
+
+	for i, value := range values {
+		slot := uint64(int64(value) - leastValue)
+		if slot >= uint64(len(places)) || places[slot] == 0 {
+			return i
+		}
+
+		indices[i] = places[slot] - 1
+	}
+
+	return len(values)
 }
 
 func appendPlain[T token](dst []byte, values []T) []byte {
