@@ -50,6 +50,7 @@ type Encoder struct {
 	restarts []restart // one for each added token that was found before normalizing
 
 	run    normalizedRun
+	memo   memo
 	stages []pieces // what goes into the first stage, then what comes out of each
 }
 
@@ -164,7 +165,7 @@ func (e *Encoder) encodeRun(run Range) error {
 
 	for ; ; position = afterToken {
 		part, token := f.next(refused)
-		if err := e.encodePart(text[part.Start:part.End], position, guarded); err != nil || token == nil {
+		if err := e.recall(passage{text[part.Start:part.End], position, guarded}); err != nil || token == nil {
 			return err
 		}
 
@@ -172,14 +173,32 @@ func (e *Encoder) encodeRun(run Range) error {
 	}
 }
 
-// encodePart encodes normalized text that holds no added token.
-func (e *Encoder) encodePart(text []byte, position position, guarded bool) error {
-	if len(text) == 0 {
+// recall encodes a passage, unless the memo has its ids.
+func (e *Encoder) recall(p passage) error {
+	slot, holds := e.memo.find(p)
+	if holds {
+		e.ids = append(e.ids, slot.ids...)
+
+		return nil
+	}
+
+	ids, lost := len(e.ids), e.lost
+
+	err := e.encodePassage(p)
+	if slot != nil && err == nil && e.lost == lost {
+		slot.keep(p, e.ids[ids:])
+	}
+
+	return err
+}
+
+func (e *Encoder) encodePassage(p passage) error {
+	if len(p.text) == 0 {
 		return nil
 	}
 
 	in := &e.stages[0]
-	in.text, in.ranges, in.position = text, append(in.ranges[:0], Range{End: len(text)}), position
+	in.text, in.ranges, in.position = p.text, append(in.ranges[:0], Range{End: len(p.text)}), p.position
 
 	for i, stage := range e.tokenizer.stages {
 		out := &e.stages[i+1]
@@ -198,7 +217,7 @@ func (e *Encoder) encodePart(text []byte, position position, guarded bool) error
 
 	var lost int
 
-	e.ids, lost = e.model.Append(e.ids, in.text, in.ranges, guarded)
+	e.ids, lost = e.model.Append(e.ids, in.text, in.ranges, p.guarded)
 	e.lost += lost
 
 	return nil

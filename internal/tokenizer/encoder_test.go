@@ -80,6 +80,25 @@ func TestSpacesBeforeText(t *testing.T) {
 	}
 }
 
+func TestLongPassagesThatRecurGiveTheIDsOfANewEncoder(t *testing.T) {
+	f := fixture{
+		preTokenizer: spacedByteLevel, merges: []string{"Ġ a", "b b"}, added: []string{"<s>|special", "bb|special single_word"},
+	}
+	parsed, random := f.parse(t), rand.New(rand.NewPCG(1, 2))
+	e := parsed.NewEncoder(specials(parsed))
+
+	for range 300 {
+		// Its ids depend on whether it continues a text, and on whether it is plain.
+		passage := strings.Repeat("abb ", 300+random.IntN(3))
+		in := marked(fmt.Sprintf([]string{"%s<s>", "{%s}<s>", "<s>%s"}[random.IntN(3)], passage))
+		in.Continues = random.IntN(2) == 0
+
+		if !slices.Equal(encode(t, e, in).IDs, encode(t, parsed.NewEncoder(specials(parsed)), in).IDs) {
+			t.Fatalf("%+v gives other ids than at first", in)
+		}
+	}
+}
+
 func TestInvalidTextIsAnErrorAndLeavesTheEncoderSound(t *testing.T) {
 	e := fixture{added: []string{"<s>"}}.parse(t).NewEncoder(nil)
 	want := slices.Clone(encode(t, e, marked("b<s>")).IDs)

@@ -8,10 +8,11 @@ type trie struct {
 	starts [256]uint8 // 1 for each byte that a token starts with
 }
 
+// node links to its first child and its next sibling by their places, or by 0 if it has none.
 type node struct {
-	labels   []byte
-	children []int32
-	token    int // 1 more than the place among the added tokens of the one that ends here, or 0
+	child, sibling int32
+	token          int32 // 1 more than the place among the added tokens of the one that ends here, or 0
+	label          byte
 }
 
 // insert adds a token, unless another has the same pattern.
@@ -21,38 +22,38 @@ func (t *trie) insert(pattern []byte, token int) (added bool) {
 	}
 
 	t.starts[pattern[0]] = 1
-	at := &t.nodes[0]
+
+	var at int32
 
 	for _, label := range pattern {
 		next := t.child(at, label)
-		if next == nil {
-			at.labels, at.children = append(at.labels, label), append(at.children, int32(len(t.nodes)))
-			t.nodes = append(t.nodes, node{})
-			next = &t.nodes[len(t.nodes)-1]
+		if next == 0 {
+			next = int32(len(t.nodes))
+			t.nodes = append(t.nodes, node{sibling: t.nodes[at].child, label: label})
+			t.nodes[at].child = next
 		}
 
 		at = next
 	}
 
-	if at.token != 0 {
+	if t.nodes[at].token != 0 {
 		return false
 	}
 
-	at.token = token + 1
+	t.nodes[at].token = int32(token + 1)
 
 	return true
 }
 
 func (t *trie) empty() bool { return len(t.nodes) == 0 }
 
-func (t *trie) child(parent *node, label byte) *node {
-	for i, candidate := range parent.labels {
-		if candidate == label {
-			return &t.nodes[parent.children[i]]
-		}
+func (t *trie) child(parent int32, label byte) int32 {
+	at := t.nodes[parent].child
+	for at != 0 && t.nodes[at].label != label {
+		at = t.nodes[at].sibling
 	}
 
-	return nil
+	return at
 }
 
 // skip returns the first place from at on where a token might start, or the length of the text.
@@ -61,8 +62,8 @@ func (t *trie) skip(text []byte, at int) int {
 		return len(text)
 	}
 
-	if labels := t.nodes[0].labels; len(labels) == 1 {
-		if ahead := bytes.IndexByte(text[at:], labels[0]); ahead >= 0 {
+	if first := t.nodes[t.nodes[0].child]; first.sibling == 0 {
+		if ahead := bytes.IndexByte(text[at:], first.label); ahead >= 0 {
 			return at + ahead
 		}
 
@@ -85,17 +86,17 @@ func (t *trie) skip(text []byte, at int) int {
 // longest returns the longest token that a text starts with, and its length, which is 0 if there is none. It also
 // returns how many bytes decided that. If more text could change the answer, that is 1 more than there are.
 func (t *trie) longest(text []byte) (token, length, seen int) {
-	for at := &t.nodes[0]; len(at.labels) > 0; {
+	for at := int32(0); t.nodes[at].child != 0; {
 		if seen++; seen > len(text) {
 			break
 		}
 
-		if at = t.child(at, text[seen-1]); at == nil {
+		if at = t.child(at, text[seen-1]); at == 0 {
 			break
 		}
 
-		if at.token != 0 {
-			token, length = at.token-1, seen
+		if ends := t.nodes[at].token; ends != 0 {
+			token, length = int(ends-1), seen
 		}
 	}
 
