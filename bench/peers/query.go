@@ -38,7 +38,7 @@ type query struct {
 
 func textQuery(a *arena) (*match, error) {
 	return query{
-		work: "`filter` and `project` on Parquet, rows of text", input: "calls with 1 KB of text", rows: a.size(600_000),
+		work: "`filter` and `project` on Parquet, rows of text", input: "calls with 1 KB of text", rows: a.size(1_200_000),
 		text: `, prose(i, 1) || ' ' || prose(i, 2) AS prompt, prose(i, 3) || ' ' || prose(i, 4) || ' ' || prose(i, 5) AS answer`,
 
 		where: "status = 'ok' AND output_tokens >= 300 AND length(prompt) >= 250",

@@ -48,6 +48,10 @@ func encoder(values arrow.Array) encodeFunc {
 
 	encode := valueEncoder(values)
 
+	if values.NullN() == 0 {
+		return func(dst []byte, row int) []byte { return encode(append(dst, 1), row) }
+	}
+
 	return func(dst []byte, row int) []byte {
 		if values.IsNull(row) {
 			return append(dst, 0)

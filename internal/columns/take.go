@@ -111,8 +111,7 @@ func takeBytes(values []byte, picked runs, shift, width int) *memory.Buffer {
 
 // takeOffsets returns the new offsets of the picked strings or lists, and the bytes or items that they hold.
 func takeOffsets(raw []byte, picked runs, shift int) (*memory.Buffer, runs) {
-	var inner runs
-
+	inner := runs{ranges: make([]struct{ from, to int }, 0, len(picked.ranges))}
 	offsets, taken := arrow.Int32Traits.CastFromBytes(raw), make([]int32, 1, picked.total+1)
 
 	for _, r := range picked.ranges {

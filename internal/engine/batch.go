@@ -17,6 +17,7 @@ type batch struct {
 	rows     arrow.RecordBatch
 	ids      *array.String
 	drops    []*dag.Drop // by row; nil until one is dropped
+	lastDrop *dag.Drop   // which rows that go alike share
 
 	places []dag.Place
 	notes  [][]byte
@@ -51,9 +52,15 @@ func (b *batch) Drop(row int, why dag.Drop) {
 		b.drops = make([]*dag.Drop, b.Len())
 	}
 
-	if b.drops[row] == nil {
-		b.drops[row] = &why
+	if b.drops[row] != nil {
+		return
 	}
+
+	if b.lastDrop == nil || *b.lastDrop != why {
+		b.lastDrop = new(why)
+	}
+
+	b.drops[row] = b.lastDrop
 }
 
 func (b *batch) dropped(row int) bool {
@@ -93,7 +100,7 @@ func (b *batch) apply(function func() (arrow.RecordBatch, error)) (arrow.RecordB
 			return err
 		}
 
-		if !array.Equal(idsOf(out), b.ids) {
+		if ids := idsOf(out); !sameData(ids.Data(), b.ids.Data()) && !array.Equal(ids, b.ids) {
 			return fmt.Errorf("it changed %s, by which rows are traced", dag.ID)
 		}
 

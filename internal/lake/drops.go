@@ -63,7 +63,10 @@ func dropAt(batch arrow.RecordBatch, row int) Drop {
 type DropWriter struct {
 	file    *FileWriter
 	parquet *pq.Writer
-	pending *array.RecordBuilder
+
+	// These have the drops that are not written yet.
+	step, rowID, reason, relatedID, detail *columns.Texts
+	score                                  *array.Float64Builder
 }
 
 const dropsPerBatch = 8192
@@ -75,43 +78,52 @@ func (a *Attempt) CreateDrops(ctx context.Context) (*DropWriter, error) {
 		return nil, err
 	}
 
-	schema := DropSchema()
-
-	parquet, err := pq.NewWriter(file, schema, pq.Zstd)
+	parquet, err := pq.NewWriter(file, DropSchema(), pq.Zstd)
 	if err != nil {
 		return nil, err
 	}
 
-	return &DropWriter{file: file, parquet: parquet, pending: array.NewRecordBuilder(memory.DefaultAllocator, schema)}, nil
+	texts := func() *columns.Texts { return columns.NewTexts(0, 0) }
+
+	return &DropWriter{
+		file: file, parquet: parquet, step: texts(), rowID: texts(), reason: texts(), relatedID: texts(), detail: texts(),
+		score: array.NewFloat64Builder(memory.DefaultAllocator),
+	}, nil
 }
 
 // Add records a drop.
 func (w *DropWriter) Add(drop Drop) error {
-	w.text(0).Append(drop.Step)
-	w.text(1).Append(drop.RowID)
-	w.text(2).Append(drop.Reason)
-	appendOptional(w.text(3), drop.RelatedID)
-	appendOptional(w.text(5), drop.Detail)
+	w.step.Append(drop.Step)
+	w.rowID.Append(drop.RowID)
+	w.reason.Append(drop.Reason)
+	w.relatedID.AppendOptional(drop.RelatedID)
+	w.detail.AppendOptional(drop.Detail)
 
-	if scores := w.pending.Field(4).(*array.Float64Builder); drop.Score != nil {
-		scores.Append(*drop.Score)
+	if drop.Score != nil {
+		w.score.Append(*drop.Score)
 	} else {
-		scores.AppendNull()
+		w.score.AppendNull()
 	}
 
-	if w.text(0).Len() < dropsPerBatch {
+	if w.step.Len() < dropsPerBatch {
 		return nil
 	}
 
-	return w.parquet.Write(w.pending.NewRecordBatch())
+	return w.flush()
+}
+
+func (w *DropWriter) flush() error {
+	arrays := []arrow.Array{
+		w.step.Flush(), w.rowID.Flush(), w.reason.Flush(), w.relatedID.Flush(), w.score.NewArray(), w.detail.Flush(),
+	}
+
+	return w.parquet.Write(array.NewRecordBatch(DropSchema(), arrays, int64(arrays[0].Len())))
 }
 
 // Finish stores the file.
 func (w *DropWriter) Finish() (File, error) {
-	if w.text(0).Len() > 0 {
-		if err := w.parquet.Write(w.pending.NewRecordBatch()); err != nil {
-			return File{}, err
-		}
+	if err := w.flush(); err != nil {
+		return File{}, err
 	}
 
 	if err := w.parquet.Close(); err != nil {
@@ -119,16 +131,4 @@ func (w *DropWriter) Finish() (File, error) {
 	}
 
 	return w.file.Finish()
-}
-
-func (w *DropWriter) text(column int) *array.StringBuilder {
-	return w.pending.Field(column).(*array.StringBuilder)
-}
-
-func appendOptional(column *array.StringBuilder, text string) {
-	if text == "" {
-		column.AppendNull()
-	} else {
-		column.Append(text)
-	}
 }

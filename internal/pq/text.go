@@ -12,11 +12,7 @@ import (
 func ValidText(values arrow.Array, from, to int) bool {
 	switch values := values.(type) {
 	case *array.String:
-		for i := from; i < to; i++ {
-			if !utf8.ValidString(values.Value(i)) {
-				return false
-			}
-		}
+		return from == to || textsOf(values).valid(from, to)
 	case *array.Struct:
 		for i := range values.NumField() {
 			if !ValidText(values.Field(i), from, to) {
@@ -33,4 +29,17 @@ func ValidText(values arrow.Array, from, to int) bool {
 	}
 
 	return true
+}
+
+// valid checks the texts as one. Each is then valid by itself too, unless it starts in the middle of a character.
+func (t texts) valid(from, to int) bool {
+	end := t.offsets[to]
+
+	for _, start := range t.offsets[from:to] {
+		if start < end && !utf8.RuneStart(t.bytes[start]) {
+			return false
+		}
+	}
+
+	return utf8.Valid(t.bytes[t.offsets[from]:end])
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
@@ -93,19 +92,18 @@ func (ids identity) attach(values arrow.Array, rows arrow.RecordBatch) arrow.Rec
 
 // fromColumn returns the id column as text. Where it is null or missing, fallback appends the id.
 func (ids identity) fromColumn(rows arrow.RecordBatch, fallback func(out []byte, row int) []byte) arrow.Array {
-	values, text := columns.Named(rows, ids.column), array.NewStringBuilder(memory.DefaultAllocator)
+	const usualLength = 24
 
-	var id []byte
+	values, count := columns.Named(rows, ids.column), int(rows.NumRows())
+	text := columns.NewTexts(count, usualLength*count)
 
-	for row := range int(rows.NumRows()) {
+	for row := range count {
 		if columns.IsNull(values, row) {
-			id = fallback(id[:0], row)
+			text.AppendWith(func(out []byte) []byte { return fallback(out, row) })
 		} else {
-			id = append(id[:0], columns.IDText(values, row)...)
+			text.Append(columns.IDText(values, row))
 		}
-
-		text.BinaryBuilder.Append(id)
 	}
 
-	return text.NewArray()
+	return text.Flush()
 }
