@@ -98,3 +98,11 @@ func (a *arena) bytesIn(folder, extension string) (total int64, err error) {
 
 	return total, err
 }
+
+// build compiles a side that is a Go program of its own, and returns its path.
+func (a *arena) build(name string) (string, error) {
+	program := a.path(name)
+	_, err := a.output("go", "build", "-C", filepath.Join(a.source, name), "-o", program)
+
+	return program, err
+}

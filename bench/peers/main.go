@@ -23,7 +23,8 @@ func contests() []contest {
 
 		// Traces.
 
-		// Tables.
+		// Redaction and tables.
+		{"redaction", redaction},
 		{"query", textQuery},
 		{"query-short", shortQuery},
 

@@ -3,7 +3,6 @@ package redact
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -48,19 +47,11 @@ func BenchmarkText(b *testing.B) {
 	r, personal := mustNew(b, Rules{}), mustNew(b, Rules{PII: []string{"email", "phone"}})
 	text := history(b)
 
-	var patterns []string
-	for _, sh := range shapes() {
-		patterns = append(patterns, sh.pattern())
-	}
-
-	re := regexp.MustCompile(strings.Join(patterns, "|"))
-
 	measure(b, "prose", strings.Repeat("The lamp is too dim, so I would like to send it back. ", 2000),
 		func(s string) { r.Text(s) })
 	measure(b, "messages", text, func(s string) { r.Text(s) })
 	measure(b, "messages with a secret", text[:len(text)-1]+`,{"password":"hunter"}]`, func(s string) { r.Text(s) })
 	measure(b, "messages with pii", text, func(s string) { personal.Text(s) })
-	measure(b, "key shapes alone by regexp", text, func(s string) { re.FindAllStringIndex(s, -1) })
 }
 
 // BenchmarkNearMisses repeats the starts of secrets. The speed must be the same at both sizes.

@@ -159,19 +159,7 @@ func TestCutOffJSONKeepsNoSecret(t *testing.T) {
 
 // pattern returns a regular expression for the keys of a shape that need not look random.
 func (sh *shape) pattern() string {
-	var prefixes, body []string
-
-	for prefix := range strings.FieldsSeq(sh.prefixes) {
-		prefixes = append(prefixes, regexp.QuoteMeta(prefix))
-	}
-
-	for c := range 128 {
-		if classes[c]&sh.body != 0 {
-			body = append(body, fmt.Sprintf(`\x%02x`, c))
-		}
-	}
-
-	return fmt.Sprintf(`\b(?:%s)[%s]{%d,}`, strings.Join(prefixes, "|"), strings.Join(body, ""), sh.min)
+	return `\b(?:` + strings.ReplaceAll(regexp.QuoteMeta(sh.prefixes), " ", "|") + `)` + sh.bodyPattern()
 }
 
 func TestEveryShapeIsFoundFromItsLeastLength(t *testing.T) {

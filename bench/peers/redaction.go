@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+
+	"github.com/rowmill/rowmill/bench/internal/corpus"
+)
+
+// redaction has each side remove the secrets from conversations as JSON, of which one in five has one.
+func redaction(a *arena) (*match, error) {
+	const work, file = "redaction", "chats.jsonl"
+
+	size, secrets, err := a.writeLeaks(file)
+	program, buildErr := a.build("search")
+
+	check := func([]byte) (findings, error) {
+		redacted, err := os.ReadFile(a.path(outFolder + "/redacted"))
+
+		for _, secret := range secrets {
+			if bytes.Contains(redacted, secret) {
+				return findings{}, errors.New("it has left a secret")
+			}
+		}
+
+		if err == nil && int64(len(redacted)) < size*9/10 {
+			err = fmt.Errorf("it has left %d bytes of %d", len(redacted), size)
+		}
+
+		return findings{}, err
+	}
+
+	with := func(name, way string) *side {
+		return &side{name: name, command: []string{program, "-with", way, file}, selfTimed: true, check: check}
+	}
+
+	ours, joined, apart := with("Rowmill", "rowmill"), with("`regexp`, joined", "joined"), with("`regexp`, apart", "apart")
+
+	return &match{
+		input:  fmt.Sprintf("%d MB of conversations", size/1e6),
+		sides:  []*side{ours, joined, apart},
+		claims: []claim{faster(work, "the same patterns in Go's %s", 50, cpuTime, ours, joined, apart)},
+	}, errors.Join(err, buildErr)
+}
+
+// writeLeaks writes conversations, and returns the secrets that their users have pasted.
+func (a *arena) writeLeaks(file string) (size int64, secrets [][]byte, err error) {
+	library, err := corpus.NewLibrary()
+	if err != nil {
+		return 0, nil, err
+	}
+
+	author, err := corpus.NewAuthor(library, a.seed)
+	if err != nil {
+		return 0, nil, err
+	}
+
+	random := rand.New(rand.NewPCG(a.seed, 1))
+	leads := []string{"Use ghp" + "_", "My key is sk" + "-proj-", "It has DB_PASSWORD=", `I set {"api_key": "`}
+
+	size, err = author.Write(a.path(file), a.size(8e6), func() corpus.Chat {
+		chat := author.Usual()
+
+		if random.IntN(5) == 0 {
+			secret := fmt.Appendf(nil, "%xQ%xZ", random.Uint64()|1<<63, random.Uint64()|1<<63)
+			chat.Messages[1].Content += "\n" + leads[random.IntN(len(leads))] + string(secret)
+			secrets = append(secrets, secret)
+		}
+
+		return chat
+	})
+
+	return size, secrets, err
+}
