@@ -22,6 +22,8 @@ func contests() []contest {
 		{"decontaminate", decontamination},
 
 		// Traces.
+		{"traces", traceJob},
+		{"main-job", mainJob},
 
 		// Redaction and tables.
 		{"redaction", redaction},
@@ -40,6 +42,8 @@ func contests() []contest {
 		{"growth-template", templateGrowth},
 
 		// Growth of the trace job.
+		{"growth-traces", traceGrowth},
+		{"growth-task", taskGrowth},
 	}
 }
 

@@ -114,7 +114,7 @@ func (t *task) appendSpan(out []byte, id, parent, name string, start int64, attr
 // appendTexts appends attributes, each after a comma, from keys and values in turn.
 func appendTexts(out []byte, pairs ...string) []byte {
 	for i := 0; i < len(pairs); i += 2 {
-		out = fmt.Appendf(out, `,{"key":"%s","value":{"stringValue":%s}}`, pairs[i], quote(pairs[i+1]))
+		out = fmt.Appendf(out, `,{"key":"%s","value":{"stringValue":%s}}`, pairs[i], asJSON(pairs[i+1]))
 	}
 
 	return out
@@ -140,7 +140,7 @@ func (h *history) addToList(message string) {
 	h.list = append(h.list, escape(message)...)
 }
 
-func quote(text string) []byte {
+func asJSON(text string) []byte {
 	var e jx.Encoder
 
 	e.Grow(len(text) + len(text)/4)
@@ -150,7 +150,7 @@ func quote(text string) []byte {
 }
 
 func escape(text string) []byte {
-	quoted := quote(text)
+	quoted := asJSON(text)
 
 	return quoted[1 : len(quoted)-1]
 }
@@ -160,9 +160,9 @@ func escape(text string) []byte {
 func rememberGenAI(h *history, m Message) { h.addToList(asParts(m, "")) }
 
 func asParts(m Message, more string) string {
-	parts := fmt.Sprintf(`{"type":"text","content":%s}`, quote(m.Content))
+	parts := fmt.Sprintf(`{"type":"text","content":%s}`, asJSON(m.Content))
 	if m.Role == "tool" {
-		parts = fmt.Sprintf(`{"type":"tool_call_response","id":%q,"response":%s}`, m.ToolCallID, quote(m.Content))
+		parts = fmt.Sprintf(`{"type":"tool_call_response","id":%q,"response":%s}`, m.ToolCallID, asJSON(m.Content))
 	}
 
 	for _, call := range m.ToolCalls {
@@ -227,10 +227,10 @@ func asOpenAI(m Message) string {
 
 	for _, call := range m.ToolCalls {
 		more = fmt.Sprintf(`,"tool_calls":[{"id":%q,"type":"function","function":{"name":%q,"arguments":%s}}]`,
-			call.ID, call.Function.Name, quote(call.Function.Arguments))
+			call.ID, call.Function.Name, asJSON(call.Function.Arguments))
 	}
 
-	return fmt.Sprintf(`{"role":%q,"content":%s%s}`, m.Role, quote(m.Content), more)
+	return fmt.Sprintf(`{"role":%q,"content":%s%s}`, m.Role, asJSON(m.Content), more)
 }
 
 func appendFlatChat(out []byte, seen *history, reply Message) []byte {

@@ -147,8 +147,8 @@ func (c *collector) start(in convention, chat Chat) *task {
 	t.begin(chat)
 	c.running = append(c.running, t)
 
-	outcome := []string{"success", "success", "success", "failure"}[c.random.IntN(4)]
-	fmt.Fprintf(&c.ledger, `{"task_id":%q,"outcome":%q}`+"\n", t.id, outcome)
+	outcome := []string{"accepted", "accepted", "accepted", "failed"}[c.random.IntN(4)]
+	fmt.Fprintf(&c.ledger, `{"task_id":%q,"outcome":%q,"outcome_source":"business_system"}`+"\n", t.id, outcome)
 
 	return t
 }
@@ -225,7 +225,7 @@ func (c *collector) finish() (Traces, error) {
 
 	var eval strings.Builder
 	for i := range questions {
-		fmt.Fprintf(&eval, `{"id":"eval-%d","question":%s}`+"\n", i, quote(c.prose(1)))
+		fmt.Fprintf(&eval, `{"id":"eval-%d","question":%s}`+"\n", i, asJSON(c.prose(1)))
 	}
 
 	return c.Traces, errors.Join(c.err,
