@@ -62,10 +62,14 @@ var formats = []format{
 // Read returns the spans of a JSON record in the order in which it has them. The error, which quotes nothing, is for
 // a record that cannot be read at all.
 func Read(text string) (Record, error) {
-	if items, ok := readSoundOTLP(text); ok {
+	if items, ok := readSoundOTLP(newDecoder(text)); ok {
 		return Record{Format: otlpJSON, Items: items}, nil
 	}
 
+	return readAny(text)
+}
+
+func readAny(text string) (Record, error) {
 	if err := checkJSON(text); err != nil {
 		return Record{}, err
 	}

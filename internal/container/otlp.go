@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-faster/jx"
-
-	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/span"
 )
 
@@ -22,10 +19,10 @@ type otlp struct {
 const otlpJSON = "OTLP/JSON"
 
 // readSoundOTLP reads, in one pass, a record that starts as OTLP does. It reports false if anything is amiss.
-func readSoundOTLP(text string) ([]Item, bool) {
+func readSoundOTLP(d *decoder) ([]Item, bool) {
 	const space = " \t\r\n"
 
-	rest, isObject := strings.CutPrefix(strings.TrimLeft(text, space), "{")
+	rest, isObject := strings.CutPrefix(strings.TrimLeft(asText(d.rest), space), "{")
 	if rest = strings.TrimLeft(rest, space); !isObject || !strings.HasPrefix(rest, `"resource`) ||
 		strings.HasPrefix(rest, `"resource"`) {
 		return nil, false
@@ -33,7 +30,7 @@ func readSoundOTLP(text string) ([]Item, bool) {
 
 	var quick otlp
 
-	err := quick.request(newDecoder(text))
+	err := quick.request(d)
 
 	return quick.items, err == nil && len(quick.items) > 0
 }
@@ -77,14 +74,14 @@ func (o *otlp) request(d *decoder) error {
 		case "resourceSpans", "resource_spans", "resourceLogs", "resource_logs", "batches":
 			return o.list(d, "a list of resources", o.resource)
 		case "resourceMetrics", "resource_metrics":
-			if d.Next() != jx.Null {
+			if !d.atNull() {
 				o.items = append(o.items, Item{Err: ErrMetrics})
 			}
 		}
 
 		return d.Skip()
 	})
-	if err == nil && !jsontext.AtEnd(d.Decoder) {
+	if err == nil && !d.atEnd() {
 		return errType
 	}
 
@@ -97,14 +94,14 @@ func (o *otlp) list(d *decoder, what string, read func(*decoder) error) error {
 		return eachItem(d, func() error { return read(d) })
 	}
 
-	if kind := d.Next(); kind != jx.Array && kind != jx.Null {
+	if d.peek() != '[' && !d.atNull() {
 		o.items = append(o.items, Item{Err: fmt.Errorf("%s is not an array", what)})
 
 		return d.Skip()
 	}
 
 	return eachItem(d, func() error {
-		raw, err := d.Raw()
+		raw, err := d.raw()
 		if err != nil {
 			return err
 		}
@@ -227,7 +224,7 @@ func spanField(d *decoder, key []byte, s *span.Span) (err error) {
 	case "endTimeUnixNano", "end_time_unix_nano":
 		s.End, err = readInt(d)
 	case "attributes":
-		s.Attributes, err = readAttributes(d)
+		s.Attributes, err = readSpanAttributes(d, s)
 	case "droppedAttributesCount", "dropped_attributes_count":
 		err = addDropped(d, s)
 	case "droppedEventsCount", "dropped_events_count":

@@ -31,11 +31,20 @@ func (v value) write(e *jx.Encoder) {
 }
 
 func readAttributes(d *decoder) (span.Attributes, error) {
+	return gatherAttributes(d, func() (span.Attribute, error) {
+		key, v, err := readKeyValue(d, 0)
+
+		return span.Attribute{Key: key, Value: v.text}, err
+	})
+}
+
+// gatherAttributes reads a list of attributes, each with next.
+func gatherAttributes(d *decoder, next func() (span.Attribute, error)) (span.Attributes, error) {
 	all := d.attributes[:0]
 
 	err := eachItem(d, func() error {
-		key, v, err := readKeyValue(d, 0)
-		all = append(all, span.Attribute{Key: key, Value: v.text})
+		attribute, err := next()
+		all = append(all, attribute)
 
 		return err
 	})
@@ -99,8 +108,8 @@ func readValue(d *decoder, depth int) (v value, err error) {
 	}
 
 	err = eachField(d, func(field []byte) (err error) {
-		if d.Next() == jx.Null {
-			return d.Null()
+		if d.atNull() {
+			return d.Skip()
 		}
 
 		switch string(field) {

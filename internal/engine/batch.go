@@ -39,6 +39,10 @@ func (b *batch) ID(row int) string       { return b.ids.Value(row) }
 func (b *batch) Warn(message string)     { b.work.tally(b.operator).warn(message) }
 func (b *batch) Place(row int) dag.Place { return b.places[row] }
 
+// Scratch returns a place for what a module keeps from one batch of a task to the next. Rowmill's own modules find it
+// by a type assertion.
+func (b *batch) Scratch() *any { return &b.work.scratch }
+
 func (b *batch) Note(row int) []byte {
 	if b.notes == nil {
 		return nil

@@ -34,7 +34,7 @@ type changeWriter struct {
 }
 
 func (w *work) newChangeWriter(o *operator) *changeWriter {
-	c := &changeWriter{work: w, operator: o, givenUp: w.repeats() || o.private || o.step.holdsSecrets}
+	c := &changeWriter{work: w, operator: o, givenUp: w.repeats() || o.private || o.step.holdsSecrets || o.prepares()}
 
 	w.atEnd(func() error {
 		if c.file == nil {

@@ -66,7 +66,7 @@ func (w *work) writeGroups(o *operator, sink *dag.Sink) error {
 
 // group is one group within a batch of them.
 type group struct {
-	place      dag.Place // of its first row
+	places     []dag.Place
 	start, end int
 }
 
@@ -82,9 +82,11 @@ func (w *work) readGroups(schema *arrow.Schema, visit func(arrow.RecordBatch, []
 	in, decoder := w.newInbox(cursor), columns.NewDecoder(schema)
 
 	for in.NextKey() {
-		first, start := dag.ReadPlace(in.Note()), decoder.Len()
+		g := group{start: decoder.Len()}
 
 		for in.NextNote() {
+			g.places = append(g.places, dag.ReadPlace(in.Note()))
+
 			if err := decoder.Add(in.Note()[dag.PlaceBytes:]); err != nil {
 				return fmt.Errorf("one group is too large: %w", err)
 			}
@@ -94,7 +96,9 @@ func (w *work) readGroups(schema *arrow.Schema, visit func(arrow.RecordBatch, []
 			return err
 		}
 
-		if groups = append(groups, group{first, start, decoder.Len()}); !in.more || decoder.Bytes() >= dag.BatchBytes {
+		g.end = decoder.Len()
+
+		if groups = append(groups, g); !in.more || decoder.Bytes() >= dag.BatchBytes {
 			if err := visit(decoder.Flush(), groups); err != nil {
 				return err
 			}

@@ -111,7 +111,14 @@ type members struct {
 
 	// into has the id that each row was merged into, where the module named any.
 	into []string
+
+	// first is the row at whose place the group comes out.
+	first int
 }
+
+// StartAt has the group come out at the place of another row than its first. Rowmill's own modules find it by a type
+// assertion.
+func (m *members) StartAt(row int) { m.first = row }
 
 func (m *members) MergeInto(row int, id string) {
 	if m.into == nil {
@@ -164,11 +171,13 @@ func (r *reducer) reduceAll(rows arrow.RecordBatch, groups []group) error {
 			return err
 		}
 
+		place := g.places[given[i].first]
+
 		for row := start; row < madeEnds[i]; row++ {
-			r.key = binary.BigEndian.AppendUint32(g.place.Append(r.key[:0]), uint32(row-start))
+			r.key = binary.BigEndian.AppendUint32(place.Append(r.key[:0]), uint32(row-start))
 			r.note = encoder.Append(r.note[:0], row)
 
-			if err := r.out.add(taskOf(g.place), r.key, r.note); err != nil {
+			if err := r.out.add(taskOf(place), r.key, r.note); err != nil {
 				return err
 			}
 		}

@@ -6,6 +6,9 @@ import "github.com/rowmill/rowmill/dag"
 // never costs a run more than about a second, or fills a disk.
 const smallInput = 1 << 30
 
+// tinyInput is that bound for rows that are stored anyway, in the form that the one step which takes them prefers.
+const tinyInput = 32 << 20
+
 // markKept picks the operators whose rows are stored although no later stage reads them: those that cannot pass them
 // on again without doing their work again.
 func markKept(ordered []*step) {
@@ -20,9 +23,17 @@ func markKept(ordered []*step) {
 	for _, s := range ordered {
 		for _, o := range s.operators {
 			o.small = total <= smallInput
-			o.outlet.kept = o.small && !o.private && len(o.outlet.next) > 0 && o.makesRowsAnew()
+			o.outlet.kept = o.small && !o.private && len(o.outlet.next) > 0 && o.makesRowsAnew() &&
+				(total <= tinyInput || len(o.outlet.next) > 1 || !o.outlet.next[0].prepares())
 		}
 	}
+}
+
+// prepares reports whether the operator is a Map whose rows are stored for the rest of its own step.
+func (o *operator) prepares() bool {
+	_, isMap := o.shape.(*dag.Map)
+
+	return isMap && !o.last() && o.outlet.stored
 }
 
 func (o *operator) makesRowsAnew() bool {

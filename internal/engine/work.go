@@ -24,6 +24,9 @@ type work struct {
 
 	drops *lake.DropWriter
 
+	// scratch belongs to the module; see [batch.Scratch].
+	scratch any
+
 	// finishers store its files, once all rows have gone through. After that, what it has held is closed.
 	finishers []func() error
 	held      []io.Closer

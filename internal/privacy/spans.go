@@ -15,6 +15,8 @@ type Spans struct {
 
 	// Neighbours mostly share their resource, so the last one is remembered as it was and as it became.
 	resource, filtered span.Attributes
+
+	echoes span.Echoes[field]
 }
 
 // Spans returns a filter of spans, for one goroutine.
@@ -35,7 +37,7 @@ func (f *Spans) Apply(s *span.Span) {
 
 	s.Resource = f.filtered
 	s.Name, s.Scope, s.StatusMessage = f.text(s.Name), f.text(s.Scope), f.text(s.StatusMessage)
-	changed := f.redactAll(s.Attributes)
+	changed := f.redactOwn(s)
 
 	for i := range s.Events {
 		s.Events[i].Name = f.text(s.Events[i].Name)
@@ -62,17 +64,44 @@ func withholdTokens(attributes span.Attributes) {
 	}
 }
 
-func (f *Filter) redactAll(attributes span.Attributes) (changed bool) {
-	for i, a := range attributes {
-		attributes[i].Value = f.Field(a.Key, a.Value)
+// redactOwn is [Filter.redactAll] for a span's own attributes, which may repeat those of an earlier one.
+func (f *Spans) redactOwn(s *span.Span) (changed bool) {
+	if f.redactor == nil {
+		return false
+	}
 
-		// The position keeps two redacted keys apart.
-		if key := f.text(a.Key); key != a.Key {
-			attributes[i].Key = key + "#" + strconv.Itoa(i)
-		}
+	f.echoes.Begin(s)
+	defer f.echoes.End(s.Size())
 
-		changed = changed || attributes[i] != a
+	for i, a := range s.Attributes {
+		earlier, _ := f.echoes.Earlier(a.Key)
+		made := f.redactField(a, earlier)
+		f.echoes.Keep(a.Key, made)
+
+		changed = replace(s.Attributes, i, made.key, made.redacted) || changed
 	}
 
 	return changed
+}
+
+func (f *Filter) redactAll(attributes span.Attributes) (changed bool) {
+	for i, a := range attributes {
+		changed = replace(attributes, i, f.text(a.Key), f.Field(a.Key, a.Value)) || changed
+	}
+
+	return changed
+}
+
+// replace gives an attribute its redacted key and value, and reports whether that changed it.
+func replace(attributes span.Attributes, i int, key, value string) bool {
+	a := attributes[i]
+
+	// The position keeps two redacted keys apart.
+	if key != a.Key {
+		key += "#" + strconv.Itoa(i)
+	}
+
+	attributes[i] = span.Attribute{Key: key, Value: value}
+
+	return attributes[i] != a
 }

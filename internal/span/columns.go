@@ -20,6 +20,12 @@ func Check(schema *arrow.Schema) error { return table.Check(schema, columns.Name
 // Append adds a span to a builder of [Schema].
 func Append(out *array.RecordBuilder, s *Span) { table.Append(out, s) }
 
+// Reserve makes room in a builder of [Schema] for about that many bytes of attributes, which spares it growing.
+func Reserve(out *array.RecordBuilder, bytes int) {
+	attributes := out.Field(Schema().FieldIndices("attributes")[0]).(*array.MapBuilder)
+	attributes.ItemBuilder().(*array.StringBuilder).ReserveData(bytes)
+}
+
 // Read returns the spans of a batch. Their strings share its memory.
 func Read(rows arrow.RecordBatch) []*Span {
 	read, all := table.Reader(rows), make([]Span, rows.NumRows())

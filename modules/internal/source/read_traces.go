@@ -81,14 +81,15 @@ var errClickHouseTSV = errors.New("ClickHouse's TSV has escapes of its own; expo
 
 // spanReader makes the rows of one split.
 type spanReader struct {
-	filter *privacy.Spans
+	records container.Reader
+	filter  *privacy.Spans
 
 	// named is the last file that a warning has named.
 	named string
 }
 
 func (s *spanReader) read(r *logReader, id string, record records.Record) error {
-	found, err := unwrap(record)
+	found, err := s.unwrap(record)
 
 	if errors.Is(err, container.ErrUnknown) && s.named != r.file {
 		s.named = r.file
@@ -113,12 +114,12 @@ func (s *spanReader) read(r *logReader, id string, record records.Record) error 
 	return nil
 }
 
-func unwrap(record records.Record) (container.Record, error) {
+func (s *spanReader) unwrap(record records.Record) (container.Record, error) {
 	if record.Binary {
 		return container.ReadProtobuf(record.Text)
 	}
 
-	return container.Read(string(record.Text))
+	return s.records.Read(record.Text)
 }
 
 // add makes a row or a drop of a record's nth item.
@@ -134,6 +135,11 @@ func (s *spanReader) add(r *logReader, recordID string, n int, item *container.I
 
 	item.Span.ID = id
 	s.filter.Apply(&item.Span)
+
+	if r.held == 0 {
+		span.Reserve(r.rows, dag.BatchBytes)
+	}
+
 	span.Append(r.rows, &item.Span)
 
 	return r.appended(item.Span.Size())

@@ -11,7 +11,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/assembly"
@@ -71,53 +70,40 @@ func (o *assembleOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 	a := &assembler{
 		Assembler: assembly.Assembler{Fields: runfield.NewFinder(o.Fields), Granularity: o.Granularity},
 		prices:    o.Table(),
-		keyed:     columns.Extend(p.Schema(), columns.Field(groupColumn, arrow.BinaryTypes.String)),
 	}
 
 	return dag.Chain{
-		&dag.Select{
-			Schema:    a.keyed,
-			Reads:     columns.Names(span.Schema()),
-			Summarize: a.summarize,
-			Rounds:    a.rounds(),
-			Apply:     a.addGroup,
-		},
+		&dag.Map{Schema: packedSchema(), Reads: columns.Names(span.Schema()), Apply: a.pack},
+		&dag.Select{Schema: toldSchema(), Summarize: summarize, Rounds: a.rounds(), Apply: addGroup},
 		&dag.Group{Schema: trajectory.Schema(), Keys: groupKeys, Reduce: a.reduce},
 	}, nil
 }
 
-// groupColumn carries each span's trajectory id from the first shape to the second.
-const groupColumn = "_trajectory_id"
-
-// What a span is told starts with one of these. The rest is its trajectory's id, or the _id of the copy that counts.
+// What a span is told is the id of its trajectory. If it is a repeat, a byte and the _id of the copy that counts follow.
 const (
-	belongs byte = iota
-	repeated
+	groupIDBytes      = 32
+	repeated     byte = '='
 )
 
 type assembler struct {
 	assembly.Assembler
 
 	prices *prices.Table
-	keyed  *arrow.Schema
 }
 
 // summarize sends each span's summary, place and _id, and then the summary's size, to its trace.
-func (a *assembler) summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox) error {
-	var key, note []byte
+func summarize(_ context.Context, in dag.PlacedBatch, out dag.Outbox) error {
+	var note []byte
 
-	for row, s := range span.Read(in.Rows()) {
-		if s.TraceID == "" || s.SpanID == "" && s.Part != span.Log {
-			continue
+	traces, summaries := bytesOf(in, traceColumn), bytesOf(in, summaryColumn)
+
+	for row := range in.Len() {
+		if summary := summaries.Value(row); len(summary) > 0 {
+			note = append(in.Place(row).Append(append(note[:0], summary...)), in.ID(row)...)
+			note = binary.BigEndian.AppendUint32(note, uint32(len(summary)))
+
+			out.Send(traces.Value(row), note)
 		}
-
-		note = a.AppendSummary(note[:0], s)
-		size := len(note)
-		note = append(in.Place(row).Append(note), s.ID...)
-		note = binary.BigEndian.AppendUint32(note, uint32(size))
-
-		key = append(key[:0], s.TraceID...)
-		out.Send(key, note)
 	}
 
 	return nil
@@ -133,8 +119,8 @@ func (a *assembler) rounds() []dag.Round {
 	return []dag.Round{tasks, {Name: "find sessions", Decide: findSessions}}
 }
 
-// findTasks tells each span its task run. For sessions it sends the span on to that run instead, as its session
-// and then its place.
+// findTasks tells each span its task run. For sessions it sends the span on to that run instead, as its session,
+// its place and what it is a repeat of.
 func (a *assembler) findTasks(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 	for in.NextKey() {
 		var summaries, rows [][]byte
@@ -147,16 +133,17 @@ func (a *assembler) findTasks(_ context.Context, in dag.Inbox, out dag.Outbox) e
 		}
 
 		g, counted := assembly.Group(string(in.Key()), summaries)
-		run, session := append([]byte{belongs}, g.Run...), []byte(cmp.Or(g.Session, noSession))
 
 		for i, row := range rows {
-			switch place := dag.ReadPlace(row); {
-			case counted[i] != i:
-				out.Tell(place, append([]byte{repeated}, rows[counted[i]][dag.PlaceBytes:]...))
-			case a.Granularity == assembly.Session:
-				out.Send(run, place.Append(slices.Clip(session)))
-			default:
-				out.Tell(place, run)
+			var repeat []byte
+			if counted[i] != i {
+				repeat = append([]byte{repeated}, rows[counted[i]][dag.PlaceBytes:]...)
+			}
+
+			if place := dag.ReadPlace(row); a.Granularity == assembly.Session {
+				out.Send([]byte(g.Run), append(place.Append([]byte(cmp.Or(g.Session, noSession))), repeat...))
+			} else {
+				out.Tell(place, append([]byte(g.Run), repeat...))
 			}
 		}
 	}
@@ -164,69 +151,64 @@ func (a *assembler) findTasks(_ context.Context, in dag.Inbox, out dag.Outbox) e
 	return nil
 }
 
-// noSession sorts after the id of any session.
-const noSession = "~"
+// noSession is as long as the id of any session, and sorts after it.
+const noSession = "~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~"
 
 // findSessions tells each span its session. A trace without one, as that of a late verdict often is, takes that of
 // another trace of its task run, or else stays with the run.
 func findSessions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
 	for in.NextKey() {
-		group := bytes.Clone(in.Key())
+		told := bytes.Clone(in.Key())
 
 		for in.NextNote() {
-			end := len(in.Note()) - dag.PlaceBytes
-			if session := in.Note()[:end]; string(session) != noSession {
-				group = append(group[:1], session...)
+			session, rest := in.Note()[:groupIDBytes], in.Note()[groupIDBytes:]
+			if string(session) != noSession {
+				copy(told, session)
 			}
 
-			out.Tell(dag.ReadPlace(in.Note()[end:]), group)
+			told = append(told[:groupIDBytes], rest[dag.PlaceBytes:]...)
+			out.Tell(dag.ReadPlace(rest), told)
 		}
 	}
 
 	return nil
 }
 
-func (a *assembler) addGroup(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
-	ids := array.NewStringBuilder(memory.DefaultAllocator)
+// addGroup drops no repeated span yet, as later ones may be packed against it.
+func addGroup(_ context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
+	told := newBytes()
 
 	for row := range in.Len() {
-		switch note := in.Note(row); {
-		case note == nil:
+		if told.Append(in.Note(row)); in.Note(row) == nil {
 			in.Drop(row, dag.Drop{Reason: "unreadable", Fault: true, Detail: "the span lacks its trace id or its own id"})
-			ids.AppendNull()
-		case note[0] == repeated:
-			in.Drop(row, dag.Drop{Reason: "repeated_span", RelatedID: string(note[1:])})
-			ids.AppendNull()
-		default:
-			ids.BinaryBuilder.Append(note[1:])
 		}
 	}
 
-	return columns.Assemble(a.keyed, in.Rows(), map[string]arrow.Array{groupColumn: ids.NewArray()}), nil
-}
-
-func groupIDs(in dag.Batch) *array.String {
-	return columns.Named(in.Rows(), groupColumn).(*array.String)
+	return columns.Assemble(toldSchema(), in.Rows(), map[string]arrow.Array{toldColumn: told.NewArray()}), nil
 }
 
 func groupKeys(_ context.Context, in dag.Batch) ([][]byte, error) {
-	ids, keys := groupIDs(in), make([][]byte, in.Len())
+	told, keys := bytesOf(in, toldColumn), make([][]byte, in.Len())
 	for row := range keys {
-		keys[row] = []byte(ids.Value(row))
+		keys[row] = told.Value(row)[:groupIDBytes]
 	}
 
 	return keys, nil
 }
 
 func (a *assembler) reduce(_ context.Context, group dag.Members, out *array.RecordBuilder) error {
-	spans := span.Read(group.Rows())
-	made := a.Assemble(groupIDs(group).Value(0), spans)
+	spans, rows, err := unpack(group)
+	if err != nil {
+		return err
+	}
 
-	for row, s := range spans {
+	made := a.Assemble(string(bytesOf(group, toldColumn).Value(0)[:groupIDBytes]), spans)
+
+	for i, s := range spans {
 		if id, found := made.Owner(s); found {
-			group.MergeInto(row, id)
+			group.MergeInto(rows[i], id)
 		} else {
-			group.Drop(row, dag.Drop{Reason: "no_calls", Detail: "the trace has no model or tool call in a known dialect"})
+			group.Drop(rows[i], dag.Drop{Reason: "no_calls", Detail: "the trace has no model or tool call in a known dialect"})
 		}
 	}
 
