@@ -16,6 +16,10 @@ const (
 // normalID returns an id of size bytes as lower-case hex if it is hex, a UUID or base64. Any other id
 // stays as it is, and one of only zeros is none.
 func normalID(text string, size int) string {
+	if isNormalID(text, size) {
+		return text
+	}
+
 	id := text
 
 	// X-Ray writes a trace id as a version, 8 digits and 24.
@@ -35,6 +39,16 @@ func normalID(text string, size int) string {
 	}
 
 	return id
+}
+
+func isNormalID(text string, size int) bool {
+	for _, c := range []byte(text) {
+		if c-'0' > 9 && c-'a' > 5 {
+			return false
+		}
+	}
+
+	return len(text) == 2*size && strings.TrimLeft(text, "0") != ""
 }
 
 // decimalID is [normalID] for the digits of an integer. A number with a fraction or an exponent has lost its digits.

@@ -29,12 +29,15 @@ func forgetItemIDs(turns []*trajectory.Turn) {
 		for j, asked := range turn.Calls {
 			answers := func(t *trajectory.Turn) bool { return t.ToolCallID == asked.ID }
 
-			if strings.HasPrefix(asked.ID, "fc_") && !slices.ContainsFunc(turns[i+1:], answers) {
+			if isItemID(asked) && !slices.ContainsFunc(turns[i+1:], answers) {
 				turn.Calls[j].ID = ""
 			}
 		}
 	}
 }
+
+func isItemID(c trajectory.Call) bool   { return strings.HasPrefix(c.ID, "fc_") }
+func hasItemID(t *trajectory.Turn) bool { return slices.ContainsFunc(t.Calls, isItemID) }
 
 func isGoogles(a span.Attributes) bool {
 	provider := a.Get("gen_ai.provider.name", "gen_ai.system")

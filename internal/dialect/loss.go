@@ -67,9 +67,15 @@ func endsEarly(text string) bool {
 func keyAtLimit(a span.Attributes) string {
 	const lowest, highest = 256, 1 << 16
 
+	// A text has at least a quarter as many characters as bytes, so one that is shorter than that is not the longest.
+	shortest := lowest
+	for _, attribute := range a {
+		shortest = max(shortest, len(attribute.Value)/utf8.UTFMax)
+	}
+
 	for _, attribute := range a {
 		text := attribute.Value
-		if len(text) < lowest || len(text) > highest*utf8.UTFMax || jsontext.Nested(text) {
+		if len(text) < shortest || len(text) > highest*utf8.UTFMax || jsontext.Nested(text) {
 			continue
 		}
 

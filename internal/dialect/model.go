@@ -13,6 +13,9 @@ import (
 type Reader struct {
 	history message.History
 	tools   map[string][]trajectory.Definition
+
+	indexed indexedHistory
+	request request
 }
 
 // ModelCall reads a span of kind [Model].

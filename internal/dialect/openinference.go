@@ -81,8 +81,8 @@ func openInferenceModel(r *Reader, s *span.Span, call *trajectory.ModelCall) {
 	}
 
 	if len(call.Input) == 0 {
-		call.Input = f.openInferenceTurns(a, oiInput, "")
-		addRequestedSystem(a, call)
+		call.Input = r.openInferenceInput(&f, a)
+		r.addRequestedSystem(a, call)
 	}
 
 	// A text completion has a list of prompts. With several, it is not known which of them a reply is to.
@@ -106,11 +106,37 @@ func openInferenceModel(r *Reader, s *span.Span, call *trajectory.ModelCall) {
 		call.Tools = r.requestedTools(a, call)
 	}
 
-	readCopies(a, call)
+	r.readCopies(a, call)
+}
+
+func (r *Reader) openInferenceInput(f *flattened, a span.Attributes) []*trajectory.Turn {
+	entries := f.openInferenceEntries(a, oiInput)
+	if len(entries) == 0 {
+		return nil
+	}
+
+	if r.requestOf(a).hasMore(entries) {
+		f.gap(trajectory.ShortContext, "input.value holds more than "+oiInput)
+	}
+
+	// Texts that were whole may be cut under a limit, and some producers' turns are changed once they are read.
+	if f.limit > 0 || isGoogles(a) || slices.ContainsFunc(entries, hasSmolagentsRole) {
+		return f.openInferenceTurns(&indexedHistory{}, entries, oiInput, "")
+	}
+
+	known := r.indexed.shared(entries)
+
+	turns := f.openInferenceTurns(&known, entries, oiInput, "")
+	if len(f.call.Gaps) == 0 && !slices.ContainsFunc(turns, hasItemID) {
+		r.indexed = known
+	}
+
+	return turns
 }
 
 func (f *flattened) openInferenceReplies(a span.Attributes) []*trajectory.Turn {
-	replies := choices(a, f.openInferenceTurns(a, oiOutput, trajectory.Assistant))
+	entries := f.openInferenceEntries(a, oiOutput)
+	replies := choices(a, f.openInferenceTurns(&indexedHistory{}, entries, oiOutput, trajectory.Assistant))
 
 	// More replies than were asked for, of which some are lost, are the chunks of a stream.
 	lost := slices.Contains(f.call.Gaps, trajectory.Gap(trajectory.IndexGap, strings.TrimSuffix(oiOutput, ".")))
@@ -127,19 +153,20 @@ func (f *flattened) openInferenceReplies(a span.Attributes) []*trajectory.Turn {
 	return replies
 }
 
-func (f *flattened) openInferenceTurns(a span.Attributes, prefix, role string) []*trajectory.Turn {
+func (f *flattened) openInferenceEntries(a span.Attributes, prefix string) []span.Attributes {
 	entries, whole := entriesOf(a, prefix, 0)
 	if !whole {
-		entries = f.list(a, prefix, firstIndex(a.Get("output.value"), prefix))
+		return f.list(a, prefix, firstIndex(a.Get("output.value"), prefix))
 	}
 
-	if prefix == oiInput && len(entries) > 0 && requestHasMore(a.Get("input.value"), entries) {
-		f.gap(trajectory.ShortContext, "input.value holds more than "+prefix)
-	}
+	return entries
+}
 
-	var turns []*trajectory.Turn
-
-	for _, entry := range entries {
+// openInferenceTurns returns the turns of some entries, and adds those that it lacks to what is known of their start.
+func (f *flattened) openInferenceTurns(
+	known *indexedHistory, entries []span.Attributes, prefix, role string,
+) []*trajectory.Turn {
+	for _, entry := range entries[len(known.entries):] {
 		d := message.Draft{Turn: trajectory.Turn{
 			Role:       message.Role(cmp.Or(entry.Get("message.role"), role)),
 			Name:       entry.Get("message.name"),
@@ -149,20 +176,20 @@ func (f *flattened) openInferenceTurns(a span.Attributes, prefix, role string) [
 
 		if d.Role == "" {
 			f.gap(trajectory.IndexGap, prefix)
-
-			continue
+		} else {
+			f.openInferenceContent(&d, entry)
+			f.openInferenceCalls(&d, entry)
+			known.turns = append(known.turns, d.Turns()...)
 		}
 
-		f.openInferenceContent(&d, entry)
-		f.openInferenceCalls(&d, entry)
-		turns = append(turns, d.Turns()...)
+		known.ends = append(known.ends, len(known.turns))
 	}
 
-	if slices.ContainsFunc(entries, hasSmolagentsRole) {
-		return asSmolagentsSends(turns)
+	if known.entries = entries; slices.ContainsFunc(entries, hasSmolagentsRole) {
+		return asSmolagentsSends(known.turns)
 	}
 
-	return turns
+	return slices.Clip(known.turns)
 }
 
 func hasSmolagentsRole(entry span.Attributes) bool {

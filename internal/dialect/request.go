@@ -14,11 +14,18 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
+// settingsOf returns the attributes in which an OpenInference span may have a request's fields, apart from its messages.
+func (r *Reader) settingsOf(a span.Attributes) [2]span.Attribute {
+	return [...]span.Attribute{
+		{Key: oiParameters, Value: a.Get(oiParameters)}, {Key: "input.value", Value: r.requestOf(a).settings},
+	}
+}
+
 // requestedTools returns the definitions that an OpenInference span has only in its copy of the request.
 func (r *Reader) requestedTools(a span.Attributes, call *trajectory.ModelCall) []trajectory.Definition {
-	for _, key := range []string{oiParameters, "input.value"} {
-		if tools := listIn(a.Get(key), "tools", "functions"); tools.Exists() {
-			return r.definitions(call, key, tools.Raw)
+	for _, given := range r.settingsOf(a) {
+		if tools := listIn(given.Value, "tools", "functions"); tools.Exists() {
+			return r.definitions(call, given.Key, tools.Raw)
 		}
 	}
 
@@ -26,13 +33,13 @@ func (r *Reader) requestedTools(a span.Attributes, call *trajectory.ModelCall) [
 }
 
 // addRequestedSystem puts ahead of indexed messages the system prompt that only the copy of the request has.
-func addRequestedSystem(a span.Attributes, call *trajectory.ModelCall) {
+func (r *Reader) addRequestedSystem(a span.Attributes, call *trajectory.ModelCall) {
 	if len(call.Input) == 0 || call.Input[0].Instructs() {
 		return
 	}
 
-	for _, key := range []string{oiParameters, "input.value"} {
-		if system := fieldIn(a.Get(key), "system"); system.Type == gjson.String || system.IsArray() {
+	for _, given := range r.settingsOf(a) {
+		if system := fieldIn(given.Value, "system"); system.Type == gjson.String || system.IsArray() {
 			addInstructions(call, loose.Text(system))
 
 			return
@@ -41,11 +48,11 @@ func addRequestedSystem(a span.Attributes, call *trajectory.ModelCall) {
 }
 
 // readCopies takes the ids that an OpenInference span has only in its copies of the request and the response.
-func readCopies(a span.Attributes, call *trajectory.ModelCall) {
+func (r *Reader) readCopies(a span.Attributes, call *trajectory.ModelCall) {
 	response := a.Get("output.value")
 	call.ResponseID = cmp.Or(call.ResponseID, responseID(response))
 
-	for _, body := range []string{a.Get(oiParameters), a.Get("input.value"), response} {
+	for _, body := range []string{a.Get(oiParameters), r.requestOf(a).settings, response} {
 		call.Continues = cmp.Or(call.Continues, fieldIn(body, "previous_response_id").Str)
 
 		if kept := fieldIn(body, "conversation"); kept.Str != "" && len(kept.Str) < 100 || kept.Get("id").Exists() {
@@ -100,16 +107,10 @@ func listIn(object string, names ...string) gjson.Result {
 	return gjson.Result{}
 }
 
-// requestHasMore reports whether an OpenInference span's copy of the request shows that its indexed messages lost
-// their end: it has more of them, or content in a last one of which only the role is left.
-func requestHasMore(request string, entries []span.Attributes) bool {
-	messages := listIn(request, "messages", "input", "contents")
-	if strings.HasPrefix(request, "[") {
-		messages = gjson.Parse(request)
-	}
-
-	count, last := countMessages(messages)
-	if count > len(entries) {
+// hasMore reports whether an OpenInference span's copy of the request shows that its indexed messages lost their end:
+// it has more of them, or content in a last one of which only the role is left.
+func (c *messageCount) hasMore(entries []span.Attributes) bool {
+	if c.count > len(entries) {
 		return true
 	}
 
@@ -117,26 +118,24 @@ func requestHasMore(request string, entries []span.Attributes) bool {
 		return a.Key != "message.role" && a.Key != "message.name" && a.Key != "message.tool_call_id"
 	})
 
-	return !hasContent && (last.Get("content").Str != "" || last.Get("output").Str != "")
+	return !hasContent && (c.last.Get("content").Str != "" || c.last.Get("output").Str != "")
 }
 
-// countMessages returns the fewest indexed messages that a request's items can make, and the last such item. The
-// calls of the Responses API are items of their own, which a producer may or may not join to the message before.
-func countMessages(items gjson.Result) (count int, last gjson.Result) {
-	replying := false
+// messageCount is the fewest indexed messages that a request's items can make, and the last such item. The calls of
+// the Responses API are items of their own, which a producer may or may not join to the message before.
+type messageCount struct {
+	count    int
+	last     gjson.Result
+	replying bool
+}
 
-	items.ForEach(func(_, item gjson.Result) bool {
-		role, kind := item.Get("role").Str, ""
-		if role == "" {
-			kind = item.Get("type").Str
-		}
+func (c *messageCount) add(item gjson.Result) {
+	role, kind := item.Get("role").Str, ""
+	if role == "" {
+		kind = item.Get("type").Str
+	}
 
-		if role != "" || kind == "function_call_output" || kind == "function_call" && !replying {
-			count, last, replying = count+1, item, role == trajectory.Assistant || kind == "function_call"
-		}
-
-		return true
-	})
-
-	return count, last
+	if role != "" || kind == "function_call_output" || kind == "function_call" && !c.replying {
+		c.count, c.last, c.replying = c.count+1, item, role == trajectory.Assistant || kind == "function_call"
+	}
 }

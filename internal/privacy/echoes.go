@@ -3,8 +3,6 @@ package privacy
 import (
 	"strings"
 
-	"github.com/go-faster/jx"
-
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/redact"
 	"github.com/rowmill/rowmill/internal/span"
@@ -84,8 +82,8 @@ func (f *Filter) resume(from field, value string) (_ field, ok bool) {
 		stub += ","
 	}
 
-	end := objectsEnd(value, from.end, first)
-	if first && end == from.end {
+	end, closes := jsontext.Objects(value, from.end, func(string) {})
+	if !closes {
 		return from, false
 	}
 
@@ -96,7 +94,7 @@ func (f *Filter) resume(from field, value string) (_ field, ok bool) {
 		stub = strings.TrimSuffix(stub, ",")
 		whole := stub + value[end:]
 		tail, tailOK = strings.CutPrefix(f.text(whole), stub)
-		tailOK = tailOK && jsontext.Valid(whole) && strings.HasPrefix(strings.TrimLeft(value[end:], space), "]")
+		tailOK = tailOK && jsontext.Valid(whole)
 	}
 
 	next, known := from, from.redacted[:from.redactedEnd]
@@ -107,26 +105,4 @@ func (f *Filter) resume(from field, value string) (_ field, ok bool) {
 	}
 
 	return next, objectsOK && tailOK
-}
-
-const space = " \t\r\n"
-
-// objectsEnd returns where a run of sound objects ends, each after a comma unless it is a list's first.
-func objectsEnd(text string, end int, first bool) int {
-	for ; ; first = false {
-		rest, parted := strings.CutPrefix(strings.TrimLeft(text[end:], space), ",")
-		rest = strings.TrimLeft(rest, space)
-
-		d := jsontext.Decoder(rest)
-		if parted == first || d.Next() != jx.Object {
-			return end
-		}
-
-		raw, err := d.Raw()
-		if err != nil {
-			return end
-		}
-
-		end = len(text) - len(rest) + len(raw)
-	}
 }

@@ -83,6 +83,25 @@ func TestAssembleGivesTheSameRowsHoweverSpansAreSpread(t *testing.T) {
 	equal(t, column(mill, "SELECT count(*) v FROM out"), []string{"20"})
 }
 
+func TestARepeatedSpanLendsItsHistoryButNotItsPlace(t *testing.T) {
+	long, reply := spantest.Said("user", strings.Repeat("Where is it? ", 400)), spantest.Said("assistant", "Here.")
+	first := spantest.GenAI.Chat(1, 2, []spantest.Message{long}, reply)
+	second := spantest.GenAI.Chat(1, 3, []spantest.Message{long, reply, spantest.Said("user", "Thanks.")}, reply)
+	fuller := spantest.GenAI.Chat(1, 2, []spantest.Message{long}, reply).With(attributes{"note": "exported again"})
+	other := spantest.GenAI.Chat(2, 2, []spantest.Message{long}, reply)
+
+	for _, granularity := range []string{"task_run", "session"} {
+		mill := milltest.New(t)
+		mill.Run(assembling(mill.Write("a.jsonl", spantest.Lines(first, other, second, fuller)),
+			"- {uses: assemble, with: {granularity: "+granularity+"}}"))
+
+		equal(t, column(mill, "SELECT [model_calls, len(messages), len(messages[1].content)] v FROM out"),
+			[]string{"[1 2 5200]", "[2 4 5200]"})
+		equal(t, column(mill, "SELECT [row_id, related_id] v FROM meta.drops WHERE reason = 'repeated_span'"),
+			[]string{"[a.jsonl:1#1 a.jsonl:4#1]"})
+	}
+}
+
 func TestAssembleRefusesMistakes(t *testing.T) {
 	mill := milltest.New(t)
 	path := mill.Write("a.jsonl", spantest.Lines(spantest.Root(1, nil)))
