@@ -38,16 +38,16 @@ func mainJob(a *arena) (*match, error) {
 
 	script, err := a.python("main-job", "main_job.py", "corpus", a.tokenizer, outFolder+"/samples.parquet")
 
-	var made export
+	var made samples
 
 	ours := &side{name: "Rowmill", command: a.run("main.yaml"), check: func(printed []byte) (_ findings, err error) {
-		made, err = a.readExport(printed, "out/datasets/samples/**/*.parquet")
+		made, err = a.readSamples(printed, "out/datasets/samples/**/*.parquet")
 
 		return findings{}, err
 	}}
 
 	theirs := &side{name: "plain Python", command: script, check: func(printed []byte) (findings, error) {
-		other, err := a.readExport(lastLine(printed), "out/samples.parquet")
+		other, err := a.readSamples(lastLine(printed), "out/samples.parquet")
 		if err == nil && !made.resembles(other) {
 			err = fmt.Errorf("it made %+v, and Rowmill %+v", other, made)
 		}
@@ -62,14 +62,14 @@ func mainJob(a *arena) (*match, error) {
 	}, err
 }
 
-// export is what a side of the main job dropped and wrote.
-type export struct {
+// samples is what a side of the main job dropped and wrote.
+type samples struct {
 	funnel
 
 	rows, tokens, trained float64
 }
 
-func (a *arena) readExport(printed []byte, files string) (e export, err error) {
+func (a *arena) readSamples(printed []byte, files string) (e samples, err error) {
 	if err := json.Unmarshal(printed, &e.funnel); err != nil {
 		return e, err
 	}
@@ -83,7 +83,7 @@ func (a *arena) readExport(printed []byte, files string) (e export, err error) {
 }
 
 // resembles allows for datasketch missing a few copies, and for each side drawing a sample of its own.
-func (e export) resembles(other export) bool {
+func (e samples) resembles(other samples) bool {
 	near := func(a, b, slack float64) bool { return math.Abs(a-b) <= slack }
 	dropsAlike := func(slack float64, reasons ...string) bool {
 		var more int64
