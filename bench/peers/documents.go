@@ -85,12 +85,12 @@ func (a *arena) keptInLake(truth *corpus.Truth) func([]byte) (findings, error) {
 	return a.keptIn(outFolder+"/datasets/kept", truth)
 }
 
-// keptIn scores the documents in a folder of Parquet files. A side that finds under half of what was planted has not
-// done the work.
+// keptIn scores the documents in a folder of Parquet files. Exact copies are half of those planted, so a side that
+// finds little more has not done the work.
 func (a *arena) keptIn(folder string, truth *corpus.Truth) func([]byte) (findings, error) {
 	return func([]byte) (findings, error) {
 		found, err := a.judge(folder, truth)
-		if err == nil && found.Score.recall() < 0.5 {
+		if err == nil && found.Score.recall() < 0.6 {
 			err = fmt.Errorf("it found only %d of %d planted documents", found.Score.Found, found.Score.Planted)
 		}
 

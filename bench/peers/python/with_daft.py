@@ -39,9 +39,8 @@ def dedup() -> None:
     keys = bands.select("id", col("band").hash().alias("key")).collect()
     buckets = keys.groupby("key").agg(col("id").min().alias("first"), col("id").count().alias("size"))
     copies = keys.join(buckets.where(col("size") > 1), on="key").where(col("id") != col("first"))
-    dropped = copies.select("id").distinct().to_pydict()["id"]
 
-    documents.where(~col("id").is_in(dropped)).write_parquet(KEPT, compression="zstd")
+    documents.join(copies.select("id"), on="id", how="anti").write_parquet(KEPT, compression="zstd")
 
 
 if __name__ == "__main__":
