@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/rowmill/rowmill/bench/internal/corpus"
+	"github.com/rowmill/rowmill/bench/internal/timed"
 )
 
 // signing times MinHash signatures alone, of texts that are in memory.
@@ -66,10 +67,10 @@ func (s signatures) agreement(a, b int) float64 {
 	return equal / signatureBytes
 }
 
-// estimates checks that signatures tell how alike the planted documents are to their originals. It is lenient, as each
-// side has its own idea of a word, but fails signatures that are all equal, random or out of order.
+// estimates checks that signatures tell how alike the planted documents are to their originals. It is lenient, as the
+// peers do not split Chinese into words, but fails signatures that are all equal, random or out of order.
 func (a *arena) estimates(truth *corpus.Truth) func([]byte) (findings, error) {
-	const mostError = 0.1
+	const mostError = 0.15
 
 	return func([]byte) (findings, error) {
 		all, err := os.ReadFile(a.path(outFolder + "/signatures"))
@@ -77,16 +78,14 @@ func (a *arena) estimates(truth *corpus.Truth) func([]byte) (findings, error) {
 			return findings{}, errors.Join(err, fmt.Errorf("%d bytes are not %d signatures", len(all), truth.Documents))
 		}
 
-		off, pairs := map[corpus.Kind]float64{}, map[corpus.Kind]float64{}
-
+		errorsOf := map[corpus.Kind][]float64{}
 		for _, p := range truth.Planted {
-			off[p.Kind] += signatures(all).agreement(p.ID, p.Source) - p.Similarity
-			pairs[p.Kind]++
+			errorsOf[p.Kind] = append(errorsOf[p.Kind], signatures(all).agreement(p.ID, p.Source)-p.Similarity)
 		}
 
-		for kind, sum := range off {
-			if mean := sum / pairs[kind]; math.Abs(mean) > mostError {
-				return findings{}, fmt.Errorf("it estimates the similarity of each %s %+.2f off, on average", kind, mean)
+		for kind, each := range errorsOf {
+			if off := timed.Median(each); math.Abs(off) > mostError {
+				return findings{}, fmt.Errorf("its estimate for the median %s is %+.2f off", kind, off)
 			}
 		}
 
