@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -130,23 +127,4 @@ func (a *app) readyToRun(config pipelines.Config) pipelines.Config {
 	}
 
 	return config
-}
-
-// fitRuntime holds the whole process, and not only the engine's tasks, to the limits of a run.
-func fitRuntime(config pipelines.Config) {
-	// Below this the collector would run all the time, for the batches that a task cannot do without.
-	const leastHeap = 256 << 20
-
-	if config.Threads > 0 && config.Threads < runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(config.Threads)
-	}
-
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(config.Memory, leastHeap))
-	}
-
-	// Little is live at any time, and batches come and go quickly, so the default would collect far too often.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 }
