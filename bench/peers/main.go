@@ -47,6 +47,8 @@ func contests() []contest {
 	}
 }
 
+const usualRounds = 3
+
 // settings are those of one run.
 type settings struct {
 	rowmill, uv, environments, source, tokenizer string
@@ -66,12 +68,19 @@ func main() {
 	flag.StringVar(&s.tokenizer, "tokenizer", "", "the folder of a model whose template never rewrites history")
 	flag.StringVar(&s.only, "only", "", "the contests to play, with commas between: "+strings.Join(names(), ", "))
 	flag.StringVar(&s.keep, "keep", "", "a folder to write the input to, and to leave it in")
-	flag.IntVar(&s.rounds, "rounds", 3, "how often each side runs; the median counts")
+	flag.IntVar(&s.rounds, "rounds", usualRounds, "how often each side runs; the median counts")
 	flag.Float64Var(&s.scale, "scale", 1, "what the size of each input is multiplied by")
 	flag.Uint64Var(&s.seed, "seed", 1, "the seed of the input")
+
+	publish := flag.Bool("publish", false, "play nothing, and write the latest full outcomes to "+pagePath)
 	flag.Parse()
 
-	if err := s.playAll(); err != nil {
+	run := s.playAll
+	if *publish {
+		run = s.publish
+	}
+
+	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "peers:", err)
 		os.Exit(1)
 	}
@@ -93,18 +102,23 @@ func (s *settings) playAll() error {
 
 	var outcomes []Outcome
 
+	// One contest that fails need not cost the others' results.
 	for _, c := range picked {
-		outcome, err := s.play(c)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
+		outcome, failure := s.play(c)
+		if failure == nil {
+			outcomes, failure = append(outcomes, outcome), s.save(outcome)
 		}
 
-		outcomes = append(outcomes, outcome)
+		if failure != nil {
+			progress("%s failed", c.name)
+
+			err = errors.Join(err, fmt.Errorf("%s: %w", c.name, failure))
+		}
 	}
 
 	fmt.Print(sideTable(outcomes), "\n", verdictTable(outcomes))
 
-	return nil
+	return err
 }
 
 // play gives a contest a folder of its own.
