@@ -1,6 +1,7 @@
 package container
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/go-faster/jx"
@@ -58,14 +59,7 @@ func gatherAttributes(d *decoder, next func() (span.Attribute, error)) (span.Att
 
 // lastOfEachKey removes attributes that a later one overwrites, as a map column must not repeat a key.
 func lastOfEachKey(all span.Attributes) span.Attributes {
-	var scratch [64]uint64
-
-	hashes := scratch[:0]
-	for _, attribute := range all {
-		hashes = append(hashes, xxh3.HashString(attribute.Key))
-	}
-
-	if slices.Sort(hashes); len(slices.Compact(hashes)) == len(all) {
+	if !mayRepeatKey(all) {
 		return all
 	}
 
@@ -83,6 +77,31 @@ func lastOfEachKey(all span.Attributes) span.Attributes {
 	}
 
 	return kept
+}
+
+// mayRepeatKey reports whether two keys have the same hash.
+func mayRepeatKey(all span.Attributes) bool {
+	var scratch [512]uint32
+
+	slots := scratch[:]
+	if 2*len(all) > len(slots) {
+		slots = make([]uint32, 1<<bits.Len(uint(2*len(all))))
+	}
+
+	for _, attribute := range all {
+		hash := xxh3.HashString(attribute.Key)
+		at, mark := int(hash>>33)&(len(slots)-1), uint32(hash)|1
+
+		for ; slots[at] != 0; at = (at + 1) & (len(slots) - 1) {
+			if slots[at] == mark {
+				return true
+			}
+		}
+
+		slots[at] = mark
+	}
+
+	return false
 }
 
 func readKeyValue(d *decoder, depth int) (key string, v value, err error) {

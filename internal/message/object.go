@@ -36,15 +36,25 @@ const usualFields = 6
 func index(value gjson.Result) object { return make(object, 0, usualFields).fill(value) }
 
 func (o object) fill(value gjson.Result) object {
-	if value.IsObject() {
-		value.ForEach(func(key, member gjson.Result) bool {
-			if member.Type != gjson.Null {
-				o = append(o, field{snakeCase(key.Str), member})
-			}
-
-			return true
-		})
+	if !value.IsObject() {
+		return o
 	}
+
+	if filled, ok := o.fillPlain(value.Raw); ok {
+		return filled
+	}
+
+	return o.fillAny(value)
+}
+
+func (o object) fillAny(value gjson.Result) object {
+	value.ForEach(func(key, member gjson.Result) bool {
+		if member.Type != gjson.Null {
+			o = append(o, field{snakeCase(key.Str), member})
+		}
+
+		return true
+	})
 
 	return o
 }
