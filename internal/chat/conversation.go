@@ -35,25 +35,26 @@ const toolsOrigin jinja.Origin = 1
 // noMessage is the message of those two pieces.
 const noMessage = -1
 
-func newConversation(s *style, messages []trajectory.Weighted) (*conversation, *Refusal) {
-	c := &conversation{
-		style: s, messages: messages, values: make([]jinja.Value, len(messages)), first: make([]int, 0, len(messages)+1),
-		pieces: append(make([]piece, 0, 3*len(messages)+2), piece{message: noMessage}, piece{message: noMessage}),
-		spans:  make([]jinja.Span, 0, 4*len(messages)),
+// reset makes it a new conversation, in the memory of the last. Only the values get their own, as a renderer takes
+// those at the same address for the same.
+func (c *conversation) reset(s *style, messages []trajectory.Weighted) (why *Refusal) {
+	*c = conversation{
+		style: s, messages: messages, values: make([]jinja.Value, len(messages)), first: c.first[:0],
+		pieces: append(c.pieces[:0], piece{message: noMessage}, piece{message: noMessage}),
+		spans:  c.spans[:0], removed: c.removed[:0],
 	}
 
 	for i, m := range messages {
 		c.first = append(c.first, len(c.pieces))
 
-		var why *Refusal
 		if c.values[i], why = c.message(m); why != nil {
-			return nil, why
+			return why
 		}
 	}
 
 	c.first = append(c.first, len(c.pieces))
 
-	return c, nil
+	return nil
 }
 
 // origin adds a piece to the message that is being made.

@@ -15,7 +15,8 @@ type Masker struct {
 	draft draft
 	masks Masks
 
-	variables []jinja.Entry
+	conversation conversation
+	variables    []jinja.Entry
 
 	// renderer is that of style.
 	style    *style
@@ -147,7 +148,7 @@ func (m *Masker) open(sample trajectory.Sample) (*conversation, *Refusal) {
 		m.style, m.renderer, m.draft.rendered = style, style.template.NewRenderer(m.model.config.Date), 0
 	}
 
-	return newConversation(style, sample.Messages)
+	return &m.conversation, m.conversation.reset(style, sample.Messages)
 }
 
 // hasTools reports whether the JSON of a list of definitions has one.

@@ -78,8 +78,8 @@ func (p *prober) render(prompt bool, messages ...trajectory.Message) (probe, err
 		weighted[i].Message = &messages[i]
 	}
 
-	c, why := newConversation(p.style, weighted)
-	if why != nil {
+	c := &conversation{}
+	if why := c.reset(p.style, weighted); why != nil {
 		return probe{}, errors.New(why.Detail)
 	}
 

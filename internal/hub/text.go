@@ -16,7 +16,13 @@ import (
 
 // decodeText returns a file's text as UTF-8 with no byte order mark.
 func decodeText(name string, content []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	var err error
+
+	// A byte order mark is not ASCII, and without one there is no need for a copy.
+	text := content
+	if len(content) > 0 && content[0] >= utf8.RuneSelf {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	}
 
 	switch {
 	case err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
