@@ -31,7 +31,8 @@ func tokenizerAlone(a *arena) (*match, error) {
 	}
 
 	ours := &side{name: "Rowmill", command: []string{program, file, "texts.json"}, selfTimed: true, check: check}
-	newest, older := peer("tokenizers 1.0", "tokenizers", "tokenizers"), peer("tokenizers 0.23", "transformers", "tokenizers")
+	newest := peer("tokenizers 1.0", "tokenizers", "tokenizers")
+	older := peer("tokenizers 0.23", "transformers", "tokenizers")
 	gigatoken := peer("gigatoken", "tokenizers", "gigatoken")
 
 	return &match{

@@ -108,7 +108,7 @@ func (e *export) checkOurs(a *arena) func([]byte) (findings, error) {
 	}
 }
 
-// checkTheirs passes over the line break that a template may put after the last stop token, where Rowmill's samples end.
+// checkTheirs passes over the line break that a template may put after the last stop token, where our samples end.
 func (e *export) checkTheirs(a *arena) func([]byte) (findings, error) {
 	return func(printed []byte) (found findings, err error) {
 		ids := fmt.Sprintf("if(input_ids[-1] = %s, input_ids, input_ids[:-2])", bytes.TrimSpace(e.stop))

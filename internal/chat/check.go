@@ -12,7 +12,8 @@ func (c *conversation) piecesOf(message int) []piece {
 
 // follow counts what a new output shows of each piece. It must be given every output, and looks only at what changed.
 func (c *conversation) follow(out jinja.Output) {
-	kept := min(len(c.spans)-len(jinja.SpansFrom(c.spans, out.Same)), len(out.Spans)-len(jinja.SpansFrom(out.Spans, out.Same)))
+	before := func(spans []jinja.Span) int { return len(spans) - len(jinja.SpansFrom(spans, out.Same)) }
+	kept := min(before(c.spans), before(out.Spans))
 
 	for _, span := range c.spans[kept:] {
 		c.pieces[span.From].shown -= span.End - span.Start

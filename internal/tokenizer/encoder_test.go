@@ -82,7 +82,8 @@ func TestSpacesBeforeText(t *testing.T) {
 
 func TestLongPassagesThatRecurGiveTheIDsOfANewEncoder(t *testing.T) {
 	f := fixture{
-		preTokenizer: spacedByteLevel, merges: []string{"Ġ a", "b b"}, added: []string{"<s>|special", "bb|special single_word"},
+		preTokenizer: spacedByteLevel, merges: []string{"Ġ a", "b b"},
+		added: []string{"<s>|special", "bb|special single_word"},
 	}
 	parsed, random := f.parse(t), rand.New(rand.NewPCG(1, 2))
 	e := parsed.NewEncoder(specials(parsed))

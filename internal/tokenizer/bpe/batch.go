@@ -12,7 +12,7 @@ import (
 // batchPieces is how many pieces are looked up together. Their entries fit the processor's first cache.
 const batchPieces = 128
 
-// lookup is the key of a piece, and the number of its set. Should the cache grow meanwhile, the piece is only not found.
+// lookup is the key of a piece, and the number of its set. If the cache grows meanwhile, the lookup merely fails.
 type lookup struct {
 	key key
 	set int

@@ -17,14 +17,28 @@ const (
 	longestKept  = 256     // bytes in a piece that is kept at all
 )
 
-// key is a short piece, padded with zeros, and its length in the last byte. That of a long piece is its hash and length.
+// key is a short piece, padded with zeros, and its length in the last byte. A long piece has its hash and length.
 type key struct{ low, high uint64 }
 
 // keyMasks has ones in the bytes of a piece of each length.
 var keyMasks = [longestShort + 2]key{
-	{0, 0}, {1<<8 - 1, 0}, {1<<16 - 1, 0}, {1<<24 - 1, 0}, {1<<32 - 1, 0}, {1<<40 - 1, 0}, {1<<48 - 1, 0}, {1<<56 - 1, 0},
-	{full, 0}, {full, 1<<8 - 1}, {full, 1<<16 - 1}, {full, 1<<24 - 1}, {full, 1<<32 - 1}, {full, 1<<40 - 1},
-	{full, 1<<48 - 1}, {full, 1<<56 - 1}, {0, 0},
+	{0, 0},
+	{1<<8 - 1, 0},
+	{1<<16 - 1, 0},
+	{1<<24 - 1, 0},
+	{1<<32 - 1, 0},
+	{1<<40 - 1, 0},
+	{1<<48 - 1, 0},
+	{1<<56 - 1, 0},
+	{full, 0},
+	{full, 1<<8 - 1},
+	{full, 1<<16 - 1},
+	{full, 1<<24 - 1},
+	{full, 1<<32 - 1},
+	{full, 1<<40 - 1},
+	{full, 1<<48 - 1},
+	{full, 1<<56 - 1},
+	{0, 0},
 }
 
 const full = 1<<64 - 1

@@ -7,11 +7,11 @@ import (
 )
 
 // joints is the places before a wide character, one of three bytes or more, that lie within some token of a byte-level
-// vocabulary. Nothing merges across any other such place, so a piece can be cut there. That turns the clauses of Chinese
-// or Japanese, which seldom come twice, into words and short phrases, which the cache knows.
+// vocabulary. Nothing merges across any other such place, so a piece can be cut there. That turns the clauses of
+// Chinese or Japanese, which seldom come twice, into words and short phrases, which the cache knows.
 //
-// A place is known by the two bytes before it and the three after, or by one on each side if the token has fewer. Places
-// may share a bit, which only loses a cut.
+// A place is known by the two bytes before it and the three after, or by one on each side if the token has fewer.
+// Places may share a bit, which only loses a cut.
 type joints [1 << jointBits / 64]uint64
 
 const (
@@ -27,7 +27,7 @@ func fullJoint(text []byte, at int) uint64 {
 
 func narrowJoint(text []byte, at int) uint64 { return uint64(text[at])<<8 | uint64(text[at-1]) }
 
-func (j *joints) add(bit uint64)           { j[bit/64] |= 1 << (bit % 64) }
+func (j *joints) add(bit uint64)          { j[bit/64] |= 1 << (bit % 64) }
 func (j *joints) lacks(bit uint64) uint64 { return ^j[bit/64] >> (bit % 64) & 1 }
 
 func (m *Model) findJoints() *joints {
