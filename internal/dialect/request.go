@@ -14,7 +14,7 @@ import (
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
 
-// settingsOf returns the attributes in which an OpenInference span may have a request's fields, apart from its messages.
+// settingsOf returns the attributes in which an OpenInference span may have a request's fields, less its messages.
 func (r *Reader) settingsOf(a span.Attributes) [2]span.Attribute {
 	return [...]span.Attribute{
 		{Key: oiParameters, Value: a.Get(oiParameters)}, {Key: "input.value", Value: r.requestOf(a).settings},

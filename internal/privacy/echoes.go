@@ -28,11 +28,9 @@ func (f *Filter) redactField(a span.Attribute, earlier *field) field {
 	const worthResuming, enoughAlike = 1024, 256
 
 	if earlier == nil {
-		earlier = &field{key: f.text(a.Key)}
+		earlier = &field{key: strings.Clone(f.text(a.Key))}
 	} else if a.Value == earlier.value {
-		earlier.value = a.Value // so that the older record can be collected
-
-		return *earlier
+		return earlier.movedTo(a.Value)
 	}
 
 	from := *earlier
@@ -54,14 +52,25 @@ func (f *Filter) redactField(a span.Attribute, earlier *field) field {
 	return field{key: from.key, value: a.Value, redacted: f.Field(a.Key, a.Value)}
 }
 
-// openingOf returns the text before the first object, if the value is a list of them or has one among its first members.
+// movedTo returns the field with another copy of its value, so that it keeps no older record from being collected.
+func (e field) movedTo(value string) field {
+	if e.redacted == e.value {
+		e.redacted = value
+	}
+
+	e.value, e.opening = value, value[:len(e.opening)]
+
+	return e
+}
+
+// openingOf returns the text before the first object, if the value is a list of them or soon has one as a member.
 func (f *Filter) openingOf(a span.Attribute) string {
 	const longest = 200
 
 	opening := a.Value[:strings.IndexByte(a.Value[:min(len(a.Value), longest)], '[')+1]
 
 	if !strings.HasPrefix(a.Value[len(opening):], `{"`) ||
-		opening != "[" && !(strings.HasPrefix(opening, `{"`) && jsontext.Valid(opening+"]}")) ||
+		opening != "[" && (!strings.HasPrefix(opening, `{"`) || !jsontext.Valid(opening+"]}")) ||
 		f.redactor.Label(redact.Label{}, a.Key) != (redact.Label{}) {
 		return ""
 	}

@@ -20,9 +20,14 @@ func TestRepeatedHistoryIsRedactedAsIfItWereNew(t *testing.T) {
 
 	// Each wraps a list, and may spoil it.
 	wrappers := [][2]string{
-		{"", ""}, {`{"messages":`, `,"token":"s3cr3t-value"}`}, {`{"model":"m", "input": `, `, "n":1}`},
-		{`{"credentials":`, "}"}, {`{"password":"hunter2x","messages":`, "}"}, {`{"name":"DB_PASSWORD","value":`, "}"},
-		{`{"messages":`, `,"cut":"password=hun`}, {"", " and password=hunter2x"},
+		{"", ""},
+		{`{"messages":`, `,"token":"s3cr3t-value"}`},
+		{`{"model":"m", "input": `, `, "n":1}`},
+		{`{"credentials":`, "}"},
+		{`{"password":"hunter2x","messages":`, "}"},
+		{`{"name":"DB_PASSWORD","value":`, "}"},
+		{`{"messages":`, `,"cut":"password=hun`},
+		{"", " and password=hunter2x"},
 	}
 
 	for _, rules := range []redact.Rules{{}, {PII: []string{"email"}, Patterns: []string{`\]`}, Keys: []string{"id"}}} {

@@ -53,7 +53,8 @@ func (c convention) envelope() string {
 	resource := appendTexts(nil, "service.name", c.service, "service.version", "2.3.0",
 		"telemetry.sdk.language", "python", "telemetry.sdk.name", "opentelemetry", "telemetry.sdk.version", "1.38.0")
 
-	return fmt.Sprintf(`{"resource":{"attributes":[%s]},"scopeSpans":[{"scope":{"name":%q},"spans":[`, resource[1:], c.scope)
+	return fmt.Sprintf(`{"resource":{"attributes":[%s]},"scopeSpans":[{"scope":{"name":%q},"spans":[`,
+		resource[1:], c.scope)
 }
 
 // begin starts the task on a conversation.
@@ -244,8 +245,8 @@ func appendFlatChat(out []byte, seen *history, reply Message) []byte {
 		out = appendTexts(out, fmt.Sprintf("llm.tools.%d.tool.json_schema", i), opening+strings.TrimSuffix(rest, ","))
 	}
 
-	response := fmt.Sprintf(`{"choices":[{"finish_reason":%q,"index":0,"message":%s}],"model":%q,"object":"chat.completion"}`,
-		finishReason(reply), asOpenAI(reply), model)
+	response := fmt.Sprintf(`{"choices":[{"finish_reason":%q,"index":0,"message":%s}],"model":%q,`+
+		`"object":"chat.completion"}`, finishReason(reply), asOpenAI(reply), model)
 
 	out = appendTexts(append(out, seen.flat...),
 		"output.value", response, "output.mime_type", "application/json", "llm.model_name", model)

@@ -79,7 +79,7 @@ func (o *assembleOptions) Plan(_ context.Context, p dag.Planner) (dag.Shape, err
 	}, nil
 }
 
-// What a span is told is the id of its trajectory. If it is a repeat, a byte and the _id of the copy that counts follow.
+// A span is told the id of its trajectory. If it is a repeat, a byte and the _id of the copy that counts follow.
 const (
 	groupIDBytes      = 32
 	repeated     byte = '='
