@@ -24,8 +24,8 @@ type Sieve struct {
 	base              base
 	grams, deltaBytes int
 
-	// steps counts the work of searching, and indexedAt is what it stood at when the index was made.
-	steps, indexedAt int
+	// steps counts the work of searching, and indexedAt is what it stood at when the index was made of so many sets.
+	steps, indexedAt, indexed int
 
 	// index is nil while few sets are kept.
 	index *index
@@ -80,10 +80,9 @@ func (s *Sieve) Offer(grams []uint64) (match Match, found bool) {
 
 // Find is Offer, but keeps nothing.
 func (s *Sieve) Find(grams []uint64) (match Match, found bool) {
-	// An index ranks grams by how common they were when it was made. Once that misleads it, it is made again.
-	if len(s.kept) >= crowd && (s.index == nil || s.steps-s.indexedAt > patience*s.grams) {
+	if s.needsIndex() {
 		s.index = nil // so that there are never two
-		s.index, s.indexedAt = newIndex(s.threshold, s.sets, s.grams), s.steps
+		s.index, s.indexedAt, s.indexed = newIndex(s.threshold, s.sets, s.grams), s.steps, len(s.kept)
 	}
 
 	s.offers++
@@ -97,6 +96,20 @@ func (s *Sieve) Find(grams []uint64) (match Match, found bool) {
 	}
 
 	return match, match.Kept < len(s.kept)
+}
+
+// needsIndex reports whether to make an index. That ranks grams by how common they are then, and once this misleads it,
+// it is made again: sooner if the sets have grown manyfold, which cannot happen often.
+func (s *Sieve) needsIndex() bool {
+	const manyfold = 4
+
+	if s.index == nil {
+		return len(s.kept) >= crowd
+	}
+
+	searching := s.steps - s.indexedAt
+
+	return searching > patience*s.grams || searching > s.grams && len(s.kept) >= manyfold*s.indexed
 }
 
 // Bytes returns about how much memory the kept sets take.
