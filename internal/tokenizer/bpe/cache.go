@@ -20,37 +20,17 @@ const (
 // key is a short piece, padded with zeros, and its length in the last byte. A long piece has its hash and length.
 type key struct{ low, high uint64 }
 
-// keyMasks has ones in the bytes of a piece of each length.
-var keyMasks = [longestShort + 2]key{
-	{0, 0},
-	{1<<8 - 1, 0},
-	{1<<16 - 1, 0},
-	{1<<24 - 1, 0},
-	{1<<32 - 1, 0},
-	{1<<40 - 1, 0},
-	{1<<48 - 1, 0},
-	{1<<56 - 1, 0},
-	{full, 0},
-	{full, 1<<8 - 1},
-	{full, 1<<16 - 1},
-	{full, 1<<24 - 1},
-	{full, 1<<32 - 1},
-	{full, 1<<40 - 1},
-	{full, 1<<48 - 1},
-	{full, 1<<56 - 1},
-	{0, 0},
-}
-
-const full = 1<<64 - 1
+// keyMask is 16 bytes of ones and 16 of zeros, so that a window on it keeps as many bytes as it has ones.
+var keyMask = [32]byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}
 
 // shortKey returns the key of the piece that a window starts with. If the piece is long, that is the key of no entry.
 func shortKey(window *[16]byte, length int) key {
-	capped := min(uint(length), longestShort+1)
-	mask := keyMasks[capped]
+	capped := min(uint(length), 16)
+	mask := (*[16]byte)(keyMask[16-capped:])
 
 	return key{
-		binary.LittleEndian.Uint64(window[:8]) & mask.low,
-		binary.LittleEndian.Uint64(window[8:])&mask.high | uint64(capped)<<56,
+		binary.LittleEndian.Uint64(window[:8]) & binary.LittleEndian.Uint64(mask[:8]),
+		binary.LittleEndian.Uint64(window[8:])&binary.LittleEndian.Uint64(mask[8:]) | uint64(capped)<<56,
 	}
 }
 
