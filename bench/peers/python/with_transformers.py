@@ -20,8 +20,8 @@ import pyarrow
 from pyarrow import parquet
 from transformers import AutoTokenizer
 
-# Larger batches take more memory, and no less time.
-BATCH = 64
+# The default of datasets.map. Smaller batches take up to a tenth longer.
+BATCH = 1000
 
 SCHEMA = pyarrow.schema({"input_ids": pyarrow.list_(pyarrow.int32()), "attention_mask": pyarrow.list_(pyarrow.int8())})
 
