@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,6 +58,9 @@ type chats struct {
 	prices   *prices.Table
 	own      *carried.Columns
 	schema   *arrow.Schema
+
+	// latest is the trajectories of any task's latest batch, by whose size the next is given room.
+	latest atomic.Pointer[arrow.RecordBatch]
 }
 
 func (o *readChatsOptions) newChats(p dag.Planner, filter *privacy.Filter, own *carried.Columns) *chats {

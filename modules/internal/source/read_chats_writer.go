@@ -10,8 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/carried"
 	"github.com/rowmill/rowmill/internal/chatrows"
+	"github.com/rowmill/rowmill/internal/columns"
 	"github.com/rowmill/rowmill/internal/container"
 	"github.com/rowmill/rowmill/internal/trajectory"
 	"github.com/rowmill/rowmill/internal/transcript"
@@ -110,9 +112,19 @@ func (w *chatWriter) addTranscript(record chatRecord, chat *transcript.Transcrip
 		w.warn(warning)
 	}
 
+	w.reserve()
 	trajectory.Append(w.trajectories, t)
 
 	return nil
+}
+
+// reserve makes room for a batch before its first row.
+func (w *chatWriter) reserve() {
+	if latest := w.latest.Load(); latest != nil && w.trajectories.Field(0).Len() == 0 {
+		for i, values := range (*latest).Columns() {
+			reserveLike(w.trajectories.Field(i), values)
+		}
+	}
 }
 
 // idOf returns a record's own id, or its place if it has none that can be used.
@@ -140,6 +152,11 @@ func (w *chatWriter) emit(
 	rows, origins := w.trajectories.NewRecordBatch(), w.origins
 	if w.origins = nil; rows.NumRows() == 0 {
 		return nil
+	}
+
+	// A huge record says nothing about the next.
+	if columns.Size(rows) <= 2*dag.BatchBytes {
+		w.latest.Store(&rows)
 	}
 
 	own, err := w.own.Batch(ctx, source)
