@@ -1,6 +1,12 @@
 package records
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
 
 const (
 	minSplit, maxSplit = 2 << 20, 128 << 20
@@ -35,6 +41,11 @@ func SplitSize(total int64) int64 {
 
 // Divide makes the tasks of a survey, in row order. It looks only at the first bytes, or the footer, of large files.
 func Divide(files []File, splitSize int64, options Options) ([]Task, error) {
+	cuts, err := cutLarge(files, splitSize, options)
+	if err != nil {
+		return nil, err
+	}
+
 	var (
 		tasks []Task
 		room  int64
@@ -53,22 +64,39 @@ func Divide(files []File, splitSize int64, options Options) ([]Task, error) {
 			continue
 		}
 
-		parts, err := cutUnread(file, splitSize, options)
-		if err != nil {
-			return nil, err
-		}
-
-		for _, part := range parts {
+		for _, part := range cuts[i] {
 			part.File = i
 			tasks = append(tasks, Task{files: files, part: &part})
 		}
 
-		if room = 0; len(parts) == 0 {
+		if room = 0; len(cuts[i]) == 0 {
 			tasks = append(tasks, whole)
 		}
 	}
 
 	return tasks, nil
+}
+
+// cutLarge looks at several files at once, as the first lines of one may take megabytes. The error is the first file's
+// that has one.
+func cutLarge(files []File, splitSize int64, options Options) ([][]Piece, error) {
+	var group errgroup.Group
+
+	group.SetLimit(runtime.GOMAXPROCS(0))
+
+	cuts, errs := make([][]Piece, len(files)), make([]error, len(files))
+
+	for i, file := range files {
+		if file.Size > splitSize {
+			group.Go(func() error {
+				cuts[i], errs[i] = cutUnread(file, splitSize, options)
+
+				return nil
+			})
+		}
+	}
+
+	return cuts, cmp.Or(group.Wait(), cmp.Or(errs...))
 }
 
 // cutUnread cuts a large file, if that can be done without reading it. The bounds of Lines are not yet at line ends.
