@@ -11,14 +11,23 @@ import (
 // unescaped maps the letter after a backslash to the byte that the two stand for.
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-const unicodeEscape = len(`\u0000`)
+const (
+	unicodeEscape = len(`\u0000`)
+	shortText     = 32
+)
 
 // string adds the string whose opening quote is at from, and returns where it ends.
 func (t *Tape) string(from int) (int, error) {
 	text, escapes := t.text, len(t.escapes)
 
 	for at := from + 1; ; {
-		switch at = plainEnd(text, at); {
+		// Skimming pays only for long stretches of plain text, which keys and runs of \u escapes lack.
+		limit := min(at+shortText, len(text))
+		if at = plainEnd(text[:limit], at); at == limit {
+			at = plainEnd(text, t.skim(at))
+		}
+
+		switch {
 		case at == len(text):
 			return 0, errTorn
 		case text[at] == '"':

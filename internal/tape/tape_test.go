@@ -165,6 +165,40 @@ func TestErrorsSayWhereWithoutQuoting(t *testing.T) {
 }
 
 // BenchmarkParse times checking a record, and decoding it, beside the library that the tape stands in for.
+func TestLongStringsAreReadAsEncodingJSONDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	sound := []string{`\n`, `\"`, `\\`, `\/`, `\\\"`, `\u4e2d`, `\ud83d\ude00`, "中", "\x7f", " "}
+	broken := []string{`"`, `\x`, `\u12`, "\x1f", "\x00", "\n"}
+
+	for range 5000 {
+		text := `"`
+		for range random.IntN(12) {
+			pieces := sound
+			if random.IntN(30) == 0 {
+				pieces = broken
+			}
+
+			text += strings.Repeat("z", random.IntN(1<<random.IntN(8))) + pieces[random.IntN(len(pieces))]
+		}
+
+		text += []string{`"`, `"`, `"` + strings.Repeat(" ", 40), `\`, ""}[random.IntN(5)]
+
+		var (
+			on   tape.Tape
+			want string
+		)
+
+		got, err := on.Parse([]byte(text))
+		if refused := json.Unmarshal([]byte(text), &want) != nil; refused != (err != nil) {
+			t.Fatalf("%q: got the error %v", text, err)
+		}
+
+		if err == nil && string(got.AppendText(nil)) != want {
+			t.Fatalf("%q: got %q, want %q", text, got.AppendText(nil), want)
+		}
+	}
+}
+
 func BenchmarkParse(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
 	lines := make([][]byte, 500)
