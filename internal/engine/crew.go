@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // crew is the jobs of a task that run together, on one goroutine.
@@ -36,7 +37,18 @@ func (x *execution) runJobs(ctx context.Context, jobs []*job) error {
 		return jobs[0].operator.step.blame(err)
 	}
 
+	// Each thread may leave one task to wait for the disk. A source that ran alone has more to do than that.
+	if storing := x.engine.storing; !jobs[0].alone && c.waitsForDisk() && storing.TryAcquire(1) {
+		defer storing.Release(1)
+
+		stepAside(ctx)
+	}
+
 	return c.commit(jobs[0])
+}
+
+func (c *crew) waitsForDisk() bool {
+	return slices.ContainsFunc(c.all, func(w *work) bool { return w.attempt != nil && w.attempt.Waiting() })
 }
 
 // flow starts the rows from as far down as it can: from the task's input, or from a job whose rows are stored.
@@ -78,7 +90,7 @@ func (c *crew) workOn(j *job) *work {
 	c.works[j] = w
 
 	if j.done == nil {
-		w.attempt = c.execution.workspace(j.private()).Begin("")
+		w.attempt = c.execution.workspace(j.private()).Begin("").StoreLate()
 	}
 
 	j.ran = j.ran || j.done == nil || !j.replays()
@@ -130,6 +142,8 @@ func (w *work) end(err error) error {
 	for _, held := range w.held {
 		err = errors.Join(err, held.Close())
 	}
+
+	w.finishers, w.held = nil, nil // and with them their buffers
 
 	return err
 }

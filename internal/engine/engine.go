@@ -76,6 +76,9 @@ type Engine struct {
 	accounts accounts
 	parking  *semaphore.Weighted
 
+	// storing counts the tasks that have given up their threads while their files reach the disk.
+	storing *semaphore.Weighted
+
 	reporting sync.Mutex
 }
 
@@ -94,6 +97,8 @@ func New(config Config) (*Engine, error) {
 	sql := duck.New(duck.Config{Scratch: scratch, Memory: config.Memory / 2})
 
 	e := &Engine{Config: config, scratch: scratch, sql: sql, roles: map[string]*role{}, parking: newParking(config.Memory)}
+	e.storing = semaphore.NewWeighted(int64(e.Threads))
+
 	if e.answers = ask.NewMemory(answers.Open(e.Lake)); e.Traceless {
 		e.Lake = e.Lake.Overlaid(filepath.Join(scratch, "lake"))
 	}

@@ -62,7 +62,11 @@ type FileWriter struct {
 	upload Upload
 	digest *digest
 	buffer *bufio.Writer
-	done   bool
+
+	// late says that its attempt stores it, and written that it waits for that.
+	late, written bool
+
+	done bool
 }
 
 // Write implements io.Writer.
@@ -70,19 +74,28 @@ func (w *FileWriter) Write(p []byte) (int, error) {
 	return w.buffer.Write(p)
 }
 
-// Finish stores the file.
+// Finish stores the file, unless its attempt does; see [Attempt.StoreLate].
 func (w *FileWriter) Finish() (File, error) {
 	if err := w.buffer.Flush(); err != nil {
 		return File{}, err
 	}
 
-	if err := w.upload.Commit(); err != nil {
-		return File{}, err
+	if w.written, w.buffer = true, nil; !w.late {
+		if err := w.commit(); err != nil {
+			return File{}, err
+		}
 	}
 
-	w.done, w.buffer = true, nil
-
 	return w.digest.file(w.path), nil
+}
+
+func (w *FileWriter) waiting() bool { return w.late && w.written && !w.done }
+
+func (w *FileWriter) commit() error {
+	err := w.upload.Commit()
+	w.done = err == nil
+
+	return err
 }
 
 func (l *Lake) readStored(ctx context.Context, file File) (Object, error) {

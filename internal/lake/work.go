@@ -149,11 +149,37 @@ type Attempt struct {
 	key       string
 	writers   []*FileWriter
 	kept      bool
+	late      bool
 }
 
 // Begin starts an attempt. The caller must Close it.
 func (w Workspace) Begin(key string) *Attempt {
 	return &Attempt{workspace: w, key: key}
+}
+
+// StoreLate has the attempt's shards and drops reach the disk only when it finishes, or starts another file. That
+// takes time but no processor, so the caller can start other work first.
+func (a *Attempt) StoreLate() *Attempt {
+	a.late = true
+
+	return a
+}
+
+// Waiting reports whether any file is written, but not yet stored.
+func (a *Attempt) Waiting() bool {
+	return slices.ContainsFunc(a.writers, (*FileWriter).waiting)
+}
+
+func (a *Attempt) storeWaiting() error {
+	for _, w := range a.writers {
+		if w.waiting() {
+			if err := w.commit(); err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
 }
 
 // CreateWork starts a work file.
@@ -162,12 +188,16 @@ func (a *Attempt) CreateWork(ctx context.Context, suffix string) (*FileWriter, e
 }
 
 func (a *Attempt) create(ctx context.Context, path string) (*FileWriter, error) {
+	if err := a.storeWaiting(); err != nil {
+		return nil, err
+	}
+
 	upload, err := a.workspace.lake.store.Create(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 
-	w := &FileWriter{path: path, upload: upload, digest: newDigest(path)}
+	w := &FileWriter{path: path, upload: upload, digest: newDigest(path), late: a.late && !isWork(path)}
 	w.buffer = bufio.NewWriterSize(io.MultiWriter(w.digest, upload), bufferBytes)
 	a.writers = append(a.writers, w)
 
@@ -177,6 +207,10 @@ func (a *Attempt) create(ctx context.Context, path string) (*FileWriter, error) 
 // Finish marks the task as done, with a result in JSON. It returns the result that counts, which is another
 // attempt's if that one was first.
 func (a *Attempt) Finish(ctx context.Context, result []byte) ([]byte, error) {
+	if err := a.storeWaiting(); err != nil {
+		return nil, err
+	}
+
 	done := marker{Result: result}
 	for _, w := range a.writers {
 		done.Files = append(done.Files, w.digest.file(w.path))
