@@ -111,7 +111,7 @@ func (w *work) loadFile(into *shuffle.Sorter, file noteFile) error {
 	}
 	defer object.Close()
 
-	for _, segment := range file.Segments {
+	for segment := range shuffle.Joined(file.Segments) {
 		if err := errors.Join(w.ctx.Err(), into.Load(object, segment)); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ package shuffle
 import (
 	"encoding/binary"
 	"io"
+	"iter"
 
 	"github.com/zeebo/xxh3"
 )
@@ -26,6 +27,26 @@ type Segment struct {
 	// Notes counts its notes, and ValueBytes sums the sizes of their values.
 	Notes      int64 `json:"c"`
 	ValueBytes int64 `json:"v"`
+}
+
+// Joined yields stretches to load that cover some segments: small ones that lie side by side are read at once.
+func Joined(segments []Segment) iter.Seq[Segment] {
+	const mostBytes = 256 << 10
+
+	return func(yield func(Segment) bool) {
+		for rest := segments; len(rest) > 0; {
+			joined := Segment{Offset: rest[0].Offset, Length: rest[0].Length}
+
+			for rest = rest[1:]; len(rest) > 0 && rest[0].Offset == joined.Offset+joined.Length &&
+				joined.Length+rest[0].Length <= mostBytes; rest = rest[1:] {
+				joined.Length += rest[0].Length
+			}
+
+			if !yield(joined) {
+				return
+			}
+		}
+	}
 }
 
 // Writer writes notes so that those of one bucket can be read without the others.

@@ -23,39 +23,37 @@ func AppendCollapsed(dst []byte, text string) []byte {
 
 // allSteady reports whether a text is sure to be in NFC, and to have no white space outside ASCII.
 func allSteady(text string) bool {
-	const stride, highs = 8, 0x8080808080808080
-
-	for at := 0; at < len(text); at += stride {
-		var eight [stride]byte
-
-		if at+stride <= len(text) {
-			copy(eight[:], text[at:at+stride])
-		} else {
-			copy(eight[:], text[at:])
+	for text = skipASCII(text); text != ""; text = skipASCII(text) {
+		for startsWithHan(text) {
+			text = text[3:]
 		}
 
-		// A character outside ASCII starts with a byte whose two high bits are set.
-		word := binary.LittleEndian.Uint64(eight[:])
-
-		for starts := word & (word << 1) & highs; starts != 0; starts &= starts - 1 {
-			if !startsSteady(text[at+bits.TrailingZeros64(starts)/8:]) {
-				return false
-			}
+		r, size := utf8.DecodeRuneInString(text)
+		if r >= utf8.RuneSelf && foldings.lookup(r)&steady == 0 {
+			return false
 		}
+
+		text = text[size:]
 	}
 
 	return true
 }
 
-func startsSteady(text string) bool {
-	// These start the characters from U+4000 to U+9FFF, which are nearly all of a Chinese text.
-	if text[0]-0xE4 <= 0xE9-0xE4 {
-		return true
+// skipASCII returns a text from its first byte that is not ASCII.
+func skipASCII(text string) string {
+	const highs = 0x8080808080808080
+
+	eight := func(text string) uint64 { return binary.LittleEndian.Uint64([]byte(text[:8])) }
+
+	for len(text) >= 32 && (eight(text)|eight(text[8:])|eight(text[16:])|eight(text[24:]))&highs == 0 {
+		text = text[32:]
 	}
 
-	r, _ := utf8.DecodeRuneInString(text)
+	for text != "" && text[0] < utf8.RuneSelf {
+		text = text[1:]
+	}
 
-	return foldings.lookup(r)&steady != 0
+	return text
 }
 
 // narrowSpaces replaces each white space outside ASCII with a space.
