@@ -20,7 +20,7 @@ import pyarrow
 from pyarrow import parquet
 from transformers import AutoTokenizer
 
-# The default of datasets.map. Smaller batches take up to a tenth longer.
+# The default of datasets.map. Batches of 256 take as long, and smaller ones longer.
 BATCH = 1000
 
 SCHEMA = pyarrow.schema({"input_ids": pyarrow.list_(pyarrow.int32()), "attention_mask": pyarrow.list_(pyarrow.int8())})
