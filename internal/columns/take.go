@@ -1,6 +1,8 @@
 package columns
 
 import (
+	"bytes"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -101,6 +103,18 @@ func takeBits(bits []byte, picked runs, shift int) *memory.Buffer {
 }
 
 func takeBytes(values []byte, picked runs, shift, width int) *memory.Buffer {
+	const longRun = 512
+
+	// Join does not clear its memory first, which for long runs is worth a list of them.
+	if picked.total*width >= longRun*len(picked.ranges) {
+		pieces := make([][]byte, len(picked.ranges))
+		for i, r := range picked.ranges {
+			pieces[i] = values[(shift+r.from)*width : (shift+r.to)*width]
+		}
+
+		return memory.NewBufferBytes(bytes.Join(pieces, nil))
+	}
+
 	taken := make([]byte, 0, picked.total*width)
 	for _, r := range picked.ranges {
 		taken = append(taken, values[(shift+r.from)*width:(shift+r.to)*width]...)

@@ -9,7 +9,7 @@ import "golang.org/x/sys/cpu"
 // skim moves on through a string, over plain text and escapes of two bytes, and notes those. It may stop anywhere
 // between them.
 func (t *Tape) skim(at int) int {
-	if !cpu.X86.HasAVX2 {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
 		return at
 	}
 

@@ -8,7 +8,7 @@ DATA specials<>+0(SB)/3, $"\"\\\x1f"
 GLOBL specials<>(SB), RODATA|NOPTR, $3
 
 // func skimAVX2(text []byte, at int, escapes []uint32, unescaped *[256]byte) (end int, count int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, BMI2, CMOV
 TEXT ·skimAVX2(SB), NOSPLIT, $0-80
 	MOVQ text_base+0(FP), AX
 	MOVQ text_len+8(FP), CX
@@ -35,22 +35,34 @@ block:
 	VPCMPEQB  Y3, Y1, Y5
 	VPOR      Y5, Y4, Y4
 	VPMOVMSKB Y4, R9
+	MOVQ      SI, R10
 	ADDQ      $0x20, SI
 	TESTL     R9, R9
 	JZ        block
-	BSFL      R9, R9
-	LEAQ      -32(SI)(R9*1), SI
-	CMPB      (AX)(SI*1), $0x5c
-	JNE       done
-	MOVBQZX   1(AX)(SI*1), R9
-	CMPB      (DI)(R9*1), $0x00
-	JE        done
-	CMPQ      R8, BX
-	JE        done
-	MOVL      SI, (DX)(R8*4)
-	INCQ      R8
-	ADDQ      $0x02, SI
-	JMP       block
+
+special:
+	BSFL    R9, R11
+	LEAQ    (R10)(R11*1), SI
+	CMPB    (AX)(SI*1), $0x5c
+	JNE     done
+	MOVBQZX 1(AX)(SI*1), R12
+	CMPB    (DI)(R12*1), $0x00
+	JE      done
+	CMPQ    R8, BX
+	JE      done
+	MOVL    SI, (DX)(R8*4)
+	INCQ    R8
+
+	// The escaped byte may be a quote or a backslash, and may lie past the block.
+	MOVQ    $-4, R12
+	SHLXQ   R11, R12, R12
+	ANDQ    R12, R9
+	JNZ     special
+	ADDQ    $0x02, SI
+	ADDQ    $0x20, R10
+	CMPQ    SI, R10
+	CMOVQLT R10, SI
+	JMP     block
 
 done:
 	VZEROUPPER

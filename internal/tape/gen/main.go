@@ -32,7 +32,7 @@ func main() {
 	CMPQ(at, last)
 	JG(LabelRef("done"))
 
-	block, special, other, found := YMM(), YMM(), YMM(), GP64()
+	block, special, other, found, start := YMM(), YMM(), YMM(), GP64(), GP64()
 	VMOVDQU(Mem{Base: text, Index: at, Scale: 1}, block)
 	VPMINUB(block, lastControl, special)
 	VPCMPEQB(block, special, special)
@@ -41,24 +41,38 @@ func main() {
 	VPCMPEQB(block, backslash, other)
 	VPOR(other, special, special)
 	VPMOVMSKB(special, found.As32())
+	MOVQ(at, start)
 	ADDQ(Imm(32), at)
 	TESTL(found.As32(), found.As32())
 	JZ(LabelRef("block"))
 
-	BSFL(found.As32(), found.As32())
-	LEAQ(Mem{Base: at, Index: found, Scale: 1, Disp: -32}, at)
+	Label("special")
+
+	bit, letter := GP64(), GP64()
+	BSFL(found.As32(), bit.As32())
+	LEAQ(Mem{Base: start, Index: bit, Scale: 1}, at)
 	CMPB(Mem{Base: text, Index: at, Scale: 1}, Imm('\\'))
 	JNE(LabelRef("done"))
 
-	MOVBQZX(Mem{Base: text, Index: at, Scale: 1, Disp: 1}, found)
-	CMPB(Mem{Base: unescaped, Index: found, Scale: 1}, Imm(0))
+	MOVBQZX(Mem{Base: text, Index: at, Scale: 1, Disp: 1}, letter)
+	CMPB(Mem{Base: unescaped, Index: letter, Scale: 1}, Imm(0))
 	JE(LabelRef("done"))
 	CMPQ(count, room)
 	JE(LabelRef("done"))
 
 	MOVL(at.(reg.GPVirtual).As32(), Mem{Base: escapes, Index: count, Scale: 4})
 	INCQ(count)
+
+	Comment("The escaped byte may be a quote or a backslash, and may lie past the block.")
+	MOVQ(I32(^3), letter)
+	SHLXQ(bit, letter, letter)
+	ANDQ(letter, found)
+	JNZ(LabelRef("special"))
+
 	ADDQ(Imm(2), at)
+	ADDQ(Imm(32), start)
+	CMPQ(at, start)
+	CMOVQLT(start, at)
 	JMP(LabelRef("block"))
 
 	Label("done")
