@@ -10,9 +10,9 @@ import (
 
 // Each row has some twenty band keys, and sorting a note for each would take longer than all else for short rows. So
 // they travel in bulk, to a bin that their top bits choose, and meet there in a hash table. With this many bins, that
-// takes a few megabytes for 20 million rows.
+// takes 16 MiB for 20 million rows.
 const (
-	binBits = 12
+	binBits = 10
 	bins    = 1 << binBits
 )
 
