@@ -328,6 +328,33 @@ func TestALogThatCannotBeTrustedIsRefused(t *testing.T) {
 	}
 }
 
+func TestALateFileIsStoredBeforeTheNextOneOrTheMarker(t *testing.T) {
+	l := open(t, t.TempDir())
+
+	a := l.Shared().Begin("task").StoreLate()
+	defer a.Close(t.Context())
+
+	written := func() lake.File {
+		drops, err := a.CreateDrops(t.Context())
+		must(t, err)
+		file, err := drops.Finish()
+		must(t, err)
+
+		if !a.Waiting() || l.Check(t.Context(), file) == nil {
+			t.Error("a file was stored at once")
+		}
+
+		return file
+	}
+
+	first, second := written(), written()
+	must(t, l.Check(t.Context(), first))
+
+	_, err := a.Finish(t.Context(), []byte("{}"))
+	must(t, err)
+	must(t, l.Check(t.Context(), second))
+}
+
 func TestTheFirstAttemptWinsUntilItsFilesAreDamaged(t *testing.T) {
 	l := open(t, t.TempDir())
 

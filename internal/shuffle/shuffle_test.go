@@ -180,3 +180,12 @@ func TestACutSegmentIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlySmallNeighboursAreJoined(t *testing.T) {
+	at := func(offset, length int64) shuffle.Segment { return shuffle.Segment{Offset: offset, Length: length} }
+
+	got := slices.Collect(shuffle.Joined([]shuffle.Segment{at(0, 5), at(5, 5), at(11, 4), at(15, 1<<20), at(15+1<<20, 1)}))
+	if want := []shuffle.Segment{at(0, 10), at(11, 4), at(15, 1<<20), at(15+1<<20, 1)}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

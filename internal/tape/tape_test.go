@@ -171,17 +171,18 @@ func TestLongStringsAreReadAsEncodingJSONDoes(t *testing.T) {
 	broken := []string{`"`, `\x`, `\u12`, "\x1f", "\x00", "\n"}
 
 	for range 5000 {
-		text := `"`
+		var body strings.Builder
+
 		for range random.IntN(12) {
 			pieces := sound
 			if random.IntN(30) == 0 {
 				pieces = broken
 			}
 
-			text += strings.Repeat("z", random.IntN(1<<random.IntN(8))) + pieces[random.IntN(len(pieces))]
+			body.WriteString(strings.Repeat("z", random.IntN(1<<random.IntN(8))) + pieces[random.IntN(len(pieces))])
 		}
 
-		text += []string{`"`, `"`, `"` + strings.Repeat(" ", 40), `\`, ""}[random.IntN(5)]
+		text := `"` + body.String() + []string{`"`, `"`, `"` + strings.Repeat(" ", 40), `\`, ""}[random.IntN(5)]
 
 		var (
 			on   tape.Tape

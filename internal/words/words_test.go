@@ -52,7 +52,7 @@ func naiveHashes(words []string) []uint64 {
 }
 
 func splitters() map[string]*Splitter {
-	return map[string]*Splitter{"native": NewSplitter(), "no AVX-512": {avx2: hasAVX2()}, "portable": NewPortableSplitter()}
+	return map[string]*Splitter{"native": NewSplitter(), "AVX2": {avx2: hasAVX2()}, "portable": NewPortableSplitter()}
 }
 
 func wordsOf(s *Splitter, text string) (all []uint64) {

@@ -49,8 +49,9 @@ func generate(t *testing.T, write func(*Shelf, Files) (*Truth, error)) (*Truth, 
 		t.Fatal(err)
 	}
 
-	first, _ := os.ReadFile(filepath.Join(folder, "00000.jsonl"))
-	second, _ := os.ReadFile(filepath.Join(folder, "00001.jsonl"))
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.jsonl"))
+	first, _ := os.ReadFile(paths[0])
+	second, _ := os.ReadFile(paths[1])
 
 	texts := decode(t, append(first, second...))
 	if len(texts) != truth.Documents {
