@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -32,18 +31,6 @@ func (a *arena) write(name, text string) error {
 // run returns the command that runs a spec from an empty lake, and prints the record of the run.
 func (a *arena) run(spec string, args ...string) []string {
 	return append([]string{a.rowmill, "run", spec, "--json", "--lake", outFolder}, args...)
-}
-
-// funnel is the part of a run's record that checks look at.
-type funnel struct {
-	DropReasons map[string]int64 `json:"drop_reasons"`
-}
-
-// record reads what the command of [arena.run] printed.
-func record(printed []byte) (r funnel, err error) {
-	err = json.Unmarshal(printed, &r)
-
-	return r, err
 }
 
 // query asks the lake of the side that has just run, and returns the rows as CSV under a header.
@@ -81,10 +68,10 @@ func offline() []string {
 	}
 }
 
-// bytesIn adds up the files with that extension, such as ".parquet", in a folder of the arena and below it.
-func (a *arena) bytesIn(folder, extension string) (total int64, err error) {
+// parquetBytes adds up the Parquet files in a folder of the arena and below it.
+func (a *arena) parquetBytes(folder string) (total int64, err error) {
 	err = filepath.WalkDir(a.path(folder), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || filepath.Ext(path) != extension {
+		if err != nil || entry.IsDir() || filepath.Ext(path) != ".parquet" {
 			return err
 		}
 

@@ -11,7 +11,7 @@ func dedupJob(a *arena) (*match, error) {
 
 	size := a.size(500e6)
 
-	truth, err := a.documents(documentsFolder, shards, size)
+	truth, err := a.documents(documentsFolder, size)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func smallDedupJob(a *arena) (*match, error) {
 	size := a.size(50e6)
 	work := "the same on " + megabytes(size)
 
-	truth, err := a.documents(documentsFolder, shards, size)
+	truth, err := a.documents(documentsFolder, size)
 	if err != nil {
 		return nil, err
 	}

@@ -39,15 +39,15 @@ func (a *arena) shelf() (*corpus.Shelf, error) {
 	return corpus.NewShelf(library, found[0])
 }
 
-// documents writes so many files with planted copies to the folder NAME. Beside it go their truth, for whoever keeps
+// documents writes files with planted copies to the folder NAME. Beside it go their truth, for whoever keeps
 // the input, and the spec NAME.yaml, which dedups them into the dataset kept.
-func (a *arena) documents(name string, files int, bytes int64) (*corpus.Truth, error) {
+func (a *arena) documents(name string, bytes int64) (*corpus.Truth, error) {
 	shelf, err := a.shelf()
 	if err != nil {
 		return nil, err
 	}
 
-	truth, err := shelf.WriteDocuments(corpus.Files{Folder: a.path(name), Count: files, Bytes: bytes}, a.seed)
+	truth, err := shelf.WriteDocuments(corpus.Files{Folder: a.path(name), Count: shards, Bytes: bytes}, a.seed)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (a *arena) judge(folder string, truth *corpus.Truth) (findings, error) {
 	}
 
 	s, scoreErr := truth.Score(kept)
-	size, sizeErr := a.bytesIn(folder, ".parquet")
+	size, sizeErr := a.parquetBytes(folder)
 
 	return findings{Score: new(score(s)), FileBytes: size}, errors.Join(scoreErr, sizeErr)
 }

@@ -25,7 +25,7 @@ func documentGrowth(a *arena) (*match, error) {
 	return dedupGrowth{
 		work: "the dedup job", small: 1e9, once: true,
 		label: func(bytes int64) string { return fmt.Sprintf("%g GB", float64(bytes)/1e9) },
-		write: func(name string, bytes int64) (*corpus.Truth, error) { return a.documents(name, shards, bytes) },
+		write: func(name string, bytes int64) (*corpus.Truth, error) { return a.documents(name, bytes) },
 	}.match(a)
 }
 

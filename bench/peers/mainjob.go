@@ -64,13 +64,13 @@ func mainJob(a *arena) (*match, error) {
 
 // samples is what a side of the main job dropped and wrote.
 type samples struct {
-	funnel
+	DropReasons map[string]int64 `json:"drop_reasons"`
 
 	rows, tokens, trained float64
 }
 
 func (a *arena) readSamples(printed []byte, files string) (e samples, err error) {
-	if err := json.Unmarshal(printed, &e.funnel); err != nil {
+	if err := json.Unmarshal(printed, &e); err != nil {
 		return e, err
 	}
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/rowmill/rowmill/bench/internal/corpus"
 	"github.com/rowmill/rowmill/bench/internal/timed"
@@ -18,13 +17,12 @@ func signing(a *arena) (*match, error) {
 
 	size := a.size(80e6)
 
-	truth, err := a.documents(documentsFolder, shards, size)
+	truth, err := a.documents(documentsFolder, size)
 	if err != nil {
 		return nil, err
 	}
 
-	program := a.path("sign")
-	_, buildErr := a.output("go", "build", "-C", filepath.Join(a.source, "sign"), "-o", program)
+	program, buildErr := a.build("sign")
 
 	r := roster{arena: a, check: a.estimates(truth)}
 	ours := r.add("Rowmill", program)

@@ -56,7 +56,8 @@ func (s *settings) publish() error {
 		return fmt.Errorf("%s: %w", pagePath, err)
 	}
 
-	return errors.Join(os.WriteFile(pagePath, []byte(page), 0o666), os.WriteFile(chartPath, []byte(chart(outcomes)), 0o666))
+	return errors.Join(
+		os.WriteFile(pagePath, []byte(page), 0o666), os.WriteFile(chartPath, []byte(chart(outcomes)), 0o666))
 }
 
 // replaceTables puts each table in the place of the one that has the same header.

@@ -40,7 +40,7 @@ func (a *arena) install(name string) (string, error) {
 	return environment, os.WriteFile(installed, pins, 0o666)
 }
 
-// duckDB returns the command that runs some statements in DuckDB, and prints the last one's rows as CSV without a header.
+// duckDB returns the command that runs some statements in DuckDB, and prints the last one's rows with commas.
 func (a *arena) duckDB(sql string) ([]string, error) {
 	return a.python("duckdb", "with_duckdb.py", sql)
 }

@@ -39,11 +39,15 @@ type query struct {
 func textQuery(a *arena) (*match, error) {
 	return query{
 		work: "`filter` and `project` on Parquet, rows of text", input: "calls with 1 KB of text", rows: a.size(1_200_000),
-		text: `, prose(i, 1) || ' ' || prose(i, 2) AS prompt, prose(i, 3) || ' ' || prose(i, 4) || ' ' || prose(i, 5) AS answer`,
+		text: `, prose(i, 1) || ' ' || prose(i, 2) AS prompt,
+			prose(i, 3) || ' ' || prose(i, 4) || ' ' || prose(i, 5) AS answer`,
 
 		where: "status = 'ok' AND output_tokens >= 300 AND length(prompt) >= 250",
 		columns: [][2]string{
-			{"call_id", "call_id"}, {"model", "upper(model)"}, {"prompt", "prompt"}, {"answer", "answer"},
+			{"call_id", "call_id"},
+			{"model", "upper(model)"},
+			{"prompt", "prompt"},
+			{"answer", "answer"},
 			{"tokens", "input_tokens + output_tokens"},
 		},
 	}.match(a)
@@ -52,10 +56,12 @@ func textQuery(a *arena) (*match, error) {
 func shortQuery(a *arena) (*match, error) {
 	return query{
 		work: "`filter` and `project` on Parquet, short rows", input: "calls without text", rows: a.size(10_000_000),
-
 		where: "status = 'ok' AND output_tokens >= 300 AND seconds < 8",
 		columns: [][2]string{
-			{"call_id", "call_id"}, {"started_at", "started_at"}, {"tenant", "tenant"}, {"model", "upper(model)"},
+			{"call_id", "call_id"},
+			{"started_at", "started_at"},
+			{"tenant", "tenant"},
+			{"model", "upper(model)"},
 			{"tokens", "input_tokens + output_tokens"},
 		},
 	}.match(a)
@@ -80,7 +86,7 @@ func (q query) match(a *arena) (*match, error) {
 			}
 
 			if err == nil {
-				found.FileBytes, err = a.bytesIn(folder, ".parquet")
+				found.FileBytes, err = a.parquetBytes(folder)
 			}
 
 			return found, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 
 	"github.com/rowmill/rowmill/bench/internal/corpus"
 )
@@ -17,21 +18,7 @@ func redaction(a *arena) (*match, error) {
 	size, secrets, err := a.writeLeaks(file)
 	program, buildErr := a.build("search")
 
-	check := func([]byte) (findings, error) {
-		redacted, err := os.ReadFile(a.path(outFolder + "/redacted"))
-
-		for _, secret := range secrets {
-			if bytes.Contains(redacted, secret) {
-				return findings{}, errors.New("it has left a secret")
-			}
-		}
-
-		if err == nil && int64(len(redacted)) < size*9/10 {
-			err = fmt.Errorf("it has left %d bytes of %d", len(redacted), size)
-		}
-
-		return findings{}, err
-	}
+	check := func([]byte) (findings, error) { return findings{}, a.checkRedacted(size, secrets) }
 
 	with := func(name, way string) *side {
 		return &side{name: name, command: []string{program, "-with", way, file}, selfTimed: true, check: check}
@@ -44,6 +31,22 @@ func redaction(a *arena) (*match, error) {
 		sides:  []*side{ours, joined, apart},
 		claims: []claim{faster(work, "the same patterns in Go's %s", 50, cpuTime, ours, joined, apart)},
 	}, errors.Join(err, buildErr)
+}
+
+// checkRedacted wants the secrets gone, and little else.
+func (a *arena) checkRedacted(size int64, secrets [][]byte) error {
+	redacted, err := os.ReadFile(a.path(outFolder + "/redacted"))
+
+	switch {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(secrets, func(secret []byte) bool { return bytes.Contains(redacted, secret) }):
+		return errors.New("it has left a secret")
+	case int64(len(redacted)) < size*9/10:
+		return fmt.Errorf("it has left %d bytes of %d", len(redacted), size)
+	default:
+		return nil
+	}
 }
 
 // writeLeaks writes conversations, and returns the secrets that their users have pasted.

@@ -20,8 +20,8 @@ func tokenizerAlone(a *arena) (*match, error) {
 		return nil, err
 	}
 
-	file, program, check := filepath.Join(a.tokenizer, "tokenizer.json"), a.path("encode"), sameDigests()
-	_, err = a.output("go", "-C", a.source, "build", "-o", program, "./encode")
+	file, check := filepath.Join(a.tokenizer, "tokenizer.json"), sameDigests()
+	program, err := a.build("encode")
 
 	peer := func(name, pins, library string) *side {
 		command, installErr := a.python(pins, "with_tokenizer.py", library, file, "texts.json")

@@ -102,7 +102,7 @@ func (e *export) checkOurs(a *arena) func([]byte) (findings, error) {
 
 		e.digest, digestErr = a.askDuckDB(fmt.Sprintf(digestOfSamples, "input_ids", folder))
 		e.stop, stopErr = a.askDuckDB("SELECT input_ids[-1] FROM '" + folder + "/*.parquet' LIMIT 1")
-		found.FileBytes, err = a.bytesIn(folder, ".parquet")
+		found.FileBytes, err = a.parquetBytes(folder)
 
 		return found, errors.Join(digestErr, stopErr, err)
 	}
@@ -128,7 +128,7 @@ func (e *export) checkTheirs(a *arena) func([]byte) (findings, error) {
 		}
 
 		e.inside = append(e.inside, inside.Seconds)
-		found.FileBytes, err = a.bytesIn(outFolder, ".parquet")
+		found.FileBytes, err = a.parquetBytes(outFolder)
 
 		return found, err
 	}

@@ -132,7 +132,7 @@ func (a *arena) checkTrajectories(written corpus.Traces) func([]byte) (findings,
 			return found, fmt.Errorf("its tasks, spans, gaps, secrets and placeholders are %s, not %s", lastLine(got), want)
 		}
 
-		found.FileBytes, err = a.bytesIn("out/datasets", ".parquet")
+		found.FileBytes, err = a.parquetBytes("out/datasets")
 
 		return found, err
 	}

@@ -36,7 +36,10 @@ func (d drawer) rows(t *testing.T) arrow.RecordBatch {
 		fields, arrays = append(fields, columns.Field(name, of)), append(arrays, values)
 	}
 
-	texts := []string{`""`, `"a"`, `"A"`, `"a "`, `"it's"`, `"é"`, `"e\u0301"`, `"a\u0000"`, `"你好, wörld 👩‍👩‍👧 and on"`, `null`}
+	texts := []string{
+		`""`, `"a"`, `"A"`, `"a "`, `"it's"`, `"é"`, `"e\u0301"`, `"a\u0000"`, `"你好, wörld 👩‍👩‍👧 and on"`,
+		`null`,
+	}
 	floats := []string{`0`, `-0.0`, `0.1`, `0.3`, `0.30000000000000004`, `-3`, `"NaN"`, `"+Inf"`, `"-Inf"`, `null`}
 
 	add("big", arrow.PrimitiveTypes.Int64, `0`, `1`, `-3`, `3000000000`, `null`)

@@ -58,8 +58,8 @@ func pack(compression compress.Compression, levels, values []byte) []byte {
 	return bytes.Clone(p.packed)
 }
 
-// A page's header is a struct in Thrift's compact protocol. Each field starts with a byte that has its type, and how far
-// its number is from that of the field before.
+// A page's header is a struct in Thrift's compact protocol. Each field starts with a byte that has its type, and
+// how far its number is from that of the field before.
 const (
 	nextInteger, structType, endOfStruct = 1<<4 | 5, 12, 0
 

@@ -109,7 +109,7 @@ func TestRandomRowsAreStoredAsArrowStoresThem(t *testing.T) {
 func TestLevelsBeyondAByteComeBack(t *testing.T) {
 	const depth = 130
 
-	nested := arrow.DataType(arrow.PrimitiveTypes.Int64)
+	nested := arrow.PrimitiveTypes.Int64
 	for range depth {
 		nested = arrow.ListOf(nested)
 	}

@@ -56,7 +56,7 @@ func forgetOwnPeak() error {
 	return nil
 }
 
-// reapOrphans gives the processes that a command left behind a second to end, and returns the CPU time of those that do.
+// reapOrphans gives what a command left behind a second to end, and returns the CPU time of the processes that do.
 func reapOrphans() (cpu time.Duration) {
 	for until := time.Now().Add(time.Second); time.Now().Before(until); {
 		var usage unix.Rusage

@@ -13,11 +13,10 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
-	"syscall"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rowmill/rowmill/bench/internal/timed"
 	"github.com/rowmill/rowmill/internal/tokenizer"
 )
 
@@ -39,18 +38,19 @@ func measure(tokenizerPath, textsPath string) error {
 		return err
 	}
 
-	runtime.GC() // of what loading has left
+	var (
+		lists [][]int32
+		err   error
+	)
 
-	began, cpuBegan := time.Now(), cpuTime()
-	lists, err := encode(t, texts)
-	wall, cpu := time.Since(began), cpuTime()-cpuBegan
+	times := timed.Own(func() { lists, err = encode(t, texts) })
 
 	digest := sha256.New()
 	for _, ids := range lists {
 		err = errors.Join(err, binary.Write(digest, binary.LittleEndian, ids))
 	}
 
-	fmt.Printf(`{"seconds": %f, "cpu_seconds": %f, "digest": "%x"}`+"\n", wall.Seconds(), cpu.Seconds(), digest.Sum(nil))
+	fmt.Printf(`{%s, "digest": "%x"}`+"\n", times, digest.Sum(nil))
 
 	return err
 }
@@ -106,12 +106,4 @@ func encode(t *tokenizer.Tokenizer, texts [][]byte) ([][]int32, error) {
 	}
 
 	return lists, group.Wait()
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for arguments that are wrong
-
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

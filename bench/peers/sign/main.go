@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"syscall"
-	"time"
 
 	"github.com/rowmill/rowmill/bench/internal/corpus"
+	"github.com/rowmill/rowmill/bench/internal/timed"
 	"github.com/rowmill/rowmill/internal/minhash"
 )
 
@@ -41,16 +39,13 @@ func sign(signer *minhash.Signer, lanes int) error {
 		return err
 	}
 
-	runtime.GC() // of what reading has left
-
-	began, cpu := time.Now(), cpuTime()
 	signatures := make([]uint32, len(texts)*lanes)
 
-	for i, text := range texts {
-		copy(signatures[i*lanes:], signer.Sign(text))
-	}
-
-	fmt.Printf(`{"seconds": %g, "cpu_seconds": %g}`+"\n", time.Since(began).Seconds(), (cpuTime() - cpu).Seconds())
+	fmt.Printf("{%s}\n", timed.Own(func() {
+		for i, text := range texts {
+			copy(signatures[i*lanes:], signer.Sign(text))
+		}
+	}))
 
 	packed, err := binary.Append(nil, binary.NativeEndian, signatures)
 	if err != nil {
@@ -88,13 +83,4 @@ func appendTexts(texts []string, path string) ([]string, error) {
 	}
 
 	return texts, nil
-}
-
-// cpuTime is that of all threads.
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on a wrong argument
-
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
