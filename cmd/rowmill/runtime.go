@@ -43,10 +43,10 @@ func pace() {
 // of it is text and has none. A fixed percentage would collect a small heap far too often, and have the system hand
 // a large one gigabytes of fresh pages, which takes longer than collecting does.
 func gcPercent(live, scanned uint64, threads int) int {
-	// Go scales its least heap by the percentage too.
-	const perThread, goLeast = 48 << 20, 4 << 20
+	// The percentage also holds for a while after the next collection, when far more may be live.
+	const perThread, mostPercent = 64 << 20, 800
 
 	room := max(perThread*uint64(threads), 4*scanned, live/2)
 
-	return int(100 * room / max(live, goLeast))
+	return int(min(100*room/max(live, 1), mostPercent))
 }

@@ -9,7 +9,8 @@ func TestGarbageGetsRoomByWhatCollectingCosts(t *testing.T) {
 		name                string
 		live, scanned, room uint64
 	}{
-		{"a small heap", 12 * mib, mib, 96 * mib},
+		{"a tiny heap", 2 * mib, mib, 16 * mib},
+		{"a small heap", 32 * mib, mib, 128 * mib},
 		{"a heap of text", 1000 * mib, mib, 500 * mib},
 		{"a heap of pointers", 1000 * mib, 1000 * mib, 4000 * mib},
 	} {
