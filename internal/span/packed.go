@@ -103,8 +103,10 @@ func (s *Span) numbers() [4]*int64 {
 	return [...]*int64{&s.Start, &s.End, &s.DroppedAttributes, &s.DroppedEvents}
 }
 
-// Unpacker gives back the spans of whole traces, in the order in which they were packed. Its zero value is ready.
+// Unpacker gives back the spans of whole traces, in the order in which they were packed, and one packer's after
+// another's. Its zero value is ready.
 type Unpacker struct {
+	// bases has the spans that none has followed yet. A packer makes each the base of one at most.
 	bases map[xxh3.Uint128]Attributes
 
 	// rest is what is left of the span that is being read.
@@ -142,6 +144,8 @@ func (u *Unpacker) Unpack(text string) (*Span, error) {
 	if u.bases == nil {
 		u.bases = map[xxh3.Uint128]Attributes{}
 	}
+
+	delete(u.bases, hash)
 
 	s.Attributes = u.attributes(func() Attribute { return u.changed(base) })
 	u.bases[xxh3.HashString128(text)] = s.Attributes

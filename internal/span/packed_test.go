@@ -4,9 +4,11 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
+	"weak"
 
 	"github.com/rowmill/rowmill/internal/span"
 	"github.com/rowmill/rowmill/internal/spantest"
@@ -76,5 +78,37 @@ func TestASpanWithoutItsBaseIsRefused(t *testing.T) {
 
 	if got, err := new(span.Unpacker).Unpack(string(packer.Append(nil, s))); err == nil {
 		t.Errorf("got %v", got)
+	}
+}
+
+// Exports that overlap bring a run many times, and the copies must not all be in memory at once.
+func TestAnUnpackerHoldsOnlyTheLastSpanOfEachCopy(t *testing.T) {
+	var (
+		unpacker span.Unpacker
+		given    []weak.Pointer[span.Attribute]
+	)
+
+	starts := []int{0, 0, 3, 7}
+
+	for _, start := range starts {
+		var packer span.Packer
+
+		for n := start; n < 20; n++ {
+			s := &span.Span{Attributes: span.Attributes{{Key: "k", Value: string(make([]byte, 5000+n))}}}
+
+			got, err := unpacker.Unpack(string(packer.Append(nil, s)))
+			if err != nil || !reflect.DeepEqual(got, s) {
+				t.Fatalf("span %d of the copy from %d on came back changed: %v", n, start, err)
+			}
+
+			given = append(given, weak.Make(&got.Attributes[0]))
+		}
+	}
+
+	runtime.GC()
+
+	held := slices.DeleteFunc(given, func(p weak.Pointer[span.Attribute]) bool { return p.Value() == nil })
+	if runtime.KeepAlive(&unpacker); len(held) > len(starts) {
+		t.Errorf("it holds %d spans of %d copies", len(held), len(starts))
 	}
 }
