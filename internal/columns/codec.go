@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -180,6 +181,9 @@ type column struct {
 	offsets  []int32
 	values   []byte
 	children []*column
+
+	// expected is how many bytes of values the batch is likely to have.
+	expected int
 }
 
 func newColumns(fields []arrow.Field) []*column {
@@ -210,6 +214,7 @@ func (c *column) decode(src []byte) []byte {
 		c.values, src = appendBit(c.values, c.n, src[0]), src[1:]
 	case arrow.STRING, arrow.BINARY:
 		length, read := binary.Uvarint(src)
+		c.reserve(int(length))
 		c.values, src = append(c.values, src[read:][:length]...), src[read:][length:]
 		c.offsets = append(c.offsets, int32(len(c.values)))
 	case arrow.LIST, arrow.MAP:
@@ -221,12 +226,20 @@ func (c *column) decode(src []byte) []byte {
 			src = child.decode(src)
 		}
 	default:
+		c.reserve(c.width)
 		c.values, src = append(c.values, src[:c.width]...), src[c.width:]
 	}
 
 	c.n++
 
 	return src
+}
+
+// reserve makes room for more values. It doubles their buffer, which append would copy at every quarter more.
+func (c *column) reserve(bytes int) {
+	if cap(c.values)-len(c.values) < bytes {
+		c.values = slices.Grow(c.values, max(bytes, len(c.values), c.expected))
+	}
 }
 
 func (c *column) addNull() {
@@ -283,7 +296,7 @@ func (c *column) flush() arrow.ArrayData {
 	data := array.NewData(c.t, c.n, buffers, children, c.nulls, 0)
 
 	// The next batch is likely to be as large as this one.
-	c.values, c.offsets = make([]byte, 0, len(c.values)+len(c.values)/8), make([]int32, 1, len(c.offsets))
+	c.values, c.expected, c.offsets = nil, len(c.values)+len(c.values)/8, make([]int32, 1, len(c.offsets))
 	c.validity, c.n, c.nulls = nil, 0, 0
 
 	return data

@@ -18,6 +18,7 @@ func NewTexts(count, bytes int) *Texts {
 
 // Append adds a string.
 func (t *Texts) Append(text string) {
+	t.reserve(len(text))
 	t.values = append(t.values, text...)
 	t.end()
 }

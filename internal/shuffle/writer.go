@@ -59,9 +59,26 @@ type Writer struct {
 	segments []Segment
 }
 
+// heldBucket has its notes in blocks, since one buffer would be copied several times over as it grew.
 type heldBucket struct {
-	content           []byte
+	full [][]byte
+	last []byte
+
 	notes, valueBytes int64
+}
+
+// add returns the size of the note.
+func (b *heldBucket) add(key, value []byte) int {
+	const mostBlockBytes = 32 << 10
+
+	if most := 2*binary.MaxVarintLen32 + len(key) + len(value); cap(b.last)-len(b.last) < most {
+		b.full, b.last = append(b.full, b.last), make([]byte, 0, max(most, min(2*cap(b.last), mostBlockBytes)))
+	}
+
+	before := len(b.last)
+	b.last, b.notes, b.valueBytes = appendNote(b.last, key, value), b.notes+1, b.valueBytes+int64(len(value))
+
+	return len(b.last) - before
 }
 
 // NewWriter returns a writer that holds about budget bytes at most.
@@ -75,11 +92,7 @@ func (w *Writer) Add(bucket int, key, value []byte) error {
 		w.buckets = append(w.buckets, make([]heldBucket, missing)...)
 	}
 
-	b := &w.buckets[bucket]
-	before := len(b.content)
-	b.content, b.notes, b.valueBytes = appendNote(b.content, key, value), b.notes+1, b.valueBytes+int64(len(value))
-
-	if w.held += int64(len(b.content) - before); w.held >= w.budget {
+	if w.held += int64(w.buckets[bucket].add(key, value)); w.held >= w.budget {
 		return w.flush()
 	}
 
@@ -99,18 +112,21 @@ func (w *Writer) flush() error {
 			continue
 		}
 
-		if _, err := w.out.Write(b.content); err != nil {
-			return err
+		segment := Segment{Bucket: bucket, Offset: w.written, Notes: b.notes, ValueBytes: b.valueBytes}
+
+		for _, block := range append(b.full, b.last) {
+			if _, err := w.out.Write(block); err != nil {
+				return err
+			}
+
+			segment.Length += int64(len(block))
 		}
 
-		w.segments = append(w.segments, Segment{
-			Bucket: bucket, Offset: w.written, Length: int64(len(b.content)), Notes: b.notes, ValueBytes: b.valueBytes,
-		})
-		w.written += int64(len(b.content))
+		w.segments, w.written = append(w.segments, segment), w.written+segment.Length
 
-		// A bucket keeps its buffer only up to its fair share, or the large ones would add up over time.
-		if w.buckets[bucket] = (heldBucket{}); int64(cap(b.content)) <= 2*w.budget/int64(len(w.buckets)) {
-			w.buckets[bucket].content = b.content[:0]
+		// A bucket keeps a block only up to its fair share, or the large ones would add up over time.
+		if w.buckets[bucket] = (heldBucket{}); int64(cap(b.last)) <= 2*w.budget/int64(len(w.buckets)) {
+			w.buckets[bucket].last = b.last[:0]
 		}
 	}
 
