@@ -2,7 +2,6 @@ package dedup
 
 import (
 	"encoding/binary"
-	"iter"
 	"sync"
 
 	"github.com/rowmill/rowmill/dag"
@@ -63,28 +62,31 @@ func (b *binner) add(row dag.Place, bands []uint64) {
 	}
 }
 
-// bandsIn yields the band keys that were sent to the inbox's bin, each with its row, in row order.
-func bandsIn(in dag.Inbox) iter.Seq2[uint64, dag.Place] {
-	return func(yield func(uint64, dag.Place) bool) {
-		for in.NextNote() {
-			first, rest := dag.ReadPlace(in.Note()), in.Note()[dag.PlaceBytes:]
+// bandKey is one band key of a row.
+type bandKey struct {
+	band uint64
+	row  dag.Place
+}
 
-			for len(rest) > 0 {
-				distance, size := binary.Uvarint(rest[8:])
-				if !yield(binary.LittleEndian.Uint64(rest), first+dag.Place(distance)) {
-					return
-				}
+// readBands returns the band keys in a note, in row order. It writes over a buffer, which may be nil.
+func readBands(buffer []bandKey, note []byte) []bandKey {
+	keys, first := buffer[:0], dag.ReadPlace(note)
 
-				rest = rest[8+size:]
-			}
-		}
+	for rest := note[dag.PlaceBytes:]; len(rest) > 0; {
+		distance, size := binary.Uvarint(rest[8:])
+		keys, rest = append(keys, bandKey{binary.LittleEndian.Uint64(rest), first + dag.Place(distance)}), rest[8+size:]
 	}
+
+	return keys
 }
 
 // firstRows holds the first row of each band key. As those are hashes already, it is several times as fast as a map.
 type firstRows struct {
 	slots []firstRow // a power of two, and at most half full
 	used  int
+
+	// touched keeps the compiler from leaving out the loads of prepare.
+	touched dag.Place
 }
 
 type firstRow struct {
@@ -99,12 +101,23 @@ func (f *firstRows) reset() {
 	f.used = 0
 }
 
-// claim returns the first row of a band key, and reports whether there was one before this.
-func (f *firstRows) claim(band uint64, row dag.Place) (first dag.Place, taken bool) {
-	if 2*f.used >= len(f.slots) {
+// prepare makes room for some keys, and loads their slots. The processor can wait for many such loads at once, but only
+// for one claim.
+func (f *firstRows) prepare(keys []bandKey) {
+	for 2*(f.used+len(keys)) > len(f.slots) {
 		f.grow()
 	}
 
+	sum := f.touched
+	for _, key := range keys {
+		sum += f.slots[key.band&uint64(len(f.slots)-1)].after
+	}
+
+	f.touched = sum
+}
+
+// claim returns the first row of a prepared key, and reports whether there was one before this.
+func (f *firstRows) claim(band uint64, row dag.Place) (first dag.Place, taken bool) {
 	slot := f.slotOf(band)
 	if slot.after != 0 {
 		return slot.after - 1, true

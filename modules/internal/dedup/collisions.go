@@ -52,16 +52,24 @@ func pairsIn(in dag.Inbox) iter.Seq2[uint64, dag.Place] {
 
 // sendCollisions links the later rows of each band key to its first row. With `seen`, it also asks for every band key.
 func (n near) sendCollisions(_ context.Context, in dag.Inbox, out dag.Outbox) error {
-	var firsts firstRows
+	var (
+		firsts firstRows
+		keys   []bandKey
+	)
 
 	links, asks := pairSender{out: out, key: []byte(linksKey)}, pairSender{out: out, key: []byte(asksKey)}
 
 	for in.NextKey() {
-		for band, row := range bandsIn(in) {
-			if first, taken := firsts.claim(band, row); taken {
-				links.add(uint64(first), row)
-			} else if n.seen != nil {
-				asks.add(band, row)
+		for in.NextNote() {
+			keys = readBands(keys, in.Note())
+			firsts.prepare(keys)
+
+			for _, key := range keys {
+				if first, taken := firsts.claim(key.band, key.row); taken {
+					links.add(uint64(first), key.row)
+				} else if n.seen != nil {
+					asks.add(key.band, key.row)
+				}
 			}
 		}
 
