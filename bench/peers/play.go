@@ -73,7 +73,7 @@ func (a *arena) play(c contest) (Outcome, error) {
 // turn runs a side once, and checks what it made.
 func (a *arena) turn(s *side) (Result, error) {
 	out := a.path(outFolder)
-	if err := errors.Join(os.RemoveAll(out), os.Mkdir(out, 0o777)); err != nil {
+	if err := errors.Join(os.RemoveAll(out), os.Mkdir(out, 0o777), a.warm(s)); err != nil {
 		return Result{}, err
 	}
 
