@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"strings"
-	"unsafe"
 
 	"github.com/go-faster/jx"
 
+	"github.com/rowmill/rowmill/internal/borrow"
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/span"
 	"github.com/rowmill/rowmill/internal/tape"
@@ -37,11 +37,7 @@ type decoder struct {
 	echoes *span.Echoes[entry]
 }
 
-func newDecoder(record string) *decoder { return &decoder{rest: asBytes(record)} }
-
-// asBytes and asText share their argument's memory. No one may write to it while the result is in use.
-func asBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
-func asText(text []byte) string  { return unsafe.String(unsafe.SliceData(text), len(text)) }
+func newDecoder(record string) *decoder { return &decoder{rest: borrow.Bytes(record)} }
 
 // peek moves past white space, and returns the next byte, or 0 at the end.
 func (d *decoder) peek() byte {
@@ -81,7 +77,7 @@ func (d *decoder) raw() ([]byte, error) {
 // Skip passes over a value, unless it is nested too deeply.
 func (d *decoder) Skip() error {
 	raw, err := d.raw()
-	if jsontext.TooDeep(asText(raw)) {
+	if jsontext.TooDeep(borrow.String(raw)) {
 		return errTooDeep
 	}
 

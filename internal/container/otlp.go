@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/borrow"
 	"github.com/rowmill/rowmill/internal/span"
 )
 
@@ -22,7 +23,7 @@ const otlpJSON = "OTLP/JSON"
 func readSoundOTLP(d *decoder) ([]Item, bool) {
 	const space = " \t\r\n"
 
-	rest, isObject := strings.CutPrefix(strings.TrimLeft(asText(d.rest), space), "{")
+	rest, isObject := strings.CutPrefix(strings.TrimLeft(borrow.String(d.rest), space), "{")
 	if rest = strings.TrimLeft(rest, space); !isObject || !strings.HasPrefix(rest, `"resource`) ||
 		strings.HasPrefix(rest, `"resource"`) {
 		return nil, false

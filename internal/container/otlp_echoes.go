@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/borrow"
 	"github.com/rowmill/rowmill/internal/span"
 	"github.com/rowmill/rowmill/internal/tape"
 )
@@ -127,7 +128,7 @@ func (d *decoder) readUsualEntry() (key string, earlier *entry, e entry) {
 	if d.rest, e.body = d.rest[len(afterValue):], len(start)-len(body); known == "" {
 		e.value = d.keep(d.unescaped)
 	} else {
-		e.value = known + asText(d.unescaped)
+		e.value = known + borrow.String(d.unescaped)
 	}
 
 	return key, earlier, e
@@ -144,7 +145,7 @@ func (d *decoder) repeated(earlier *entry, body []byte) (text string, size int) 
 	old := earlier.raw[earlier.body : len(earlier.raw)-len(afterValue)]
 
 	// No escape, and no pair of them, spans a place that has no backslash close before it.
-	size = span.SharedPrefix(asText(old), asText(body))
+	size = span.SharedPrefix(borrow.String(old), borrow.String(body))
 	for size > len(old)/2 && slices.Contains(old[max(0, size-longestEscape):size], '\\') {
 		size--
 	}

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"iter"
 	"unicode/utf8"
-	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // A protobuf field's tag is its number shifted by 3, and its wire type. A field of another type than expected thereby
@@ -103,5 +104,5 @@ func (w *wire) text(data []byte) string {
 		return ""
 	}
 
-	return unsafe.String(unsafe.SliceData(data), len(data))
+	return borrow.String(data)
 }

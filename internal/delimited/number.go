@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
-	"unsafe"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // form is what a text is as a number, given the decimal mark. It is a set of the bits below.
@@ -164,7 +165,7 @@ func parseFloat(text []byte, mark byte) (float64, bool) {
 // plainNumber returns a number as strconv reads it. The result may share the text's bytes.
 func plainNumber(text []byte, mark byte) string {
 	if !slices.ContainsFunc(text, func(c byte) bool { return c == ',' || c == otherMark(mark) || c >= utf8.RuneSelf }) {
-		return unsafe.String(unsafe.SliceData(text), len(text))
+		return borrow.String(text)
 	}
 
 	plain := make([]byte, 0, len(text))
@@ -177,7 +178,7 @@ func plainNumber(text []byte, mark byte) string {
 		}
 	}
 
-	return unsafe.String(unsafe.SliceData(plain), len(plain))
+	return borrow.String(plain)
 }
 
 // readsAsNumber reports whether a text is a number with either mark.

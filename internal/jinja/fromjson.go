@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // ParseJSON reads text as Python's json.loads does: integers of any size stay exact, and NaN and Infinity are numbers.
@@ -197,7 +199,7 @@ func (d *jsonReader) string() Value {
 		case unescaped == nil:
 			return String(rest[:plain], d.from)
 		default:
-			return String(borrow(append(unescaped, rest[:plain]...)), d.from)
+			return String(borrow.String(append(unescaped, rest[:plain]...)), d.from)
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package jinja
 
+import "github.com/rowmill/rowmill/internal/borrow"
+
 // An Output is valid until the next Render, and must not be changed.
 type Output struct {
 	Text  []byte
@@ -80,7 +82,7 @@ func (o *result) insert(t *trace) {
 // add continues the new output with a range of a buffer.
 func (o *result) add(b *buffer, start, end int) {
 	if start < end && o.same == o.length {
-		shared := commonPrefix(borrow(o.text[o.length:]), borrow(b.text[start:end]))
+		shared := commonPrefix(borrow.String(o.text[o.length:]), borrow.String(b.text[start:end]))
 		shared = commonOrigins(o.spans, o.length, b.spans, start, shared)
 		o.same += shared
 		o.length += shared
@@ -89,7 +91,7 @@ func (o *result) add(b *buffer, start, end int) {
 
 	if start < end {
 		o.truncate(o.length)
-		o.copy(borrow(b.text), b.spans, start, end)
+		o.copy(borrow.String(b.text), b.spans, start, end)
 		o.length += end - start
 	}
 }

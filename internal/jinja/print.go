@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // print writes Python's str of a value.
@@ -159,7 +161,7 @@ func (b *buffer) number(v Value) {
 
 	switch v.tag {
 	case kindFloat:
-		b.write(borrow(appendFloat(space[:0], v.float())), v.from)
+		b.write(borrow.String(appendFloat(space[:0], v.float())), v.from)
 	case kindBigInt:
 		digits := v.big().String()
 		if len(strings.TrimPrefix(digits, "-")) > maxDigits {
@@ -167,7 +169,7 @@ func (b *buffer) number(v Value) {
 		}
 		b.write(digits, v.from)
 	default:
-		b.write(borrow(strconv.AppendInt(space[:0], v.n, 10)), v.from)
+		b.write(borrow.String(strconv.AppendInt(space[:0], v.n, 10)), v.from)
 	}
 }
 

@@ -1,6 +1,10 @@
 package jinja
 
-import "math"
+import (
+	"math"
+
+	"github.com/rowmill/rowmill/internal/borrow"
+)
 
 // Incremental rendering.
 //
@@ -201,7 +205,7 @@ func (r *Renderer) end(t *trace, captured bool) {
 	r.out, r.trace = t.out, nil
 
 	if captured {
-		r.out.copy(borrow(t.text.text), t.text.spans, 0, t.text.len())
+		r.out.copy(borrow.String(t.text.text), t.text.spans, 0, t.text.len())
 	} else {
 		r.draft.insertions = append(r.draft.insertions, insertion{r.out.len(), t})
 	}

@@ -147,9 +147,6 @@ func newDict(pairs []Value) Value {
 	return v
 }
 
-// borrow views bytes as a string, for as long as they do not change.
-func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
-
 func (v Value) kind() kind { return v.tag & kindMask }
 
 func (v Value) isInt() bool { return v.tag == kindInt || v.tag == kindBool }

@@ -5,15 +5,16 @@ import (
 	"bytes"
 	"io"
 	"strings"
-	"unsafe"
 
 	"github.com/go-faster/jx"
 	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // Decoder returns a decoder that reads the text in place. What it returns must not be written to.
 func Decoder(text string) *jx.Decoder {
-	return jx.DecodeBytes(unsafe.Slice(unsafe.StringData(text), len(text)))
+	return jx.DecodeBytes(borrow.Bytes(text))
 }
 
 // AtEnd reports whether the decoder has nothing left but white space.

@@ -2,10 +2,10 @@ package message
 
 import (
 	"strings"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/borrow"
 	"github.com/rowmill/rowmill/internal/jsontext"
 	"github.com/rowmill/rowmill/internal/tape"
 )
@@ -67,12 +67,12 @@ func readString(raw string) gjson.Result {
 	body := raw[1 : len(raw)-1]
 
 	if strings.IndexByte(body, '\\') >= 0 {
-		text, size := tape.AppendUnescaped(make([]byte, 0, len(body)+8), unsafe.Slice(unsafe.StringData(body), len(body)))
+		text, size := tape.AppendUnescaped(make([]byte, 0, len(body)+8), borrow.Bytes(body))
 		if size < len(body) {
 			return gjson.Result{}
 		}
 
-		body = shared(text)
+		body = borrow.String(text)
 	}
 
 	return gjson.Result{Type: gjson.String, Raw: raw, Str: body}

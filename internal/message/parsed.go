@@ -2,10 +2,10 @@ package message
 
 import (
 	"strconv"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rowmill/rowmill/internal/borrow"
 	"github.com/rowmill/rowmill/internal/tape"
 	"github.com/rowmill/rowmill/internal/trajectory"
 )
@@ -25,7 +25,7 @@ func ReadParsed(list tape.Value) ([]*trajectory.Turn, error) {
 
 			for name, value := range item.Members() {
 				if value.Kind() != tape.Null {
-					o = append(o, field{snakeCase(shared(name)), Result(value)})
+					o = append(o, field{snakeCase(borrow.String(name)), Result(value)})
 				}
 			}
 
@@ -45,12 +45,12 @@ func ReadParsed(list tape.Value) ([]*trajectory.Turn, error) {
 // Result returns a value of a tape as gjson would give it. It shares the memory of the parsed text, which must never
 // change.
 func Result(value tape.Value) gjson.Result {
-	result := gjson.Result{Raw: shared(value.Raw())}
+	result := gjson.Result{Raw: borrow.String(value.Raw())}
 
 	switch value.Kind() {
 	case tape.Null:
 	case tape.String:
-		result.Type, result.Str = gjson.String, shared(value.Text())
+		result.Type, result.Str = gjson.String, borrow.String(value.Text())
 	case tape.Integer, tape.Float:
 		result.Type = gjson.Number
 		result.Num, _ = strconv.ParseFloat(result.Raw, 64) // One that is out of range is infinite.
@@ -62,5 +62,3 @@ func Result(value tape.Value) gjson.Result {
 
 	return result
 }
-
-func shared(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -2,7 +2,8 @@ package redact
 
 import (
 	"strings"
-	"unsafe"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // colourStart opens a terminal's colour code.
@@ -42,7 +43,7 @@ func (sc *scanner) scanWithoutColours(label Label, s string, depth int) {
 		return
 	}
 
-	first, text := len(sc.found), unsafe.String(unsafe.SliceData(shown), len(shown))
+	first, text := len(sc.found), borrow.String(shown)
 	sc.scan(label, text, sc.sieve.next(text, 0), depth+1)
 
 	// locate returns the place in s of shown[i], for an i that never falls.

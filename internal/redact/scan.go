@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unsafe"
+
+	"github.com/rowmill/rowmill/internal/borrow"
 )
 
 // maxDepth is how many layers of quoting are decoded. Deeper ones are searched as they stand.
@@ -128,5 +129,5 @@ func (sc *scanner) decode(body string, depth int) string {
 	text := appendUnescaped(sc.decoded[depth][:0], body)
 	sc.decoded[depth] = text
 
-	return unsafe.String(unsafe.SliceData(text), len(text))
+	return borrow.String(text)
 }
