@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"unicode/utf8"
@@ -92,8 +93,7 @@ func characters(text string) int {
 	count := len(text)
 
 	for ; len(text) >= 8; text = text[8:] {
-		word := uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
-			uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
+		word := binary.LittleEndian.Uint64([]byte(text[:8]))
 		count -= bits.OnesCount64(word &^ (word << 1) & highBits)
 	}
 

@@ -12,13 +12,15 @@ import (
 	"github.com/rowmill/rowmill/internal/borrow"
 )
 
+const space = " \t\r\n"
+
 // Decoder returns a decoder that reads the text in place. What it returns must not be written to.
 func Decoder(text string) *jx.Decoder {
 	return jx.DecodeBytes(borrow.Bytes(text))
 }
 
-// AtEnd reports whether the decoder has nothing left but white space.
-func AtEnd(d *jx.Decoder) bool {
+// atEnd reports whether the decoder has nothing left but white space.
+func atEnd(d *jx.Decoder) bool {
 	return d.Skip() == io.EOF //nolint:errorlint // A wrapped EOF is a value that was cut off.
 }
 
@@ -26,12 +28,12 @@ func AtEnd(d *jx.Decoder) bool {
 func Valid(text string) bool {
 	d := Decoder(text)
 
-	return d.Skip() == nil && AtEnd(d)
+	return d.Skip() == nil && atEnd(d)
 }
 
 // Nested reports whether the text starts like an object or an array.
 func Nested(text string) bool {
-	text = strings.TrimLeft(text, " \t\r\n")
+	text = strings.TrimLeft(text, space)
 
 	return text != "" && (text[0] == '{' || text[0] == '[')
 }
@@ -102,7 +104,7 @@ func Fingerprint(text string) uint64 {
 	d := Decoder(text)
 
 	sum, err := fingerprint(d, 0)
-	if err != nil || !AtEnd(d) {
+	if err != nil || !atEnd(d) {
 		return xxh3.HashString(text)
 	}
 

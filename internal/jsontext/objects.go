@@ -2,8 +2,6 @@ package jsontext
 
 import "strings"
 
-const space = " \t\r\n"
-
 // Objects visits the sound objects of a list from a place on, which is after its bracket or after one of its items.
 // It returns where the last of them ends, and whether the list closes there.
 func Objects(text string, at int, visit func(object string)) (end int, closes bool) {

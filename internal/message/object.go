@@ -40,7 +40,7 @@ func (o object) fill(value gjson.Result) object {
 		return o
 	}
 
-	if filled, ok := o.fillPlain(value.Raw); ok {
+	if filled, ok := o.fillQuickly(value.Raw); ok {
 		return filled
 	}
 

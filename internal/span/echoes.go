@@ -96,8 +96,8 @@ func SharedPrefix(a, b string) int {
 	return shared
 }
 
-// SharedSuffix returns how many bytes two texts have in common at their end.
-func SharedSuffix(a, b string) int {
+// sharedSuffix returns how many bytes two texts have in common at their end.
+func sharedSuffix(a, b string) int {
 	shared, most := 0, min(len(a), len(b))
 
 	for step := 512; step > 0; step /= 8 {

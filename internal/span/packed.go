@@ -74,7 +74,7 @@ func (p *Packer) appendChange(dst []byte, a Attribute) []byte {
 	prefix, suffix := len(a.Value), 0
 	if a.Value != earlier.value {
 		prefix = SharedPrefix(a.Value, earlier.value)
-		suffix = SharedSuffix(a.Value[prefix:], earlier.value[prefix:])
+		suffix = sharedSuffix(a.Value[prefix:], earlier.value[prefix:])
 	}
 
 	for _, n := range [...]int{position + 1, prefix, suffix} {

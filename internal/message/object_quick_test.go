@@ -40,7 +40,7 @@ func TestPlainObjectsHaveTheFieldsThatGJSONFinds(t *testing.T) {
 			text = text[:at] + text[at+1:]
 		}
 
-		got, ok := object(nil).fillPlain(text)
+		got, ok := object(nil).fillQuickly(text)
 		if !ok {
 			continue
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/rowmill/rowmill/internal/tape"
 )
 
-// fillPlain is [object.fillAny] for an object without oddities, and reports false for any other. Most of a message is
-// in long strings, which gjson goes through byte by byte, and again for each level that they are nested in.
-func (o object) fillPlain(text string) (_ object, ok bool) {
+// fillQuickly is [object.fillAny] for an object without oddities, and reports false for any other. Most of a message
+// is in long strings, which gjson goes through byte by byte, and again for each level that they are nested in.
+func (o object) fillQuickly(text string) (_ object, ok bool) {
 	for opener := byte('{'); ; opener = ',' {
 		if text = skipSpace(text); text == "" || text[0] != opener {
 			return o, text == "}"
@@ -47,7 +47,7 @@ func cutValue(text string) (value gjson.Result, rest string) {
 	switch text = skipSpace(text); {
 	case text == "":
 	case text[0] == '"':
-		value = readString(text[:stringEnd(text, 0)])
+		value = readString(text[:max(0, jsontext.StringEnd(borrow.Bytes(text), 0))])
 	case text[0] == '{' || text[0] == '[':
 		value = gjson.Result{Type: gjson.JSON, Raw: text[:nestedEnd(text)]}
 	default:
@@ -78,27 +78,6 @@ func readString(raw string) gjson.Result {
 	return gjson.Result{Type: gjson.String, Raw: raw, Str: body}
 }
 
-// stringEnd returns the end of the string that opens at a place, or 0 if it has none.
-func stringEnd(text string, at int) int {
-	for {
-		next := strings.IndexByte(text[at+1:], '"')
-		if next < 0 {
-			return 0
-		}
-
-		at += 1 + next
-
-		escaped := false
-		for before := at - 1; text[before] == '\\'; before-- {
-			escaped = !escaped
-		}
-
-		if !escaped {
-			return at + 1
-		}
-	}
-}
-
 // nestedEnd returns the end of the object or array that a text starts with, or 0 if it has none.
 func nestedEnd(text string) int {
 	for at, depth := 0, 0; at < len(text); at++ {
@@ -110,7 +89,7 @@ func nestedEnd(text string) int {
 				return at + 1
 			}
 		case '"':
-			if at = stringEnd(text, at) - 1; at < 0 {
+			if at = jsontext.StringEnd(borrow.Bytes(text), at) - 1; at < 0 {
 				return 0
 			}
 		}
