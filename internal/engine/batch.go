@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/services"
 )
 
 // batch is a [dag.PlacedBatch]. Its places and notes are set only for a Select.
@@ -39,8 +40,8 @@ func (b *batch) ID(row int) string       { return b.ids.Value(row) }
 func (b *batch) Warn(message string)     { b.work.tally(b.operator).warn(message) }
 func (b *batch) Place(row int) dag.Place { return b.places[row] }
 
-// Scratch returns a place for what a module keeps from one batch of a task to the next. Rowmill's own modules find it
-// by a type assertion.
+var _ services.Batch = (*batch)(nil)
+
 func (b *batch) Scratch() *any { return &b.work.scratch }
 
 func (b *batch) Note(row int) []byte {

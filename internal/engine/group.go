@@ -13,6 +13,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/services"
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
 
@@ -116,8 +117,8 @@ type members struct {
 	first int
 }
 
-// StartAt has the group come out at the place of another row than its first. Rowmill's own modules find it by a type
-// assertion.
+var _ services.Members = (*members)(nil)
+
 func (m *members) StartAt(row int) { m.first = row }
 
 func (m *members) MergeInto(row int, id string) {

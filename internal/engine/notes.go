@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/rowmill/rowmill/dag"
+	"github.com/rowmill/rowmill/internal/services"
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
 
@@ -139,7 +140,8 @@ func (w *work) newInbox(cursor *shuffle.Cursor) *inbox {
 func (in *inbox) Key() []byte  { return in.key }
 func (in *inbox) Note() []byte { return in.cursor.Value() }
 
-// Room returns how many bytes a round may hold, and a temporary folder for what it cannot.
+var _ services.Inbox = (*inbox)(nil)
+
 func (in *inbox) Room() (bytes int64, scratch string) {
 	return in.work.engine.taskMemory() / 2, in.work.engine.scratch
 }

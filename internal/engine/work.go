@@ -24,7 +24,7 @@ type work struct {
 
 	drops *lake.DropWriter
 
-	// scratch belongs to the module; see [batch.Scratch].
+	// scratch belongs to the module; see [services.Batch].
 	scratch any
 
 	// finishers store its files, once all rows have gone through. After that, what it has held is closed.

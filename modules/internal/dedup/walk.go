@@ -8,23 +8,16 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/jaccard"
+	"github.com/rowmill/rowmill/internal/services"
 	"github.com/rowmill/rowmill/internal/shuffle"
 )
-
-// roomyInbox is what every [dag.Inbox] of the engine also is.
-type roomyInbox interface {
-	dag.Inbox
-
-	// Room returns how many bytes the round may hold, and a temporary folder for what it cannot.
-	Room() (bytes int64, scratch string)
-}
 
 // walkSets goes through each set in keep order, and tells each row that is like a kept one its verdict.
 func (n near) walkSets(ctx context.Context, in dag.Inbox, out dag.Outbox) (err error) {
 	var waiting waitingSets
 
 	w := &walk{threshold: n.threshold, out: out}
-	w.room, w.scratch = in.(roomyInbox).Room()
+	w.room, w.scratch = in.(services.Inbox).Room()
 
 	for err == nil && in.NextKey() && in.NextNote() {
 		if in.Note()[0] != ofSeen {

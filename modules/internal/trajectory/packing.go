@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/dag"
 	"github.com/rowmill/rowmill/internal/columns"
+	"github.com/rowmill/rowmill/internal/services"
 	"github.com/rowmill/rowmill/internal/span"
 )
 
@@ -49,16 +50,12 @@ type packer struct {
 }
 
 func packerOf(in dag.Batch) *packer {
-	task, lasts := in.(interface{ Scratch() *any })
-	if !lasts {
-		return &packer{}
+	scratch := in.(services.Batch).Scratch()
+	if *scratch == nil {
+		*scratch = &packer{}
 	}
 
-	if *task.Scratch() == nil {
-		*task.Scratch() = &packer{}
-	}
-
-	return (*task.Scratch()).(*packer)
+	return (*scratch).(*packer)
 }
 
 // pack leaves the summary of a span without ids empty.
@@ -103,9 +100,7 @@ func unpack(group dag.Members) (spans []*span.Span, rows []int, err error) {
 	}
 
 	// A repeated span has no say in the order of trajectories.
-	if ordered, ok := group.(interface{ StartAt(row int) }); ok {
-		ordered.StartAt(rows[0])
-	}
+	group.(services.Members).StartAt(rows[0])
 
 	return spans, rows, nil
 }
