@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/rowmill/rowmill/internal/gen/bytewise"
 )
 
 func main() {
@@ -28,8 +30,8 @@ func foldASCII() {
 	lastBlock := Load(Param("src").Len(), GP64())
 	SUBQ(Imm(32), lastBlock)
 
-	caseBit := repeated(0x20)
-	letters, digits := newByteRange('a', 'z'), newByteRange('0', '9')
+	caseBit := bytewise.Repeated(0x20)
+	letters, digits := bytewise.NewRange('a', 'z'), bytewise.NewRange('0', '9')
 
 	at := GP64()
 	XORQ(at, at)
@@ -44,8 +46,8 @@ func foldASCII() {
 	Comment("Setting the case bit lowers a letter and leaves a digit as it is. All else becomes zero.")
 	VPOR(raw, caseBit, lower)
 
-	inWord := letters.holds(lower)
-	VPOR(digits.holds(raw), inWord, inWord)
+	inWord := letters.Holds(lower)
+	VPOR(digits.Holds(raw), inWord, inWord)
 	VPAND(inWord, lower, lower)
 	VMOVDQU(lower, Mem{Base: dst, Index: at, Scale: 1})
 
@@ -63,31 +65,6 @@ func foldASCII() {
 	VZEROUPPER()
 	Store(at, ReturnIndex(0))
 	RET()
-}
-
-// byteRange tests bytes with one signed comparison, by first moving the range to the bottom of the signed bytes.
-type byteRange struct{ shift, limit reg.VecVirtual }
-
-func newByteRange(first, last byte) byteRange {
-	return byteRange{shift: repeated(0x80 - first), limit: repeated(0x80 + last - first + 1)}
-}
-
-// holds returns 0xFF for each byte in the range, and zero for the others.
-func (r byteRange) holds(bytes reg.VecVirtual) reg.VecVirtual {
-	mask := YMM()
-	VPADDB(bytes, r.shift, mask)
-	VPCMPGTB(mask, r.limit, mask)
-
-	return mask
-}
-
-func repeated(b byte) reg.VecVirtual {
-	scalar, vector := GP32(), YMM()
-	MOVL(U32(b), scalar)
-	VMOVD(scalar, vector.AsX())
-	VPBROADCASTB(vector.AsX(), vector)
-
-	return vector
 }
 
 func findEdges() {

@@ -5,6 +5,8 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+
+	"github.com/rowmill/rowmill/internal/gen/bytewise"
 )
 
 func squeeze() {
@@ -15,7 +17,7 @@ func squeeze() {
 	size := Load(Param("src").Len(), GP64())
 	packings := Load(Param("packings"), GP64())
 
-	space, controls, block := repeated(' '), newByteRange('\t', '\r'), AllocLocal(32)
+	space, controls, block := bytewise.Repeated(' '), bytewise.NewRange('\t', '\r'), AllocLocal(32)
 
 	at, filled, spaceBefore := GP64(), GP64(), GP64()
 	XORQ(at, at)
@@ -27,7 +29,7 @@ func squeeze() {
 	raw, white := YMM(), YMM()
 	VMOVDQU(Mem{Base: src, Index: at, Scale: 1}, raw)
 	VPCMPEQB(raw, space, white)
-	VPOR(controls.holds(raw), white, white)
+	VPOR(controls.Holds(raw), white, white)
 	VPBLENDVB(white, space, raw, raw)
 	VMOVDQU(raw, block)
 

@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/rowmill/rowmill/internal/gen/bytewise"
 )
 
 func main() {
@@ -50,7 +52,7 @@ func classify() {
 }
 
 func equal(b byte) test {
-	wanted := repeated(b)
+	wanted := bytewise.Repeated(b)
 
 	return func(text reg.VecVirtual) reg.VecVirtual {
 		found := YMM()
@@ -60,22 +62,11 @@ func equal(b byte) test {
 	}
 }
 
-// between takes one signed comparison, by first moving the range to the bottom of the signed bytes.
-func between(first, last byte) test {
-	shift, limit := repeated(0x80-first), repeated(0x80+last-first+1)
-
-	return func(text reg.VecVirtual) reg.VecVirtual {
-		found := YMM()
-		VPADDB(text, shift, found)
-		VPCMPGTB(found, limit, found)
-
-		return found
-	}
-}
+func between(first, last byte) test { return bytewise.NewRange(first, last).Holds }
 
 // letter lowers a capital by setting the case bit.
 func letter() test {
-	caseBit, small := repeated(0x20), between('a', 'z')
+	caseBit, small := bytewise.Repeated(0x20), between('a', 'z')
 
 	return func(text reg.VecVirtual) reg.VecVirtual {
 		lowered := YMM()
@@ -92,13 +83,4 @@ func either(a, b test) test {
 
 		return found
 	}
-}
-
-func repeated(b byte) reg.VecVirtual {
-	scalar, vector := GP32(), YMM()
-	MOVL(U32(b), scalar)
-	VMOVD(scalar, vector.AsX())
-	VPBROADCASTB(vector.AsX(), vector)
-
-	return vector
 }
