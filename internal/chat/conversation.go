@@ -35,8 +35,8 @@ const toolsOrigin jinja.Origin = 1
 // noMessage is the message of those two pieces.
 const noMessage = -1
 
-// reset makes it a new conversation, in the memory of the last. Only the values get their own, as a renderer takes
-// those at the same address for the same.
+// reset makes it a new conversation, in the memory of the last. Only the values get new memory, as a renderer takes
+// values at the same address to be unchanged.
 func (c *conversation) reset(s *style, messages []trajectory.Weighted) (why *Refusal) {
 	*c = conversation{
 		style: s, messages: messages, values: make([]jinja.Value, len(messages)), first: c.first[:0],

@@ -18,7 +18,7 @@ type batch struct {
 	rows     arrow.RecordBatch
 	ids      *array.String
 	drops    []*dag.Drop // by row; nil until one is dropped
-	lastDrop *dag.Drop   // which rows that go alike share
+	lastDrop *dag.Drop   // shared by rows that are dropped alike, one after another
 
 	places []dag.Place
 	notes  [][]byte

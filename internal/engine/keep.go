@@ -6,7 +6,7 @@ import "github.com/rowmill/rowmill/dag"
 // never costs a run more than about a second, or fills a disk.
 const smallInput = 1 << 30
 
-// tinyInput is that bound for rows that are stored anyway, in the form that the one step which takes them prefers.
+// tinyInput takes the place of smallInput for rows whose only taker stores them anyway, in a form of its own.
 const tinyInput = 32 << 20
 
 // markKept picks the operators whose rows are stored although no later stage reads them: those that cannot pass them

@@ -26,7 +26,7 @@ type style struct {
 	// fraction of the time.
 	tokens bool
 
-	// repeats gives it a dictionary, and bounded statistics.
+	// With repeats the leaf has a dictionary, and with bounded it has statistics.
 	repeats, bounded bool
 }
 

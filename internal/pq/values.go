@@ -49,6 +49,19 @@ func newEncoder(t arrow.DataType, leaf *schema.Column) encoder {
 	}
 }
 
+// gather returns the values of some stretches. Those of a single stretch are not copied.
+func gather[T any](all []T, present []stretch) (found []T) {
+	if len(present) == 1 {
+		return all[present[0].from:present[0].to]
+	}
+
+	for _, s := range present {
+		found = append(found, all[s.from:s.to]...)
+	}
+
+	return found
+}
+
 // plainPage is an encoder's values in the plain encoding, with neither a dictionary nor bounds.
 type plainPage struct{ bytes []byte }
 

@@ -164,7 +164,6 @@ func TestErrorsSayWhereWithoutQuoting(t *testing.T) {
 	}
 }
 
-// BenchmarkParse times checking a record, and decoding it, beside the library that the tape stands in for.
 func TestLongStringsAreReadAsEncodingJSONDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	sound := []string{`\n`, `\"`, `\\`, `\/`, `\\\"`, `\u4e2d`, `\ud83d\ude00`, "中", "\x7f", " "}
@@ -200,6 +199,7 @@ func TestLongStringsAreReadAsEncodingJSONDoes(t *testing.T) {
 	}
 }
 
+// BenchmarkParse times checking a record, and decoding it, beside the library that the tape stands in for.
 func BenchmarkParse(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
 	lines := make([][]byte, 500)

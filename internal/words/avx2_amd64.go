@@ -23,7 +23,7 @@ func foldASCIIAVX2(dst []byte, src string) int
 //go:noescape
 func findEdgesAVX2(edges []uint16, folded []byte) int
 
-// findEdgesAVX512 is the same, but may write 32 more.
+// findEdgesAVX512 is findEdgesAVX2, but may write 32 entries more than it counts.
 //
 //go:noescape
 func findEdgesAVX512(edges []uint16, folded []byte) int

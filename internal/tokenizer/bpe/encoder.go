@@ -22,9 +22,11 @@ type Encoder struct {
 	batch    batch
 	merger   merger
 
-	// ofParts encodes the parts between joints. It has neither of these set, and so needs a cache of its own.
+	// With takesWhole, a piece that is a token is not merged. With cutsAtJoints, one of wide characters is cut first.
 	takesWhole, cutsAtJoints bool
-	ofParts                  *Encoder
+
+	// ofParts encodes the parts between joints. It has neither of those set, and so needs a cache of its own.
+	ofParts *Encoder
 
 	parts   []split.Range
 	spelled []byte

@@ -64,19 +64,6 @@ func (e *tokenEncoder[T]) dictionary() (values []byte, count int) {
 	return arrow.GetBytes(e.known.values), len(e.known.values)
 }
 
-// gather returns the values of some stretches, without a copy if there is one.
-func gather[T any](all []T, present []stretch) (found []T) {
-	if len(present) == 1 {
-		return all[present[0].from:present[0].to]
-	}
-
-	for _, s := range present {
-		found = append(found, all[s.from:s.to]...)
-	}
-
-	return found
-}
-
 // The values that a dictionary can take: any label for no loss, and the ids of any vocabulary.
 const (
 	leastValue = math.MinInt8
