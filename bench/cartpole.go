@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/rowmill/rowmill/bench/internal/timed"
 )
 
 const (
@@ -43,7 +45,7 @@ func (b *bench) measureCartPole() error {
 
 		mean, deviation := stat.MeanStdDev(returns, nil)
 		fmt.Fprintf(out, "%s\t%.0f\t%.1f\t%.1f\t%d\t%.2f\n", name, returns, mean, stat.StdErr(deviation, cartPoleSeeds),
-			minibatches/cartPoleSeeds, median(l.learning).Seconds())
+			minibatches/cartPoleSeeds, timed.Median(l.learning).Seconds())
 	}
 
 	fmt.Fprintln(out)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rowmill/rowmill/bench/internal/timed"
 	"github.com/rowmill/rowmill/internal/history"
 	"github.com/rowmill/rowmill/internal/lake"
 )
@@ -100,7 +101,7 @@ func (b *bench) measureLake(ctx context.Context) error {
 	out := newTable("OPERATION\tMILLISECONDS\tRESULT\tTARGET")
 
 	for i, o := range all {
-		r := ratio{above: median(times[i][1]), below: median(times[i][0]), target: 3, atMost: true}
+		r := ratio{above: timed.Median(times[i][1]), below: timed.Median(times[i][0]), target: 3, atMost: true}
 		fmt.Fprintf(out, "%s\t%.1f / %.1f\t%s\n", o.name, r.above.Seconds()*1e3, r.below.Seconds()*1e3, r.verdict())
 	}
 

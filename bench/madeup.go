@@ -71,7 +71,7 @@ func (l *language) sentence(text *strings.Builder, length int) {
 	text.WriteString(".")
 }
 
-// write saves the corpus as JSONL.
+// write saves the documents as JSONL.
 func (c *madeUp) write(path string) error {
 	file, err := os.Create(path)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowmill/rowmill/bench/internal/timed"
 	"github.com/rowmill/rowmill/pipelines"
 )
 
@@ -126,7 +127,7 @@ func (b *bench) measureNight(title string, c *madeUp, night int) error {
 	}
 
 	fmt.Printf("| %s | %d | %.2f | %d | %d |\n",
-		title, night, median(took.cpu).Seconds(), median(read)/1e6, median(took.memory)>>20)
+		title, night, timed.Median(took.cpu).Seconds(), timed.Median(read)/1e6, timed.Median(took.memory)>>20)
 
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strconv"
 	"time"
+
+	"github.com/rowmill/rowmill/bench/internal/timed"
 )
 
 const (
@@ -117,7 +119,7 @@ func reportPPO(pairs [][2]*learner) error {
 
 	for i, pair := range pairs {
 		ours, theirs := pair[0], pair[1]
-		r := ratio{above: median(theirs.learning), below: median(ours.learning), target: 3}
+		r := ratio{above: timed.Median(theirs.learning), below: timed.Median(ours.learning), target: 3}
 		a, b := r.below.Seconds(), r.above.Seconds()
 
 		result := fmt.Sprintf("%.2f×\t", b/a)
@@ -127,8 +129,8 @@ func reportPPO(pairs [][2]*learner) error {
 
 		fmt.Fprintf(out, "%s / %s\t%g\t%d / %d\t%.2f / %.2f\t%.0f / %.0f\t%d\t%.2f\t%.2f / %.2f\t%s\n",
 			links[ours.link], links[theirs.link], ours.targetKL, ours.minibatches, theirs.minibatches, a, b,
-			wideSteps/a, wideSteps/b, theirs.threads, median(theirs.wall).Seconds(),
-			median(ours.cpu).Seconds(), median(theirs.cpu).Seconds(), result)
+			wideSteps/a, wideSteps/b, theirs.threads, timed.Median(theirs.wall).Seconds(),
+			timed.Median(ours.cpu).Seconds(), timed.Median(theirs.cpu).Seconds(), result)
 	}
 
 	fmt.Fprintln(out)

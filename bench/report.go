@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"text/tabwriter"
 	"time"
 )
@@ -33,8 +32,4 @@ func newTable(header string) *tabwriter.Writer {
 	fmt.Fprintln(out, header)
 
 	return out
-}
-
-func median[T ~int64](values []T) T {
-	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

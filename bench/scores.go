@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/rowmill/rowmill/bench/internal/timed"
 	"github.com/rowmill/rowmill/internal/vectors"
 	"github.com/rowmill/rowmill/internal/vectors/vectortest"
 )
@@ -31,5 +32,5 @@ func measureScores(seed uint64, rounds int) (fast, portable float64) {
 		portables = append(portables, search(vectors.NewPortableSet(codes...)))
 	}
 
-	return float64(median(fasts)) / (count * count), float64(median(portables)) / (count * count)
+	return float64(timed.Median(fasts)) / (count * count), float64(timed.Median(portables)) / (count * count)
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+
+	"github.com/rowmill/rowmill/bench/internal/timed"
 )
 
 const (
@@ -72,8 +74,8 @@ func (b *bench) measureSemantic() error {
 	out := newTable("SEMANTIC DEDUP\tWALL SECONDS\tCPU SECONDS\tPEAK MIB\tDROPPED\tRECALL\tFALSE DROPS")
 
 	for _, c := range []*contender{ours, ivf, exact, flat} {
-		fmt.Fprintf(out, "%s\t%.2f\t%.2f\t%d\t%d\t%.2f%%\t%d\n", c.name, median(c.wall).Seconds(),
-			median(c.cpu).Seconds(), median(c.memory)>>20, c.Found+c.Wrong, 100*c.recall(), c.Wrong)
+		fmt.Fprintf(out, "%s\t%.2f\t%.2f\t%d\t%d\t%.2f%%\t%d\n", c.name, timed.Median(c.wall).Seconds(),
+			timed.Median(c.cpu).Seconds(), timed.Median(c.memory)>>20, c.Found+c.Wrong, 100*c.recall(), c.Wrong)
 	}
 
 	fast, portable := measureScores(b.seed, b.rounds)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/bench/internal/corpus"
+	"github.com/rowmill/rowmill/bench/internal/timed"
 )
 
 const tokensSpec = `name: bench
@@ -40,7 +41,7 @@ func (b *bench) measureTokens() error {
 			return err
 		}
 
-		took[turns] = median(spent.wall).Seconds()
+		took[turns] = timed.Median(spent.wall).Seconds()
 		fmt.Fprintf(out, "%d\t%d\t%.2f\t%d\n", turns, tokens, took[turns], slices.Max(spent.memory)>>20)
 	}
 

@@ -95,7 +95,7 @@ func within(work, beside string, target float64, by measure, ours, yardstick *si
 func accurate(work string, ours *side) []claim {
 	return []claim{
 		func() Verdict {
-			return Verdict{Work: work, Beside: "recall", Value: 100 * ours.result.Score.recall(), Unit: "%", Target: 99}
+			return Verdict{Work: work, Beside: "recall", Value: 100 * ours.result.Score.Recall(), Unit: "%", Target: 99}
 		},
 		func() Verdict {
 			return Verdict{Work: work, Beside: "false drops", Value: float64(ours.result.Score.FalseDrops), AtMost: true}

@@ -1,5 +1,7 @@
 package main
 
+import "github.com/rowmill/rowmill/bench/internal/corpus"
+
 // contest is one piece of work that several programs do on the same files.
 type contest struct {
 	// name picks it in -only, and is that of its folder.
@@ -39,17 +41,8 @@ type side struct {
 
 // findings are what a check learned of a side's output. It leaves out what it has not looked at.
 type findings struct {
-	Score *score `json:"score,omitempty"`
+	Score *corpus.Score `json:"score,omitempty"`
 
 	// FileBytes is the size of the files that the side was to make.
 	FileBytes int64 `json:"file_bytes,omitempty"`
 }
-
-// score holds the rows that a side dropped against the planted truth.
-type score struct {
-	Planted    int64 `json:"planted"`
-	Found      int64 `json:"found"`
-	FalseDrops int64 `json:"false_drops"`
-}
-
-func (s *score) recall() float64 { return float64(s.Found) / float64(s.Planted) }

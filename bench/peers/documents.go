@@ -73,8 +73,6 @@ func (a *arena) writeTruth(name string, truth *corpus.Truth) error {
 	return errors.Join(err, a.write(name+".truth.json", string(text)))
 }
 
-func megabytes(bytes int64) string { return fmt.Sprintf("%.4g MB", float64(bytes)/1e6) }
-
 // rowmillOn returns the side that runs a spec which writes documents to the dataset kept.
 func (a *arena) rowmillOn(truth *corpus.Truth, spec string) *side {
 	return &side{name: "Rowmill", command: a.run(spec), check: a.keptInLake(truth)}
@@ -90,7 +88,7 @@ func (a *arena) keptInLake(truth *corpus.Truth) func([]byte) (findings, error) {
 func (a *arena) keptIn(folder string, truth *corpus.Truth) func([]byte) (findings, error) {
 	return func([]byte) (findings, error) {
 		found, err := a.judge(folder, truth)
-		if err == nil && found.Score.recall() < 0.6 {
+		if err == nil && found.Score.Recall() < 0.6 {
 			err = fmt.Errorf("it found only %d of %d planted documents", found.Score.Found, found.Score.Planted)
 		}
 
@@ -131,5 +129,5 @@ func (a *arena) judge(folder string, truth *corpus.Truth) (findings, error) {
 	s, scoreErr := truth.Score(kept)
 	size, sizeErr := a.parquetBytes(folder)
 
-	return findings{Score: new(score(s)), FileBytes: size}, errors.Join(scoreErr, sizeErr)
+	return findings{Score: &s, FileBytes: size}, errors.Join(scoreErr, sizeErr)
 }

@@ -23,9 +23,7 @@ type dedupGrowth struct {
 
 func documentGrowth(a *arena) (*match, error) {
 	return dedupGrowth{
-		work: "the dedup job", small: 1e9, once: true,
-		label: func(bytes int64) string { return fmt.Sprintf("%g GB", float64(bytes)/1e9) },
-		write: func(name string, bytes int64) (*corpus.Truth, error) { return a.documents(name, bytes) },
+		work: "the dedup job", small: 1e9, once: true, label: gigabytes, write: a.documents,
 	}.match(a)
 }
 

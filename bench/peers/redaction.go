@@ -27,7 +27,7 @@ func redaction(a *arena) (*match, error) {
 	ours, joined, apart := with("Rowmill", "rowmill"), with("`regexp`, joined", "joined"), with("`regexp`, apart", "apart")
 
 	return &match{
-		input:  fmt.Sprintf("%d MB of conversations", size/1e6),
+		input:  megabytes(size) + " of conversations",
 		sides:  []*side{ours, joined, apart},
 		claims: []claim{faster(work, "the same patterns in Go's %s", 50, cpuTime, ours, joined, apart)},
 	}, errors.Join(err, buildErr)
@@ -51,12 +51,7 @@ func (a *arena) checkRedacted(size int64, secrets [][]byte) error {
 
 // writeLeaks writes conversations, and returns the secrets that their users have pasted.
 func (a *arena) writeLeaks(file string) (size int64, secrets [][]byte, err error) {
-	library, err := corpus.NewLibrary()
-	if err != nil {
-		return 0, nil, err
-	}
-
-	author, err := corpus.NewAuthor(library, a.seed)
+	author, err := a.author()
 	if err != nil {
 		return 0, nil, err
 	}

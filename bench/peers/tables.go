@@ -51,7 +51,7 @@ func sideTable(outcomes []Outcome) string {
 			}
 
 			if s.Score != nil {
-				recall, falseDrops = fmt.Sprintf("%.2f%%", 100*s.Score.recall()), strconv.FormatInt(s.Score.FalseDrops, 10)
+				recall, falseDrops = fmt.Sprintf("%.2f%%", 100*s.Score.Recall()), strconv.FormatInt(s.Score.FalseDrops, 10)
 			}
 
 			table.WriteString(row(input, s.Name, fmt.Sprintf("%.2f", s.Seconds), fmt.Sprintf("%.2f", s.CPUSeconds),

@@ -36,7 +36,7 @@ func tokenizerAlone(a *arena) (*match, error) {
 	gigatoken := peer("gigatoken", "tokenizers", "gigatoken")
 
 	return &match{
-		input: fmt.Sprintf("%d MB of English, code and Chinese", size/1e6),
+		input: megabytes(size) + " of English, code and Chinese",
 		sides: []*side{ours, newest, older, gigatoken},
 		claims: []claim{
 			faster(work, "`tokenizers` 1.0", 10, wallTime, ours, newest),
@@ -47,7 +47,7 @@ func tokenizerAlone(a *arena) (*match, error) {
 }
 
 // writeTexts writes a JSON list, and returns the size of its texts. It can be scaled down but not up, as none repeats.
-func (a *arena) writeTexts(name string) (size int, err error) {
+func (a *arena) writeTexts(name string) (size int64, err error) {
 	shelf, err := a.shelf()
 	if err != nil {
 		return 0, err
@@ -57,7 +57,7 @@ func (a *arena) writeTexts(name string) (size int, err error) {
 	texts = texts[:min(len(texts), int(a.size(int64(len(texts)))))]
 
 	for _, text := range texts {
-		size += len(text)
+		size += int64(len(text))
 	}
 
 	list, err := json.Marshal(texts)

@@ -70,19 +70,14 @@ func (e *export) match(a *arena) (*match, error) {
 	}
 
 	return &match{
-		input:  fmt.Sprintf("%d MB of %s", size/1e6, e.chats),
+		input:  megabytes(size) + " of " + e.chats,
 		sides:  []*side{ours, theirs},
 		claims: []claim{faster(work, "`transformers`", e.target, wallTime, ours, theirs), inside},
 	}, nil
 }
 
 func (e *export) writeChats(a *arena) (size int64, err error) {
-	library, err := corpus.NewLibrary()
-	if err != nil {
-		return 0, err
-	}
-
-	author, err := corpus.NewAuthor(library, a.seed)
+	author, err := a.author()
 	if err != nil {
 		return 0, err
 	}

@@ -62,47 +62,12 @@ func (a *arena) unnesting(name, options string, written corpus.Traces) (*side, e
 	}}, err
 }
 
-func traceGrowth(a *arena) (*match, error) {
-	size := a.size(1e9)
-	beside := fmt.Sprintf("%g GB against %g GB", float64(10*size)/1e9, float64(size)/1e9)
-
-	m, err := a.tracesTenfold("the trace job", beside, size, (*corpus.Author).WriteTraces)
-	m.once = true
-
-	return m, err
-}
-
-func taskGrowth(a *arena) (*match, error) {
-	spans := a.size(5000)
-
-	return a.tracesTenfold("one long task", fmt.Sprintf("%d spans against %d", 10*spans, spans), spans,
-		(*corpus.Author).WriteLongTask)
-}
-
 // traceWriter writes some amount of traces to a folder.
 type traceWriter func(author *corpus.Author, folder string, amount int64) (corpus.Traces, error)
 
-func (a *arena) tracesTenfold(work, beside string, amount int64, write traceWriter) (_ *match, err error) {
-	sideOf := func(folder string, amount int64) *side {
-		written, failure := a.writeTraces(folder, amount, write)
-		err = errors.Join(err, failure)
-
-		return &side{name: describeTraces(written), command: a.limited(folder + ".yaml"), check: a.checkTrajectories(written)}
-	}
-
-	m := growth(work, beside, sideOf("small", amount), sideOf("large", 10*amount))
-
-	return m, err
-}
-
 // writeTraces writes a corpus to a folder, and the spec of the trace job on it to FOLDER.yaml.
 func (a *arena) writeTraces(folder string, amount int64, write traceWriter) (corpus.Traces, error) {
-	library, err := corpus.NewLibrary()
-	if err != nil {
-		return corpus.Traces{}, err
-	}
-
-	author, err := corpus.NewAuthor(library, a.seed)
+	author, err := a.author()
 	if err != nil {
 		return corpus.Traces{}, err
 	}
@@ -113,7 +78,7 @@ func (a *arena) writeTraces(folder string, amount int64, write traceWriter) (cor
 }
 
 func describeTraces(t corpus.Traces) string {
-	return fmt.Sprintf("%.0f MB of traces in %d spans", float64(t.Bytes)/1e6, t.Spans)
+	return fmt.Sprintf("%s of traces in %d spans", megabytes(t.Bytes), t.Spans)
 }
 
 // checkTrajectories wants a whole trajectory of each task, with every call in it and every secret replaced.

@@ -33,7 +33,14 @@ const (
 )
 
 // Score counts the documents that were to be dropped, those of them that were, and the others that were.
-type Score struct{ Planted, Found, FalseDrops int64 }
+type Score struct {
+	Planted    int64 `json:"planted"`
+	Found      int64 `json:"found"`
+	FalseDrops int64 `json:"false_drops"`
+}
+
+// Recall is the share of the planted documents that were found.
+func (s Score) Recall() float64 { return float64(s.Found) / float64(s.Planted) }
 
 // Score judges a tool by the ids that it kept. Any one of an original and its copies may stand for all of them.
 // It fails on an id that is unknown or comes twice.
