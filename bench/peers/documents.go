@@ -84,12 +84,17 @@ func (a *arena) keptInLake(truth *corpus.Truth) func([]byte) (findings, error) {
 }
 
 // keptIn scores the documents in a folder of Parquet files. Exact copies are half of those planted, so a side that
-// finds little more has not done the work.
+// finds little more has not done the work. Nor has one that drops most documents, though its recall is perfect.
 func (a *arena) keptIn(folder string, truth *corpus.Truth) func([]byte) (findings, error) {
 	return func([]byte) (findings, error) {
 		found, err := a.judge(folder, truth)
-		if err == nil && found.Score.Recall() < 0.6 {
+
+		switch {
+		case err != nil:
+		case found.Score.Recall() < 0.6:
 			err = fmt.Errorf("it found only %d of %d planted documents", found.Score.Found, found.Score.Planted)
+		case found.Score.FalseDrops > int64(truth.Documents/2):
+			err = fmt.Errorf("it wrongly dropped %d of %d documents", found.Score.FalseDrops, truth.Documents)
 		}
 
 		return found, err

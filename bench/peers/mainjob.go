@@ -31,6 +31,10 @@ const sampleCounts = `SELECT count(*), avg(len(input_ids)), avg(len(list_filter(
 func mainJob(a *arena) (*match, error) {
 	const work = "the whole main job, traces to `tokens` export"
 
+	if a.tokenizer == "" {
+		return nil, errNoTokenizer
+	}
+
 	written, err := a.writeTraces("corpus", a.size(1e9), (*corpus.Author).WriteTraces)
 	if err = errors.Join(err, a.write("main.yaml", fmt.Sprintf(mainSpec, a.tokenizer))); err != nil {
 		return nil, err
