@@ -18,7 +18,7 @@ func redaction(a *arena) (*match, error) {
 	size, secrets, err := a.writeLeaks(file)
 	program, buildErr := a.build("search")
 
-	check := func([]byte) (findings, error) { return findings{}, a.checkRedacted(size, secrets) }
+	check := a.redacted(size, secrets)
 
 	with := func(name, way string) *side {
 		return &side{name: name, command: []string{program, "-with", way, file}, selfTimed: true, check: check}
@@ -33,19 +33,20 @@ func redaction(a *arena) (*match, error) {
 	}, errors.Join(err, buildErr)
 }
 
-// checkRedacted wants the secrets gone, and little else.
-func (a *arena) checkRedacted(size int64, secrets [][]byte) error {
-	redacted, err := os.ReadFile(a.path(outFolder + "/redacted"))
+// redacted is the check that the secrets are gone, and little else.
+func (a *arena) redacted(size int64, secrets [][]byte) func([]byte) (findings, error) {
+	return func([]byte) (findings, error) {
+		left, err := os.ReadFile(a.path(outFolder + "/redacted"))
 
-	switch {
-	case err != nil:
-		return err
-	case slices.ContainsFunc(secrets, func(secret []byte) bool { return bytes.Contains(redacted, secret) }):
-		return errors.New("it has left a secret")
-	case int64(len(redacted)) < size*9/10:
-		return fmt.Errorf("it has left %d bytes of %d", len(redacted), size)
-	default:
-		return nil
+		switch {
+		case err != nil:
+		case slices.ContainsFunc(secrets, func(secret []byte) bool { return bytes.Contains(left, secret) }):
+			err = errors.New("it has left a secret")
+		case int64(len(left)) < size*9/10:
+			err = fmt.Errorf("it has left %d bytes of %d", len(left), size)
+		}
+
+		return findings{}, err
 	}
 }
 
