@@ -57,6 +57,9 @@ type settings struct {
 	rounds     int
 	scale      float64
 	seed       uint64
+
+	// arguments are what follows the flags, which must be nothing.
+	arguments []string
 }
 
 func main() {
@@ -74,6 +77,8 @@ func main() {
 
 	publish := flag.Bool("publish", false, "play nothing, and write the latest full outcomes to "+pagePath)
 	flag.Parse()
+
+	s.arguments = flag.Args()
 
 	run := s.playAll
 	if *publish {
@@ -141,6 +146,10 @@ func (s *settings) play(c contest) (_ Outcome, err error) {
 // check refuses settings that make no sense, and returns the contests to play. It makes paths absolute, as commands
 // run in another folder.
 func (s *settings) check() (picked []contest, err error) {
+	if len(s.arguments) > 0 {
+		return nil, fmt.Errorf("%q is not a flag; name contests with -only", s.arguments[0])
+	}
+
 	if s.rounds < 1 || !(s.scale > 0) {
 		return nil, errors.New("-rounds and -scale must be above 0")
 	}
@@ -151,6 +160,14 @@ func (s *settings) check() (picked []contest, err error) {
 				return nil, err
 			}
 		}
+	}
+
+	if _, err := os.Stat(s.source); err != nil {
+		return nil, fmt.Errorf("run this in the root of the repository: %w", err)
+	}
+
+	if _, err := os.Stat(s.rowmill); err != nil {
+		return nil, fmt.Errorf("run `make build` first, or name a binary with -rowmill: %w", err)
 	}
 
 	if s.only == "" {
