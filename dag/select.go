@@ -23,7 +23,8 @@ type Select struct {
 
 	Rounds []Round
 
-	// Apply is as in [Map], and is where rows are dropped.
+	// Apply is as in [Map], and is where rows are dropped. It may see a row several times in one run, and must do
+	// the same with it each time.
 	Apply func(ctx context.Context, in PlacedBatch) (arrow.RecordBatch, error)
 }
 

@@ -278,6 +278,53 @@ func TestAnAnswerThatAStepDoesWithoutMakesTheRunPartial(t *testing.T) {
 	check(t, "its tasks reused", run.Steps[1].TasksReused, 0)
 }
 
+// Applied again, it might get the answer that it went without, and the next one's notes would reach other rows.
+func TestASelectThatAsksIsAppliedOnce(t *testing.T) {
+	picky := module("picky", dag.Stacked, func(p dag.Planner, _ specs.StepRef) dag.Shape {
+		model := p.Model("other", "judge")
+
+		return &dag.Select{
+			Summarize: func(context.Context, dag.PlacedBatch, dag.Outbox) error { return nil },
+			Apply: func(ctx context.Context, in dag.PlacedBatch) (arrow.RecordBatch, error) {
+				for row := range in.Len() {
+					if nOf(in.Rows(), row) != 0 {
+						continue
+					}
+
+					if _, err := model.Chat(ctx, llm.Chat{Messages: []llm.Message{{Role: llm.User, Content: "1"}}}); err != nil {
+						in.Drop(row+5, dag.Drop{Reason: "unjudged"})
+					} else {
+						in.Drop(row, dag.Drop{Reason: "judged"})
+					}
+				}
+
+				return in.Rows(), nil
+			},
+		}
+	})
+
+	var asked atomic.Bool
+
+	m := newAskingMill(t, &numbers{splits: 1, perSplit: 1001}, picky)
+	m.gateway.Handle(func(r gatewaytest.Request) gatewaytest.Reply {
+		if asked.Swap(true) {
+			return doubled(r)
+		}
+
+		return gatewaytest.Fail(http.StatusBadRequest, "odd")
+	})
+
+	m.Run(m.spec("uses: numbers\nuses: picky\nuses: lasts\nuses: dataset, with: {name: out}"))
+
+	var first []int
+	for _, kept := range milltest.RowsAs[row](m.Mill, "out")[:5] {
+		first = append(first, kept.N)
+	}
+
+	check(t, "the first rows", first, []int{1, 2, 3, 4, 6})
+	check(t, "requests", m.gateway.Count(), 1)
+}
+
 func TestAGatewaysOwnWordsStayOutOfTheLake(t *testing.T) {
 	m := newAskingMill(t, &numbers{splits: 1, perSplit: 1})
 	m.gateway.Handle(gatewaytest.Always(gatewaytest.Complain(http.StatusPaymentRequired, "broke", "about Ada")))

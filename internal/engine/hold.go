@@ -25,11 +25,11 @@ func hold(o *operator, summarizing *stage) port {
 }
 
 // cheapToReapply reports whether the operator is a Select that only picks among stored rows. A second copy of what it
-// keeps would take as much disk again.
+// keeps would take as much disk again. One that asks a model might pick others the next time.
 func (o *operator) cheapToReapply() bool {
 	shape, selects := o.shape.(*dag.Select)
 
-	return selects && shape.Schema == nil && shape.Prepare == nil &&
+	return selects && shape.Schema == nil && shape.Prepare == nil && !o.step.asks() &&
 		o.outlet.stage.parts[0] != o.inputs[0].port(reappliedPort)
 }
 
