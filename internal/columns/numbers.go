@@ -47,10 +47,24 @@ func appendPresent(dst, values []byte, width int) []byte {
 
 	switch width {
 	case 1:
+		for ; len(values) >= 4 && len(out) >= 8; values, out = values[4:], out[8:] {
+			spread := uint64(values[0]) | uint64(values[1])<<16 | uint64(values[2])<<32 | uint64(values[3])<<48
+			binary.LittleEndian.PutUint64(out, spread<<8|0x0001_0001_0001_0001)
+		}
+
 		for i, value := range values {
 			binary.LittleEndian.PutUint16(out[2*i:], 1|uint16(value)<<8)
 		}
 	case 4:
+		// Four values and their marks fill 20 bytes.
+		for ; len(values) >= 16 && len(out) >= 20; values, out = values[16:], out[20:] {
+			ab, cd := binary.LittleEndian.Uint64(values), binary.LittleEndian.Uint64(values[8:])
+
+			binary.LittleEndian.PutUint64(out, 1|ab<<32>>24|1<<40|ab>>32<<48)
+			binary.LittleEndian.PutUint64(out[8:], ab>>48|1<<16|cd<<32>>8|1<<56)
+			binary.LittleEndian.PutUint32(out[16:], uint32(cd>>32))
+		}
+
 		for ; len(values) >= 4 && len(out) >= 5; values, out = values[4:], out[5:] {
 			out[0] = 1
 			*(*[4]byte)(out[1:]) = [4]byte(values)

@@ -25,6 +25,11 @@ func NewNormalizer(form norm.Form) *Normalizer {
 		n.decomposed = norm.NFKD
 	}
 
+	// A core is idle while a tokenizer loads. Later, every thread would wait for this table.
+	if form == norm.NFC || form == norm.NFKC {
+		go composites()
+	}
+
 	return n
 }
 
