@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// claim gives its verdict once all sides have played. Work and beside are the first two cells of its row in the table.
+// claim gives its verdict once all sides have played.
 type claim func() Verdict
 
 // Verdict is a figure beside its target.
@@ -35,13 +35,13 @@ func (v Verdict) met() bool {
 	return v.Value >= v.Target
 }
 
-// figure has three digits, or as many more as it takes to tell a miss from its target.
+// figure has three digits, or as many more as it takes to tell a miss from its target, or nearly all from all.
 func (v Verdict) figure() string {
 	for digits := 3; ; digits++ {
 		rounded := v
 		rounded.Value, _ = strconv.ParseFloat(strconv.FormatFloat(v.Value, 'g', digits, 64), 64)
 
-		if rounded.met() == v.met() {
+		if rounded.met() == v.met() && (rounded.Value == 100) == (v.Value == 100) {
 			return strconv.FormatFloat(rounded.Value, 'f', -1, 64) + v.Unit
 		}
 	}

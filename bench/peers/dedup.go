@@ -40,9 +40,9 @@ func dedupJob(a *arena) (*match, error) {
 	}, errors.Join(err, r.err)
 }
 
-// smallDedupJob is the same job beside all the peers, on as much as the slowest gets through in a minute or two.
+// smallDedupJob is the same job beside all the peers, on as much as the slowest gets through in a few minutes.
 func smallDedupJob(a *arena) (*match, error) {
-	size := a.size(50e6)
+	size := a.size(100e6)
 	work := "the same on " + megabytes(size)
 
 	truth, err := a.documents(documentsFolder, size)
