@@ -1,5 +1,5 @@
-# Needs Go and a C++ compiler, which links DuckDB. lint-python, integration, interop and bench also need Python 3.11
-# or later, the last two npm, and integration micromamba. Anything else is fetched on first use.
+# Needs Go and a C++ compiler, which links DuckDB. lint-python, integration, interop, bench and bench-peers also need
+# Python 3.11 or later, the last three npm, and integration micromamba. Anything else is fetched on first use.
 
 LINTER_VERSION := v2.12.2
 UV_VERSION := 0.13.15

@@ -9,13 +9,14 @@ import (
 
 // The measures of the chart, in pixels.
 const (
-	chartWidth, labelWidth, plotWidth = 1000, 560, 350
-	rowHeight, barHeight              = 24, 14
+	chartWidth, labelWidth, plotWidth = 1000, 520, 380
+	rowHeight, barHeight              = 21, 14
 )
 
 const chartStyle = `<style>
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
-.paper { fill: #fff } .title { font-weight: 600 } .label { text-anchor: end }
+.paper { fill: #fff } .title { font-weight: 600; font-size: 16px } .work { font-weight: 600 }
+.label { text-anchor: end }
 .met { fill: #2f6fbd } .missed { fill: #c9541a } .listed { fill: #8c959f } .target { stroke: #1f2328; stroke-width: 2 }
 @media (prefers-color-scheme: dark) { text { fill: #e6edf3 } .paper { fill: #0d1117 } .target { stroke: #e6edf3 } }
 </style>
@@ -37,7 +38,7 @@ func chart(outcomes []Outcome) string {
 
 	var c canvas
 
-	c.panel("Times as fast: longer is better. The scale is logarithmic, and a mark shows the target.", faster)
+	c.panel("Times as fast: longer is better. The scale is logarithmic, and a mark is a target.", faster)
 	c.panel("Times the yardstick's cost: shorter is better.", within)
 
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" role="img">`+"\n"+
@@ -52,7 +53,8 @@ type canvas struct {
 }
 
 func (c *canvas) text(class string, x float64, text string) {
-	fmt.Fprintf(&c.body, `<text class="%s" x="%.0f" y="%d">%s</text>`+"\n", class, x, c.y, html.EscapeString(text))
+	text = html.EscapeString(strings.ReplaceAll(text, "`", ""))
+	fmt.Fprintf(&c.body, `<text class="%s" x="%.0f" y="%d">%s</text>`+"\n", class, x, c.y, text)
 }
 
 func (c *canvas) panel(title string, verdicts []Verdict) {
@@ -67,7 +69,12 @@ func (c *canvas) panel(title string, verdicts []Verdict) {
 	c.y += rowHeight
 	c.text("title", 12, title)
 
-	for _, v := range verdicts {
+	for i, v := range verdicts {
+		if i == 0 || v.Work != verdicts[i-1].Work {
+			c.y += rowHeight + rowHeight/4
+			c.text("work", 12, v.Work)
+		}
+
 		class, figure := "met", v.figure()
 		if v.listed() {
 			class = "listed"
@@ -76,7 +83,7 @@ func (c *canvas) panel(title string, verdicts []Verdict) {
 		}
 
 		c.y += rowHeight
-		c.text("label", labelWidth-10, strings.ReplaceAll(v.Work+": "+v.Beside, "`", ""))
+		c.text("label", labelWidth-10, v.Beside)
 		c.text("figure", labelWidth+length(max(v.Value, v.Target))+6, figure)
 
 		fmt.Fprintf(&c.body, `<rect class="%s" x="%d" y="%d" width="%.0f" height="%d"/>`+"\n",

@@ -53,7 +53,7 @@ func TestTheChartHoldsNamesAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if got := strings.Join(drawn.Texts[1:3], " | "); got != "<a>: b & c | 2×, missed" {
+	if got := strings.Join(drawn.Texts[1:4], " | "); got != "<a> | b & c | 2×, missed" {
 		t.Errorf("got %q", got)
 	}
 }
