@@ -97,7 +97,11 @@ func New(config Config) (*Engine, error) {
 	sql := duck.New(duck.Config{Scratch: scratch, Memory: config.Memory / 2})
 
 	e := &Engine{Config: config, scratch: scratch, sql: sql, roles: map[string]*role{}, parking: newParking(config.Memory)}
-	e.storing = semaphore.NewWeighted(int64(e.Threads))
+
+	// On one thread, each task ends before the next begins, so that a run can be repeated step for step.
+	if e.storing = semaphore.NewWeighted(0); e.Threads > 1 {
+		e.storing = semaphore.NewWeighted(int64(e.Threads))
+	}
 
 	if e.answers = ask.NewMemory(answers.Open(e.Lake)); e.Traceless {
 		e.Lake = e.Lake.Overlaid(filepath.Join(scratch, "lake"))
