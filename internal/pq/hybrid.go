@@ -70,26 +70,34 @@ func appendHybrid(dst []byte, indices []uint32, width int) []byte {
 	dst = append(dst, byte(8*width))
 
 	for len(indices) > 0 {
-		count := repeats(indices)
-		written, padding := indices[:1], 0
+		run := firstRun(indices)
+		dst = binary.AppendUvarint(dst, run.header)
 
-		if count >= longRun {
-			dst = binary.AppendUvarint(dst, uint64(count)<<1)
-		} else {
-			count = untilRepeats(indices)
-			groups := (count + group - 1) / group
-
-			dst, written, padding = binary.AppendUvarint(dst, uint64(groups)<<1|1), indices[:count], groups*group-count
-		}
-
-		for _, index := range written {
+		for _, index := range indices[:run.written] {
 			dst = binary.LittleEndian.AppendUint32(dst, index)[:len(dst)+width]
 		}
 
-		dst, indices = append(dst, make([]byte, width*padding)...), indices[count:]
+		dst, indices = append(dst, make([]byte, width*run.padding)...), indices[run.covered:]
 	}
 
 	return dst
+}
+
+// hybridRun stands for so many values. After its header come the first of them that are written, and then zeros.
+type hybridRun struct {
+	header                    uint64
+	covered, written, padding int
+}
+
+func firstRun[T int8 | int32 | uint32](values []T) hybridRun {
+	if count := repeats(values); count >= longRun {
+		return hybridRun{header: uint64(count) << 1, covered: count, written: 1}
+	}
+
+	count := untilRepeats(values)
+	groups := (count + group - 1) / group
+
+	return hybridRun{header: uint64(groups)<<1 | 1, covered: count, written: count, padding: groups*group - count}
 }
 
 // repeats returns how many of the first values are equal.

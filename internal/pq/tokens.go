@@ -103,18 +103,10 @@ func appendIndices[T token](dst []byte, d *dictionary, values []T) (_ []byte, fi
 	dst, fits = append(dst, indexBits), true
 
 	for len(values) > 0 && fits {
-		count := repeats(values)
-		if count >= longRun {
-			dst, fits = appendEach(binary.AppendUvarint(dst, uint64(count)<<1), d, values[:1])
-		} else {
-			count = untilRepeats(values)
-			groups := (count + group - 1) / group
+		run := firstRun(values)
 
-			dst, fits = appendEach(binary.AppendUvarint(dst, uint64(groups)<<1|1), d, values[:count])
-			dst = append(dst, make([]byte, 2*(groups*group-count))...)
-		}
-
-		values = values[count:]
+		dst, fits = appendEach(binary.AppendUvarint(dst, run.header), d, values[:run.written])
+		dst, values = append(dst, make([]byte, 2*run.padding)...), values[run.covered:]
 	}
 
 	return dst, fits
