@@ -98,7 +98,7 @@ func (c *column) decodeItems(src []byte, count int) []byte {
 // decodePresent adds values of a fixed width, up to a count or to the first null, and returns how many.
 func (c *column) decodePresent(src []byte, count int) (taken int) {
 	w := c.width
-	c.values = slices.Grow(c.values, count*w)
+	c.reserve(count * w)
 	out := c.values[len(c.values):][:count*w]
 
 	for at := 0; taken < count && src[at] != 0; taken, at = taken+1, at+1+w {
